@@ -1,0 +1,14 @@
+"""What a flow says about its result, for formats that have a heading."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class About:
+    """`title`, `link` and `description` are the settings of the `output` node, and empty where it has none."""
+
+    title: str = ""
+    link: str = ""
+    description: str = ""
+    name: str = ""
+    """The flow's name: the title of last resort."""

@@ -1,0 +1,1 @@
+"""The services through which a node touches the world."""

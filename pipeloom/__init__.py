@@ -1,0 +1,1 @@
+"""Pipeloom: flows that mix feeds, scrape pages and reshape tables."""

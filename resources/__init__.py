@@ -1,0 +1,1 @@
+"""Data only: icons, themes, example flows and their sample data."""
