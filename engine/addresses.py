@@ -1,5 +1,7 @@
 """Addresses (URLs and paths), and whether the flow or mere data named them."""
 
+import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 
@@ -9,6 +11,12 @@ class Named(str):
     Only such an address is ever opened as a local path. Every string operation gives plain text back, so the
     privilege cannot leak into an address that was put together from data.
     """
+
+    __slots__ = ()
+
+
+class Given(Named):
+    """An address that the user gave as an input. Even an untrusted flow may read it."""
 
     __slots__ = ()
 
@@ -23,3 +31,27 @@ def host_of(address: str) -> str:
         return (urlsplit(address).hostname or "") if is_url(address) else ""
     except ValueError:
         return ""
+
+
+def is_private(host: str) -> bool:
+    """Whether a host's very name says that it is on this machine or its network."""
+    from ipaddress import ip_address
+
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".localhost", ".local", ".lan", ".internal", ".home.arpa"))
+
+
+def locate(address: Named, folder: Path) -> Named:
+    """A named address as services take it: a URL, "-", or an absolute path."""
+    text = address.strip()
+    if text[:5].lower() == "file:":
+        from urllib.request import url2pathname
+
+        text = url2pathname(text[5:].removeprefix("//localhost").removeprefix("//"))
+    if text and text != "-" and "://" not in text:
+        path = folder / os.path.expanduser(text)
+        typed_from_here = isinstance(address, Given) and not path.exists() and os.path.exists(text)
+        text = os.path.abspath(text if typed_from_here else path)
+    return type(address)(text)

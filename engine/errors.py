@@ -42,6 +42,10 @@ class TrustNeeded(PipeloomError):
     """The flow would do something that the user has not agreed to."""
 
 
+class Unreachable(PipeloomError):
+    """A source could not be had. The run goes on, as a partial one, if another source of the same stream answers."""
+
+
 class RunFailed(PipeloomError):
     """A node failed and the run stopped."""
 

@@ -1,0 +1,1 @@
+"""How one typed function becomes a node type."""

@@ -1,0 +1,73 @@
+"""The node types that flows can name: those of the built-in package, and those of plug-ins."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
+
+from pipeloom.engine.declaring.node_type import NodeType
+from pipeloom.engine.errors import Problem, explain
+from pipeloom.engine.flow.model import Node
+
+ENTRY_POINT_GROUP = "pipeloom.nodes"
+
+
+class Library:
+    """Iterating gives every type, in the palette's order."""
+
+    def __init__(self) -> None:
+        self._packages: list[ModuleType] = []
+        self.problems: list[Problem] = []
+        """The plug-ins that were skipped, and why."""
+
+    def add_package(self, package: ModuleType) -> None:
+        """Offer every node declared in the package's own modules. Its sub-packages are left unimported."""
+        self._packages.append(package)
+
+    def get(self, name: str) -> NodeType | None:
+        # Looking for plug-ins takes longer than running a small flow, so built-in names never wait for it.
+        return self._built_in.get(name) or self._plugged_in.get(name)
+
+    def type_of(self, node: Node) -> NodeType | None:
+        return node.declared or self.get(node.type)
+
+    def __iter__(self) -> Iterator[NodeType]:
+        return iter(sorted((self._built_in | self._plugged_in).values(), key=lambda each: (each.group, each.title)))
+
+    @cached_property
+    def _built_in(self) -> dict[str, NodeType]:
+        modules = (
+            import_module(f"{package.__name__}.{file.removesuffix('.py')}")
+            for package in self._packages
+            for file in sorted(os.listdir(package.__path__[0]))
+            if file.endswith(".py") and not file.startswith(("_", "."))
+        )
+        return {each.name: each for module in modules for each in _declared_in(module)}
+
+    @cached_property
+    def _plugged_in(self) -> dict[str, NodeType]:
+        from importlib.metadata import entry_points
+
+        found: dict[str, NodeType] = {}
+        for entry in entry_points(group=ENTRY_POINT_GROUP):
+            try:
+                types = {each.name: each for each in _declared_in(entry.load()) if each.shape}
+            except (Exception, SystemExit) as error:
+                self.problems.append(Problem(f"skipped the plug-in {entry.name}: {explain(error)}", severity="warning"))
+                continue
+            for name, each in types.items():
+                taken = self._built_in.get(name) or found.setdefault(name, each)
+                if taken is not each:
+                    message = f'skipped "{name}" of the plug-in {entry.name}: another node has that name'
+                    self.problems.append(Problem(message, severity="warning"))
+        return found
+
+
+def _declared_in(loaded: ModuleType | NodeType) -> list[NodeType]:
+    if isinstance(loaded, NodeType):
+        return [loaded]
+    return [each for each in vars(loaded).values() if isinstance(each, NodeType)]
+
+
+library = Library()

@@ -1,0 +1,35 @@
+"""Keeps a placeholder's value mere text inside a URL, a file name or HTML. `| safe` opts out, but not in file names."""
+
+import re
+from html import escape
+from typing import Any
+from urllib.parse import quote
+
+from pipeloom.engine.addresses import Named
+from pipeloom.engine.fields import as_text
+
+LOOKS_LIKE_HTML = re.compile(r"</[a-z]\w*>|<(?:br|hr|img)\b", re.IGNORECASE)
+HTML_FIELDS = frozenset({"summary", "content", "html"})
+NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.~\s]+|[.\s]+$')
+
+
+def _is_marked_safe(value: Any) -> bool:
+    return isinstance(value, str) and hasattr(value, "__html__")
+
+
+def in_url(value: Any, before: str, placeholder: str) -> str:
+    if not before or _is_marked_safe(value) or placeholder.endswith("urlencode"):
+        return as_text(value)
+    in_path = "?" not in before and "#" not in before and before.count("/") != 2
+    return quote(as_text(value), safe="/" if in_path else "")
+
+
+def in_path(value: Any, before: str, placeholder: str) -> str:
+    if isinstance(value, Named):
+        return str(value)
+    # 200 bytes leave room for an extension within the usual limit of 255.
+    return NOT_IN_FILE_NAMES.sub("_", as_text(value)).encode()[:200].decode(errors="ignore") or "_"
+
+
+def in_html(value: Any, before: str, placeholder: str) -> str:
+    return as_text(value) if _is_marked_safe(value) or placeholder in HTML_FIELDS else escape(as_text(value))

@@ -1,0 +1,127 @@
+"""Dotted paths into items."""
+
+from collections.abc import Callable, Iterator
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.items import Item
+
+ABSENT: Any = object()
+
+
+class Field(str):
+    """A path such as `feed.title` or `enclosures.0.url`. A key that itself holds a dot wins over the path."""
+
+    @cached_property
+    def get(self) -> Callable[[Item], Any]:
+        """Reads the field from an item; None where it is missing."""
+        path = str(self)
+        if "." not in path:
+            return lambda item: item.get(path)
+        return lambda item: None if (value := find(item, path)) is ABSENT else value
+
+    def is_in(self, item: Item) -> bool:
+        return find(item, self) is not ABSENT
+
+    def set(self, item: Item, value: Any) -> Item:
+        """A copy of the item with the field set."""
+        return _changed(item, str(self), value)  # type: ignore[no-any-return]
+
+    def drop(self, item: Item) -> Item:
+        """The item without the field."""
+        return _changed(item, str(self), ABSENT) if self.is_in(item) else item
+
+
+def _step(holder: Any, path: str) -> tuple[Any, str]:
+    """The key or index of `holder` that the path starts with (None if there is none), and the rest of the path."""
+    if isinstance(holder, dict):
+        key = path
+        while key not in holder:
+            key, dot, _ = key.rpartition(".")
+            if not dot:
+                return None, path
+        return key, path[len(key) + 1 :]
+    head, _, rest = path.partition(".")
+    if isinstance(holder, list | tuple) and head.removeprefix("-").isdecimal():
+        return (int(head), rest) if -len(holder) <= int(head) < len(holder) else (None, path)
+    return None, path
+
+
+def find(holder: Any, path: str) -> Any:
+    """The value at a path, or ABSENT. A name applied to a list reads it from every element that has it."""
+    while True:
+        key, rest = _step(holder, path)
+        if key is None:
+            if not isinstance(holder, list):
+                return ABSENT
+            found = (find(element, path) for element in holder if isinstance(element, dict))
+            return [value for value in found if value is not ABSENT] or ABSENT
+        holder, path = holder[key], rest
+        if not path:
+            return holder
+
+
+def _changed(holder: Any, path: str, value: Any) -> Any:
+    key, rest = _step(holder, path)
+    if key is None:
+        head, _, rest = path.partition(".")
+        if isinstance(holder, list) and not head.removeprefix("-").isdecimal():
+            return [_changed(element, path, value) if isinstance(element, dict) else element for element in holder]
+        if value is ABSENT:
+            return holder
+        if rest and not rest[0].isspace():
+            value = _changed(None, rest, value)
+        else:
+            head = path  # "No." and "Approx. cost" are names, not paths
+        if isinstance(holder, list) and int(head) == len(holder):
+            return [*holder, value]
+        if holder is None and head == "0":
+            return [value]
+        if holder is None or isinstance(holder, dict):
+            return {**(holder or {}), head: value}
+        raise PipeloomError(f'cannot set "{path}" inside {shorten(holder)}')
+    copy: Any = dict(holder) if isinstance(holder, dict) else list(holder)
+    if rest:
+        copy[key] = _changed(holder[key], rest, value)
+    elif value is ABSENT:
+        del copy[key]
+    else:
+        copy[key] = value
+    return copy
+
+
+def paths_in(holder: Any, prefix: str = "", depth: int = 4) -> Iterator[str]:
+    """Every field of an item. The first element stands for a list."""
+    if isinstance(holder, list) and holder and isinstance(holder[0], dict):
+        yield from paths_in(holder[0], f"{prefix}0.", depth)
+    elif isinstance(holder, dict) and depth:
+        for key, value in holder.items():
+            yield f"{prefix}{key}"
+            yield from paths_in(value, f"{prefix}{key}.", depth - 1)
+
+
+def as_text(value: Any) -> str:
+    """A value as people write it: nothing for a missing one, ISO 8601 for a date, commas between a list's parts."""
+    if type(value) is str:
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, list | tuple):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, dict):
+        import json
+
+        return json.dumps(value, ensure_ascii=False, default=as_text)
+    return str(value)
+
+
+def shorten(value: Any, width: int = 60) -> str:
+    """A value in quotes, short enough for a message."""
+    text = " ".join(as_text(value)[: width * 4].split())
+    return f'"{text}"' if len(text) <= width else f'"{text[: width - 1]}…"'

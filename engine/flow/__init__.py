@@ -1,0 +1,1 @@
+"""The flow model, its file, and composing flows in Python."""

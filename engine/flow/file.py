@@ -1,0 +1,151 @@
+"""The flow file: versioned JSON, written in a stable order."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path, PurePath
+from typing import Any
+
+from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain
+from pipeloom.engine.flow.model import Flow, Node, Wire
+
+VERSION = 1
+SUFFIX = ".flow.json"
+TEXT_KEYS = ("id", "name", "description", "schedule")
+FLOW_KEYS = {"pipeloom": int, **dict.fromkeys(TEXT_KEYS, str), "nodes": dict, "wires": list, "layout": dict}
+NODE_KEYS = {"type": str, "label": str, "disabled": bool, "settings": dict}
+TYPE_NAMES = {int: "a whole number", str: "text", bool: "true or false", dict: "an object", list: "a list"}
+LINE_WIDTH = 110
+
+
+def load_flow(path: Path) -> Flow:
+    try:
+        return replace(parse_flow(path.read_bytes()), path=path.absolute())
+    except OSError as error:
+        raise InvalidFlow(Problem(explain(error))) from None
+    except InvalidFlow as error:
+        raise InvalidFlow(*(replace(each, node=each.node or path.name) for each in error.problems)) from None
+
+
+def parse_flow(text: str | bytes) -> Flow:
+    try:
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        message = f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        raise InvalidFlow(Problem(message)) from None
+    except UnicodeDecodeError as error:
+        raise InvalidFlow(Problem(f"not UTF-8 text (byte {error.start}): save the file as UTF-8")) from None
+    except RecursionError:
+        raise InvalidFlow(Problem("nested too deeply to be a flow")) from None
+    if not isinstance(data, dict) or "pipeloom" not in data:
+        raise InvalidFlow(Problem(f'not a Pipeloom flow, which starts with {{"pipeloom": {VERSION}'))
+    return flow_from_data(data)
+
+
+def flow_from_data(data: Mapping[str, Any]) -> Flow:
+    """A flow from parsed JSON. A sub-flow written inside a setting needs no version of its own."""
+    version = data.get("pipeloom", VERSION)
+    if isinstance(version, int) and version > VERSION:
+        message = f"made by a newer Pipeloom (flow format {version}; this one reads up to {VERSION}): upgrade to open it"
+        raise InvalidFlow(Problem(message))
+    if problems := list(_key_problems(data, FLOW_KEYS, "")) or list(_part_problems(data)):
+        raise InvalidFlow(*problems)
+    return Flow(
+        nodes={id: Node(**node) for id, node in data.get("nodes", {}).items()},
+        wires=tuple(Wire.between(*ends) for ends in data.get("wires", ())),
+        layout=data.get("layout", {}),
+        **{key: data[key] for key in TEXT_KEYS if key in data},
+    )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in data:
+            raise InvalidFlow(Problem(f'"{key}" is given twice in one object: rename or remove one'))
+        data[key] = value
+    return data
+
+
+def _key_problems(data: Mapping[str, Any], known: Mapping[str, type], node: str) -> Iterator[Problem]:
+    for key, value in data.items():
+        if key not in known:
+            yield Problem(f'unknown key "{key}".{did_you_mean(key, known)}', node)
+        elif not isinstance(value, known[key]):
+            yield Problem(f'"{key}" must be {TYPE_NAMES[known[key]]}', node)
+
+
+def _part_problems(data: Mapping[str, Any]) -> Iterator[Problem]:
+    for id, node in data.get("nodes", {}).items():
+        if not id or "." in id:
+            yield Problem("a node's id cannot be empty or hold a dot", id)
+        if not isinstance(node, dict) or "type" not in node:
+            yield Problem('a node must be an object with a "type"', id)
+        else:
+            yield from _key_problems(node, NODE_KEYS, id)
+    for ends in data.get("wires", ()):
+        if not (isinstance(ends, list) and len(ends) == 2 and all(isinstance(end, str) for end in ends)):
+            yield Problem(f'the wire {json.dumps(ends)} must be a pair such as ["news", "out"]')
+
+
+def flow_to_data(flow: Flow) -> dict[str, Any]:
+    data: dict[str, Any] = {"pipeloom": VERSION} | {key: text for key in TEXT_KEYS if (text := getattr(flow, key))}
+    data["nodes"] = {id: _node_to_data(id, node) for id, node in flow.nodes.items()}
+    data["wires"] = [list(wire.ends) for wire in flow.wires]
+    return data | ({"layout": _plain(flow.layout, "layout")} if flow.layout else {})
+
+
+def _node_to_data(id: str, node: Node) -> dict[str, Any]:
+    from pipeloom.engine.declaring.library import library
+
+    if node.declared and library.get(node.type) is not node.declared:
+        raise PipeloomError(
+            f"{id}: a flow that holds a Python function cannot be saved. Make it a plug-in: put it in a package and "
+            'list its module under the entry point group "pipeloom.nodes".'
+        )
+    return {key: _plain(value, id) for key in NODE_KEYS if (value := getattr(node, key))}
+
+
+def _plain(value: Any, id: str) -> Any:
+    if isinstance(value, Flow):
+        return {key: part for key, part in flow_to_data(value).items() if key != "pipeloom"}
+    if isinstance(value, Mapping):
+        return {key: _plain(part, id) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part, id) for part in value]
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    if isinstance(value, date):
+        return value.isoformat()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise PipeloomError(f"{id}: a setting holds a {type(value).__name__}, which a flow file cannot store")
+
+
+def dump_flow(flow: Flow) -> str:
+    return _lay_out(flow_to_data(flow), 0) + "\n"
+
+
+def _lay_out(value: Any, depth: int) -> str:
+    """JSON with a line for each node and wire, and for each part of what does not fit on one line."""
+    line = json.dumps(value, ensure_ascii=False)
+    if not value or not isinstance(value, dict | list) or (depth > 1 and len(line) + 2 * depth <= LINE_WIDTH - 20):
+        return line
+    if isinstance(value, list):
+        parts = [_lay_out(part, depth + 1) for part in value]
+    else:
+        parts = [f"{json.dumps(str(k), ensure_ascii=False)}: {_lay_out(v, depth + 1)}" for k, v in value.items()]
+    indent = "\n" + "  " * depth
+    return line[0] + ",".join(f"{indent}  {part}" for part in parts) + indent + line[-1]
+
+
+def save_flow(flow: Flow, path: Path) -> None:
+    from pipeloom.engine.services.files import save
+
+    save(path, dump_flow(flow).encode(errors="backslashreplace"))
+
+
+def name_of(flow: Flow) -> str:
+    """The flow's name, else its file's."""
+    return flow.name or (flow.path.name.removesuffix(SUFFIX).removesuffix(flow.path.suffix) if flow.path else "")

@@ -1,0 +1,131 @@
+"""The flow: nodes, their settings, and the wires between them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from pipeloom.engine.declaring.node_type import NodeType
+    from pipeloom.engine.items import Item
+
+MAIN = ""
+"""The name of the port that a wire's end means when it names only a node."""
+
+AFTER = "after"
+"""The input that every node has: the node waits until what is wired here has finished."""
+
+
+class Wire(NamedTuple):
+    """`target_port` is a port, or the dotted path of a setting."""
+
+    source: str
+    target: str
+    source_port: str = MAIN
+    target_port: str = MAIN
+
+    @classmethod
+    def between(cls, start: str, end: str) -> Wire:
+        source, _, source_port = start.partition(".")
+        target, _, target_port = end.partition(".")
+        return cls(source, target, source_port, target_port)
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return f"{self.source}.{self.source_port}".rstrip("."), f"{self.target}.{self.target_port}".rstrip(".")
+
+
+@dataclass(frozen=True)
+class Node:
+    type: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    label: str = ""
+    disabled: bool = False
+    declared: NodeType | None = field(default=None, compare=False, repr=False)
+    """The type itself, for a node made in Python: it may be a function that no library knows."""
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Never changed in place: an edit makes a new flow that shares the rest."""
+
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    wires: tuple[Wire, ...] = ()
+    name: str = ""
+    id: str = ""
+    description: str = ""
+    schedule: str = ""
+    layout: Mapping[str, Any] = field(default_factory=dict)
+    path: Path | None = field(default=None, compare=False)
+    """The file that it was read from."""
+    ends: tuple[str, str] | None = field(default=None, compare=False, repr=False)
+    """The first and last node of a flow composed in Python."""
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        return self.path.parent if self.path else Path.cwd()
+
+    def downstream(self, *ids: str) -> set[str]:
+        """The given nodes and every node that they feed."""
+        return reachable(ids, ((wire.source, wire.target) for wire in self.wires))
+
+    def upstream(self, *ids: str) -> set[str]:
+        """The given nodes and every node that feeds them."""
+        return reachable(ids, ((wire.target, wire.source) for wire in self.wires))
+
+    def without(self, *ids: str) -> Flow:
+        """The flow less some nodes; what fed a node's main input now feeds what the node fed."""
+        wires = list(self.wires)
+        for gone in ids:
+            feeds = [wire for wire in wires if wire.target == gone != wire.source and wire.target_port == MAIN]
+            healed = []
+            for wire in wires:
+                if wire.source == gone != wire.target and wire.source_port == MAIN:
+                    healed += [feed._replace(target=wire.target, target_port=wire.target_port) for feed in feeds]
+                elif gone not in (wire.source, wire.target):
+                    healed.append(wire)
+            wires = healed
+        return replace(self, nodes={id: node for id, node in self.nodes.items() if id not in ids}, wires=tuple(wires))
+
+    # The methods below are the Python interface. Their modules build on this one, so they are imported on use.
+
+    def __or__(self, other: Flow | NodeType) -> Flow:
+        from pipeloom.engine.flow.composing import chain
+
+        return chain(self, other if isinstance(other, Flow) else other())
+
+    def __iter__(self) -> Iterator[Item]:
+        from pipeloom.engine.running.run import Run
+
+        return iter(Run(self, trusted=True))
+
+    def save(self, path: str | Path) -> None:
+        from pipeloom.engine.flow.file import save_flow
+
+        save_flow(self, Path(path))
+
+
+def reachable(starts: Iterable[str], edges: Iterable[tuple[str, str]]) -> set[str]:
+    onward: dict[str, list[str]] = {}
+    for start, end in edges:
+        onward.setdefault(start, []).append(end)
+    found, waiting = set(), list(starts)
+    while waiting:
+        if (current := waiting.pop()) not in found:
+            found.add(current)
+            waiting += onward.get(current, ())
+    return found
+
+
+def unused_id(wanted: str, taken: Container[str]) -> str:
+    """`wanted` if it is free, else the first free one of `wanted_2`, `wanted_3`..."""
+    if wanted not in taken:
+        return wanted
+    stem, number = re.sub(r"_\d+$", "", wanted), 2
+    while f"{stem}_{number}" in taken:
+        number += 1
+    return f"{stem}_{number}"

@@ -1,0 +1,75 @@
+"""Jinja's sandbox, set up for items. Imported only for templates that go beyond plain placeholders."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, meta, nodes
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import as_text
+
+LARGEST_PRODUCT = 10_000_000
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**"})
+
+    def __init__(self, finalize: Callable[[Any], str] = as_text) -> None:
+        super().__init__(undefined=ChainableUndefined, keep_trailing_newline=True, finalize=finalize)
+        self.policies["json.dumps_kwargs"] = {"default": as_text, "ensure_ascii": False}
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """A field called `items` or `values` wins over the dict method."""
+        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if operator == "**":
+            size = right * left.bit_length() * 10 if isinstance(left, int) and isinstance(right, int) else 0
+        else:
+            sequence, times = (right, left) if isinstance(left, int) else (left, right)
+            size = len(sequence) * times if isinstance(sequence, str | list | tuple) and isinstance(times, int) else 0
+            if isinstance(sequence, str) and sequence.replace(".", "", 1).strip().lstrip("-").isdecimal():
+                raise PipeloomError(f'"{sequence}" is text, so * would repeat it: add `| float` after the field')
+        if size > LARGEST_PRODUCT:
+            raise PipeloomError(f"the result of {operator} in the template is too large")
+        return super().call_binop(context, operator, left, right)
+
+
+SANDBOX = Sandbox()
+
+
+def names_in(text: str) -> Iterator[tuple[str, str]]:
+    """Each variable that a template reads, bare and with every key that it spells out."""
+    try:
+        tree = SANDBOX.parse(text)
+        variables = meta.find_undeclared_variables(tree)
+    except TemplateSyntaxError as error:
+        raise PipeloomError(f"the template is not valid: {error.message}") from None
+    yield from ((variable, "") for variable in variables)
+    for found in tree.find_all((nodes.Getattr, nodes.Getitem)):
+        holder = found.node  # type: ignore[attr-defined]
+        if isinstance(holder, nodes.Name) and holder.name in variables:
+            key = found.attr if isinstance(found, nodes.Getattr) else getattr(found.arg, "value", "")  # type: ignore[attr-defined]
+            yield holder.name, str(key)
+
+
+def compile_expression(source: str) -> Callable[[dict[str, Any]], Any]:
+    evaluate = SANDBOX.compile_expression(source, undefined_to_none=False)
+
+    def value(variables: dict[str, Any]) -> Any:
+        result = evaluate(variables)
+        if isinstance(result, Iterator):  # filters such as `map` are lazy
+            return list(result)
+        return None if isinstance(result, Undefined) else result
+
+    return value
+
+
+@lru_cache(maxsize=256)
+def compile_template(text: str, escape: Callable[[Any, str, str], str] | None) -> Callable[[dict[str, Any]], str]:
+    # Statements hide where a placeholder lands, so each is escaped as in the strictest place: a URL's query.
+    sandbox = Sandbox(lambda value: escape(value, "?", "")) if escape else SANDBOX
+    return sandbox.from_string(text).render

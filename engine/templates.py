@@ -1,0 +1,105 @@
+"""Templates in Jinja syntax. Plain placeholders compile to field look-ups, which are twenty times faster."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import Field, as_text
+from pipeloom.engine.items import Item
+
+Variables = Mapping[str, Mapping[str, Any]]
+"""What a template sees beside the item: `inputs` and `secrets`."""
+
+Escape = Callable[[Any, str, str], str]
+"""Turns a placeholder's value into text, given the value, the template's text before it, and the placeholder."""
+
+PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+PATH = re.compile(r"""(?:this\[["']([^"'\\]+)["']\]|([^\W\d][\w:]*(?:\.[\w:]+)*))""")
+NOT_FIELDS = frozenset({"this", "true", "false", "none", "True", "False", "None"})
+PER_RUN = ("inputs", "secrets")
+
+
+class Template:
+    """`fields`, `inputs` and `secrets` name what it reads; `per_item` says whether it reads the item at all."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.fields: list[Field] = []
+        self.inputs: set[str] = set()
+        self.secrets: set[str] = set()
+        self.per_item = False
+        self._pieces = PLACEHOLDER.split(text)
+        self._literals = self._pieces[::2]
+        self._sources = [source.strip() for source in self._pieces[1::2]]
+        self._whole = any(mark in text for mark in ("{%", "{#", "{{-", "-}}", "}}}")) or "{{" in "".join(self._literals)
+        if not self._whole:
+            try:
+                self._readers = [self._reader(source) for source in self._sources]
+            except PipeloomError:  # perhaps only because "}}" stood inside a string
+                self._whole = True
+        if self._whole:
+            self._note_names(text)
+
+    @property
+    def is_one_placeholder(self) -> bool:
+        return not self._whole and self._literals == ["", ""]
+
+    @property
+    def literal_text(self) -> str:
+        return "".join(self._literals)
+
+    def renderer(self, variables: Variables, escape: Escape | None = None) -> Callable[[Item], Any]:
+        """A function from item to text; or to the value itself, if the template is one placeholder."""
+        if self._whole:
+            from pipeloom.engine.sandbox import compile_template
+
+            render = compile_template(self.text, escape)
+            return lambda item: render({**item, "this": item, **variables})
+        readers = [reader(variables) for reader in self._readers]
+        if self.is_one_placeholder:
+            return readers[0]
+        pattern = "%s".join(literal.replace("%", "%%") for literal in self._literals)
+        if escape is None:
+            return lambda item: pattern % tuple([as_text(read(item)) for read in readers])
+        places = [
+            (read, "_".join(self._literals[: index + 1]), self._sources[index]) for index, read in enumerate(readers)
+        ]
+        return lambda item: pattern % tuple([escape(read(item), before, source) for read, before, source in places])
+
+    def _reader(self, source: str) -> Callable[[Variables], Callable[[Item], Any]]:
+        match = PATH.fullmatch(source)
+        head, _, rest = source.partition(".")
+        if match and head in PER_RUN and rest and "." not in rest:
+            getattr(self, head).add(rest)
+            return lambda variables: lambda _: variables[head].get(rest)
+        if match and head not in NOT_FIELDS and head not in PER_RUN:
+            field = Field(match[1] or match[2])
+            self.fields.append(field)
+            self.per_item = True
+            return lambda _: field.get
+        from pipeloom.engine.sandbox import compile_expression
+
+        self._note_names(f"{{{{ {source} }}}}")
+        evaluate = compile_expression(source)
+        return lambda variables: lambda item: evaluate({**item, "this": item, **variables})
+
+    def _note_names(self, text: str) -> None:
+        from pipeloom.engine.sandbox import names_in
+
+        for variable, key in names_in(text):
+            if variable not in PER_RUN:
+                self.per_item = True
+            elif key:
+                getattr(self, variable).add(key)
+
+
+compile_template = lru_cache(maxsize=4096)(Template)
+
+
+def template_in(raw: Any) -> str | None:
+    """The text of a setting that is written as {"template": "..."}."""
+    if type(raw) is dict and len(raw) == 1 and isinstance(text := raw.get("template"), str):
+        return text
+    return None

@@ -1,0 +1,1 @@
+"""What a flow would do, and whether its user agreed."""
