@@ -1,0 +1,1 @@
+"""Writes items in each output format."""

@@ -1,0 +1,40 @@
+"""Writes text to a binary stream in a chosen encoding."""
+
+import codecs
+import re
+from collections.abc import Callable
+from typing import BinaryIO
+
+from pipeloom.engine.errors import PipeloomError
+
+HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def whole_characters(text: str) -> str:
+    """Marks the halves of surrogate pairs, which cut-off JSON leaves behind and no encoding can hold."""
+    return HALF_A_CHARACTER.sub("\ufffd", text)
+
+
+def codec_named(encoding: str) -> codecs.CodecInfo:
+    try:
+        "a".encode(encoding)  # `lookup` alone also accepts codecs that are not for text, such as zip
+    except (LookupError, ValueError):
+        message = f'there is no encoding "{encoding}". Usual ones are utf-8, utf-8-sig, utf-16 and windows-1252'
+        raise PipeloomError(message, "encoding") from None
+    return codecs.lookup(encoding)
+
+
+def text_writer(out: BinaryIO, encoding: str = "utf-8") -> Callable[[str], None]:
+    """A function that writes text. A character that the encoding lacks is an error, never a question mark."""
+    encode = codec_named(encoding).incrementalencoder().encode
+
+    def write(text: str) -> None:
+        try:
+            out.write(encode(text))
+        except UnicodeEncodeError as error:
+            if (whole := whole_characters(text)) != text:
+                return write(whole)
+            lacking = error.object[error.start]
+            raise PipeloomError(f'{encoding} has no "{lacking}". Use utf-8, which has them all', "encoding") from None
+
+    return write
