@@ -1,0 +1,93 @@
+"""A SQLite file with a versioned schema, shared by threads and processes."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeloom.engine.errors import PipeloomError, explain
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+PATIENCE = 30
+"""Seconds to wait for another process's transaction."""
+
+
+class Database:
+    """Opened on first use. The schema's version is the number of migrations, each a list of statements, applied."""
+
+    def __init__(self, locate: Callable[[], Path | str], migrations: Sequence[Sequence[str]]) -> None:
+        self._locate = locate
+        self._migrations = migrations
+        self._lock = threading.Lock()
+        self._connection: Connection | None = None
+        self._path: Path | str = ""
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        import sqlite3
+
+        with self._lock:
+            try:
+                self._connection = self._connection or self._open()
+                with self._connection as connection:
+                    # A transaction that starts as a reader fails at once, without waiting, if it later has to write.
+                    connection.execute("BEGIN IMMEDIATE")
+                    yield connection
+            except sqlite3.Error as error:
+                raise PipeloomError(f"Cannot use the state in {self._path}: {error}") from error
+            except OSError as error:
+                raise PipeloomError(f"Cannot keep state: {explain(error)}. Set PIPELOOM_HOME to a folder.") from error
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+    def _open(self) -> Connection:
+        import sqlite3
+
+        self._path = self._locate()
+        connection = sqlite3.connect(self._path, PATIENCE, isolation_level=None, check_same_thread=False)
+        try:
+            _use_write_ahead_log(connection)
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                self._migrate(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _migrate(self, connection: Connection) -> None:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > len(self._migrations):
+            raise PipeloomError(
+                f"{self._path} was written by a newer Pipeloom (its version is {version}, and this one reads up to "
+                f"{len(self._migrations)}). Upgrade Pipeloom."
+            )
+        for number, statements in enumerate(self._migrations[version:], version + 1):
+            for statement in statements:
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {number}")
+
+
+def _use_write_ahead_log(connection: Connection) -> None:
+    import sqlite3
+
+    # When two processes switch a new file at once, SQLite refuses one of them instead of making it wait.
+    give_up = time.monotonic() + PATIENCE
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)

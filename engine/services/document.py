@@ -1,0 +1,23 @@
+"""What a source gave: its bytes, and what is known about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Document:
+    address: str
+    """The URL after redirects, an absolute path, or "-"."""
+    body: bytes = field(repr=False)
+    content_type: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By lower-case name."""
+    status: int = 200
+    private_hosts: frozenset[str] = frozenset()
+    """The hosts on the way that turned out to be private. A stored copy is only for flows that may reach them."""
+
+    def text(self) -> str:
+        """The body of a page or of JSON, decoded as a browser would."""
+        from w3lib.encoding import html_to_unicode
+
+        return html_to_unicode(self.content_type, self.body)[1]

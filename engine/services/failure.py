@@ -1,0 +1,12 @@
+"""The failure of one attempt at a request, before it is retried or reported."""
+
+
+class Failure(Exception):
+    """Why one attempt at a request came to nothing, in words for the user."""
+
+    def __init__(self, cause: str, passing: bool = False, harmless: bool = False) -> None:
+        super().__init__(cause)
+        self.passing = passing
+        """Another attempt may do better."""
+        self.harmless = harmless
+        """The server cannot have acted on the request."""

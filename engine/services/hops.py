@@ -1,0 +1,111 @@
+"""The request as it goes to each address on its way: what it carries, and what a redirect may take along.
+
+This module loads requests, so it is imported on first use.
+"""
+
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
+
+from requests import PreparedRequest, Session
+from requests.structures import CaseInsensitiveDict
+
+from pipeloom.engine.addresses import host_of, is_url
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.request import Request
+
+TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+VALIDATORS = ("if-none-match", "if-modified-since")
+# A header block copied from a browser has these, and they would describe a message other than ours.
+OURS_TO_SET = ("accept-encoding", "content-length", "transfer-encoding")
+
+_leaves_site = Session().should_strip_auth
+
+
+@dataclass(frozen=True)
+class Hop:
+    url: str
+    """Normalised, and without user and password."""
+    method: str
+    body: bytes | None
+    public_headers: Mapping[str, bytes]
+    own_headers: Mapping[str, bytes]
+    """Credentials and the flow's headers: for the site that the flow addressed, and no other."""
+
+    def prepared(self) -> PreparedRequest:
+        request = PreparedRequest()
+        request.method, request.url, request.body = self.method, self.url, self.body
+        request.headers = CaseInsensitiveDict({**self.public_headers, **self.own_headers})  # type: ignore[dict-item]
+        request.prepare_content_length(self.body)
+        return request
+
+    def redirected(self, status: int, location: str) -> "Hop":
+        try:
+            # http.client reads headers as Latin-1, and servers write UTF-8.
+            target = urljoin(self.url, location.encode("latin-1").decode(errors="replace").strip())
+        except ValueError:
+            target = ""
+        if not is_url(target):
+            raise Failure("it redirects to something that is not a web address")
+        url, _ = _split_login(target)
+        hop = replace(self, url=url, own_headers={} if _leaves_site(self.url, url) else self.own_headers)
+        if self.method in ("GET", "HEAD") and self.body is None:
+            return hop
+        # These two say "done, the answer is over there". After the others the data has yet to be delivered.
+        if status == 303 or (status == 302 and url.partition(":")[2] != self.url.partition(":")[2]):
+            return replace(hop, method="GET", body=None)
+        if _leaves_site(self.url, url):
+            raise Failure(f"it redirects to {host_of(url)}, and data is not sent on to another site; use that address")
+        return hop
+
+
+def first_hop(url: str, request: Request, extra_headers: Mapping[str, str]) -> Hop:
+    if not is_url(url):
+        raise Failure("this is not a web address; it must start with http:// or https://")
+    if not TOKEN.fullmatch(request.method):
+        raise PipeloomError(f"{request.method!r} is not an HTTP method")
+    url, login = _split_login(url)
+    options = request.options
+    if options.user or options.password:
+        login = f"{options.user}:{options.password}".encode()
+    accept = request.accept if "*/*" in request.accept else f"{request.accept}, */*;q=0.1"
+    public = _checked({"User-Agent": "Pipeloom", "Accept": accept, "Content-Type": request.content_type})
+    public["Accept-Encoding"] = b"gzip"
+    own = {"Authorization": b"Basic " + b64encode(login)} if login else {}
+    for name, value in _checked({**options.headers, **extra_headers}).items():
+        if name.lower() not in OURS_TO_SET:
+            (public if name.lower() in VALIDATORS else own)[name] = value
+    return Hop(url, request.method.upper(), request.body, public, own)
+
+
+def _checked(headers: Mapping[str, str]) -> dict[str, bytes]:
+    encoded = {}
+    for name, value in headers.items():
+        if not TOKEN.fullmatch(name.strip()):
+            raise PipeloomError(f"{name!r} cannot be the name of a header: use letters, digits and hyphens")
+        if CONTROL.search(value):
+            raise PipeloomError(f'the header "{name}" holds a line break or control character, so nothing was sent')
+        if value:
+            # A validator goes back in the very bytes that it came in.
+            charset = "latin-1" if name.lower() in VALIDATORS else "utf-8"
+            encoded[name.strip()] = value.strip().encode(charset, "replace")
+    return encoded
+
+
+def _split_login(url: str) -> tuple[str, bytes]:
+    """The URL as it will be requested, and the `user:password` that was in it."""
+    request = PreparedRequest()
+    try:
+        request.prepare_url(url, None)
+        parts = urlsplit(request.url or "")
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        raise Failure("the address is not a valid URL") from None
+    login, _, place = parts.netloc.rpartition("@")
+    if login and ":" not in login:
+        login += ":"
+    return parts._replace(netloc=place, fragment="").geturl(), unquote_to_bytes(login)

@@ -1,0 +1,56 @@
+"""The HTTP service: every request of a run goes through it."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from pipeloom.engine.errors import Unreachable
+from pipeloom.engine.services.document import Document
+from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.request import PLAIN_GET, Request
+from pipeloom.engine.trust.permit import Permit
+
+if TYPE_CHECKING:
+    from pipeloom.engine.services.transport import Transport
+
+PER_HOST = 6
+"""How many requests one host gets at a time; browsers keep to the same."""
+
+
+class Http:
+    def __init__(self, permit: Permit, cancelled: threading.Event) -> None:
+        self.permit = permit
+        self._cancelled = cancelled
+        self._lock = threading.Lock()
+        self._transport: Transport | None = None
+
+    def send(self, url: str, request: Request = PLAIN_GET, extra_headers: Mapping[str, str] | None = None) -> Document:
+        """The reply, if its status is 2xx (or 304, to a conditional request). Raises Unreachable otherwise."""
+        try:
+            return self._started().send(url.strip(), request, extra_headers or {})
+        except Failure as failure:
+            raise Unreachable(f"{shown(url)}: {failure}") from None
+        except TimeoutError:
+            raise Unreachable(f"{shown(url)}: timed out, with no complete answer in {request.timeout:g} s") from None
+
+    def close(self) -> None:
+        if self._transport:
+            self._transport.close()
+
+    def _started(self) -> Transport:
+        with self._lock:
+            if self._transport is None:
+                from pipeloom.engine.services.transport import Transport
+
+                self._transport = Transport(self.permit, self._cancelled, PER_HOST)
+            return self._transport
+
+
+def shown(address: str) -> str:
+    """An address as messages give it: on one line, of a readable length, and without user and password."""
+    # The second form is a password typed with a bare "/", "?" or "#" in it.
+    text = re.sub(r"^(\w+://)(?:[^/?#]*@|[^/:\[]*:(?!\d*(?:[/?#]|$))[^@]*@)", r"\1", address.strip())
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text if len(text) <= 300 else text[:300] + "…")

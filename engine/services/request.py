@@ -1,0 +1,41 @@
+"""What to ask of a web server, and the settings through which a flow says it."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pipeloom.engine.declaring.shapes import Setting, Source
+
+Timeout = Annotated[
+    float, Setting("Seconds that one request may take in all, with its redirects and retries", minimum=0.001)
+]
+
+
+@dataclass(frozen=True)
+class HttpOptions:
+    headers: Annotated[dict[str, str], Setting("Extra request headers, by name")] = field(
+        default_factory=dict, repr=False
+    )
+    user: Annotated[str, Setting("User name for basic authentication")] = ""
+    password: Annotated[str, Setting("Password for basic authentication")] = field(default="", repr=False)
+    proxy: Annotated[
+        Source, Setting("Proxy to use in place of the system's", example="http://proxy.example:3128", advanced=True)
+    ] = field(default="", repr=False)
+    retries: Annotated[
+        int, Setting("How often to try again when the server is busy or the connection breaks", minimum=0, maximum=10)
+    ] = 2
+    max_megabytes: Annotated[
+        float, Setting("The largest reply to accept, after decompression", minimum=0.001, advanced=True)
+    ] = 100.0
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str = "GET"
+    body: bytes | None = field(default=None, repr=False)
+    timeout: float = 30.0
+    accept: str = "*/*"
+    content_type: str = ""
+    options: HttpOptions = field(default_factory=HttpOptions)
+
+
+PLAIN_GET = Request()

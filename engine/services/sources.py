@@ -1,0 +1,121 @@
+"""Reading a source, be it a URL, a path or standard input, with a last good copy to fall back on."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from typing import BinaryIO, TypeVar
+
+from pipeloom.engine.addresses import is_url
+from pipeloom.engine.errors import PipeloomError, TrustNeeded
+from pipeloom.engine.services.cache import Copy, identity
+from pipeloom.engine.services.document import Document
+from pipeloom.engine.services.files import Files
+from pipeloom.engine.services.http import Http
+from pipeloom.engine.services.request import PLAIN_GET, Request
+from pipeloom.engine.services.store import Store
+
+T = TypeVar("T")
+CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+class Sources:
+    def __init__(self, http: Http, files: Files, store: Store, prefer_cache: bool = False) -> None:
+        self._http = http
+        self._files = files
+        self._cache = store.replies
+        self._prefer_cache = prefer_cache
+
+    def load(
+        self,
+        address: str,
+        parse: Callable[[Document], T],
+        request: Request = PLAIN_GET,
+        on_stale: Callable[[str], None] | None = None,
+        reuse: bool = False,
+    ) -> T:
+        """What `parse` makes of the source. It rejects a document by raising PipeloomError.
+
+        With `on_stale`, a URL that fails gives its last good copy, and `on_stale` is told why. With `reuse`, a stored
+        copy is taken without asking the server.
+        """
+        if not is_url(address.lstrip()):
+            with self._files.open(address) as stream:
+                return parse(Document(str(address), stream.read()))
+        key = identity(address, request)
+        copy = self._copy(key)
+        if copy and (reuse or self._prefer_cache):
+            with suppress(PipeloomError):  # it was good enough for another reader, but is not for this one
+                return parse(copy.document)
+        try:
+            document = self._fetch(address, request, copy)
+            result = parse(document)
+        except PipeloomError as error:
+            if not (copy and on_stale) or isinstance(error, TrustNeeded):
+                raise
+            try:
+                result = parse(copy.document)
+            except PipeloomError:
+                raise error from None
+            on_stale(f"{str(error).rstrip('.')}; using the copy from {_ago(time.time() - copy.time)}")
+            return result
+        self._keep(key, document, copy)
+        return result
+
+    @contextmanager
+    def open(self, address: str, request: Request = PLAIN_GET) -> Iterator[BinaryIO]:
+        """A seekable stream. A reply is stored unless the block that reads it fails."""
+        if not is_url(address.lstrip()):
+            with self._files.open(address) as stream:
+                yield stream
+            return
+        key = identity(address, request)
+        copy = self._copy(key)
+        if copy and self._prefer_cache:
+            yield BytesIO(copy.document.body)
+            return
+        document = self._fetch(address, request, copy)
+        try:
+            yield BytesIO(document.body)
+        except GeneratorExit:  # the flow had enough items
+            self._keep(key, document, copy)
+            raise
+        self._keep(key, document, copy)
+
+    def _copy(self, key: bytes) -> Copy | None:
+        copy = self._cache.get(key)
+        try:
+            for host in copy.document.private_hosts if copy else ():
+                self._http.permit.check_private(host)
+        except PipeloomError:
+            return None
+        return copy
+
+    def _fetch(self, url: str, request: Request, copy: Copy | None) -> Document:
+        if copy and request.method.upper() == "GET":
+            old = copy.document
+            conditions = {ask: old.headers[name] for name, ask in CONDITIONS.items() if _usable(old.headers.get(name))}
+            document = self._http.send(url, request, conditions)
+            if document.status != 304:
+                return document
+            # If the redirects now end elsewhere, "not modified" speaks of another document.
+            if document.address == old.address:
+                return old
+        return self._http.send(url, request)
+
+    def _keep(self, key: bytes, document: Document, copy: Copy | None) -> None:
+        if copy and document is copy.document:
+            self._cache.confirm(key)
+        else:
+            self._cache.put(key, document)
+
+
+def _usable(validator: str | None) -> bool:
+    return bool(validator and validator.isprintable())
+
+
+def _ago(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if (count := int(seconds // length)) > 0:
+            return f"{count} {unit}{'s' if count > 1 else ''} ago"
+    return "less than a minute ago"

@@ -1,0 +1,127 @@
+"""A file that is written aside and takes its place only on success."""
+
+import os
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from pipeloom.engine.errors import PipeloomError
+
+OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
+
+class Staged:
+    """Holds no open file between two writes, so a run may stage thousands."""
+
+    def __init__(self, path: str, append: bool = False) -> None:
+        self.label = path
+        self.finished = False
+        self._append = append
+        self._lock = threading.RLock()
+        with self._explained():
+            self._target = Path(os.path.realpath(path))
+            self._old = _status(path)
+            if path.endswith(("/", os.sep)) or os.path.isdir(path):
+                raise PipeloomError(f"Cannot write {path}: it is a folder. Add a file name.")
+            if self._old and not os.access(path, os.W_OK):
+                raise PipeloomError(f"Cannot write {path}: the file is read-only")
+            # A rename would put a plain file in the place of a device or a pipe.
+            self._is_stream = bool(self._old and (path.startswith(OPEN_STREAMS) or not os.path.isfile(path)))
+            self._aside = self._make_aside()
+            self._inherited = 0
+        if append and self._old and not self._is_stream:
+            try:
+                with self.writing() as stream:
+                    _copy(self._target, stream)
+                    self._inherited = stream.tell()
+            except BaseException:
+                self.abort()
+                raise
+
+    @contextmanager
+    def writing(self) -> Iterator[BinaryIO]:
+        """A stream at the end of what is there. A block that fails leaves nothing of its own behind."""
+        with self._lock, self._explained():
+            if self.finished:
+                raise PipeloomError(f"Cannot write {self.label}: the file is already finished")
+            start = self._aside.stat().st_size
+            try:
+                with open(self._aside, "r+b") as stream:
+                    stream.seek(start)
+                    yield stream
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            except BaseException:
+                with suppress(OSError):
+                    os.truncate(self._aside, start)
+                raise
+
+    def commit(self) -> None:
+        with self._lock, self._explained():
+            if self.finished:
+                return
+            try:
+                if self._is_stream or (self._append and _version(_status(self.label)) != _version(self._old)):
+                    # If another run has appended meanwhile, a rename would lose its part.
+                    with open(self.label, "ab") as stream:
+                        _copy(self._aside, stream, self._inherited)
+                else:
+                    self._replace()
+            finally:
+                self.abort()
+
+    def abort(self) -> None:
+        with self._lock, suppress(OSError):
+            self.finished = True
+            self._aside.unlink()
+
+    def _make_aside(self) -> Path:
+        if self._is_stream:
+            from tempfile import gettempdir
+
+            folder = Path(gettempdir())
+        else:
+            # Missing folders are made at the commit, so that a failed run leaves none.
+            folder = next(parent for parent in self._target.parents if parent.exists())
+        aside = folder / f".pipeloom-{os.urandom(8).hex()}.part"
+        aside.touch(0o600 if self._old else 0o666, exist_ok=False)
+        return aside
+
+    def _replace(self) -> None:
+        if self._old:
+            if hasattr(os, "chown"):
+                with suppress(OSError):  # only root may give a file away
+                    os.chown(self._aside, self._old.st_uid if os.geteuid() == 0 else -1, self._old.st_gid)
+            with suppress(PermissionError):  # some shares and memory cards have no permissions to set
+                self._aside.chmod(stat.S_IMODE(self._old.st_mode))
+        self._target.parent.mkdir(parents=True, exist_ok=True)
+        self._aside.replace(self._target)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PipeloomError(f"Cannot write {self.label}: {error.strerror or error}") from error
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+def _version(status: os.stat_result | None) -> tuple[int, int, int] | None:
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if status else None
+
+
+def _copy(path: Path, stream: BinaryIO, start: int = 0) -> None:
+    from shutil import copyfileobj
+
+    with open(path, "rb") as source:
+        source.seek(start)
+        copyfileobj(source, stream)
