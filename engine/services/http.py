@@ -53,4 +53,7 @@ def shown(address: str) -> str:
     """An address as messages give it: on one line, of a readable length, and without user and password."""
     # The second form is a password typed with a bare "/", "?" or "#" in it.
     text = re.sub(r"^(\w+://)(?:[^/?#]*@|[^/:\[]*:(?!\d*(?:[/?#]|$))[^@]*@)", r"\1", address.strip())
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text if len(text) <= 300 else text[:300] + "…")
+    if len(text) > 500:
+        # Cut at a place that cannot be the middle of a secret, whose first half nothing would know to hide.
+        text = re.split(r"(?<![:/])[/?#\s]", text, maxsplit=1)[0][:500] + "…"
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

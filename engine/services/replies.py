@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from http.client import HTTPException, IncompleteRead, responses
 
 from requests import Response
-from urllib3.exceptions import DecodeError, InvalidHeader, ProxyError
+from urllib3.exceptions import DecodeError, InvalidHeader, ProtocolError, ProxyError
 from urllib3.util import Retry
 
 from pipeloom.engine.services.deadline import Deadline
@@ -36,6 +36,10 @@ def read_body(response: Response, megabytes: float, deadline: Deadline) -> bytes
         if room < 0:
             raise Failure(too_large)
         parts.append(part)
+    # http.client takes a hang-up among the headers for their end, and so for an empty page.
+    unframed = response.raw.length_remaining is None and not response.raw.chunked
+    if unframed and not parts and response.request.method == "GET":
+        raise Failure(CUT_SHORT, passing=True)
     return b"".join(parts)
 
 
@@ -97,6 +101,8 @@ def _words_for(error: BaseException) -> tuple[str, bool] | None:
             return "the reply's compression is damaged", False
         case socket.gaierror():
             return "there is no host of that name", False
+        case ProtocolError():
+            return CUT_SHORT, True
         case OSError(strerror=str(words)):
             return words.lower(), True
         case OSError() if str(error).startswith("Tunnel connection failed"):

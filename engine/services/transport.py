@@ -106,7 +106,7 @@ class Transport:
                     host.pause(pause_asked(response))
                     raise bad_status(status)
                 body = b"" if response.is_redirect else read_body(response, options.max_megabytes, deadline)
-        except (OSError, HTTPError, HTTPException, zlib.error) as error:
+        except (OSError, UnicodeError, HTTPError, HTTPException, zlib.error) as error:
             raise broken(error, attempt.sent) from error
         finally:
             deadline.left()  # a connection that we cut looks like a hang-up, or even like the end of the body
