@@ -5,7 +5,7 @@ This module loads requests, so it is imported on first use.
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
@@ -23,7 +23,7 @@ VALIDATORS = ("if-none-match", "if-modified-since")
 # A header block copied from a browser has these, and they would describe a message other than ours.
 OURS_TO_SET = ("accept-encoding", "content-length", "transfer-encoding")
 
-_leaves_site = Session().should_strip_auth
+_leaves_site: Callable[[str, str], bool] = Session().should_strip_auth
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class Hop:
     """Normalised, and without user and password."""
     method: str
     body: bytes | None
-    public_headers: Mapping[str, bytes]
-    own_headers: Mapping[str, bytes]
+    public_headers: Mapping[str, str]
+    own_headers: Mapping[str, str]
     """Credentials and the flow's headers: for the site that the flow addressed, and no other."""
 
     def prepared(self) -> PreparedRequest:
         request = PreparedRequest()
         request.method, request.url, request.body = self.method, self.url, self.body
-        request.headers = CaseInsensitiveDict({**self.public_headers, **self.own_headers})  # type: ignore[dict-item]
+        request.headers = CaseInsensitiveDict({**self.public_headers, **self.own_headers})
         request.prepare_content_length(self.body)
         return request
 
@@ -74,15 +74,15 @@ def first_hop(url: str, request: Request, extra_headers: Mapping[str, str]) -> H
         login = f"{options.user}:{options.password}".encode()
     accept = request.accept if "*/*" in request.accept else f"{request.accept}, */*;q=0.1"
     public = _checked({"User-Agent": "Pipeloom", "Accept": accept, "Content-Type": request.content_type})
-    public["Accept-Encoding"] = b"gzip"
-    own = {"Authorization": b"Basic " + b64encode(login)} if login else {}
+    public["Accept-Encoding"] = "gzip"
+    own = {"Authorization": f"Basic {b64encode(login).decode()}"} if login else {}
     for name, value in _checked({**options.headers, **extra_headers}).items():
         if name.lower() not in OURS_TO_SET:
             (public if name.lower() in VALIDATORS else own)[name] = value
     return Hop(url, request.method.upper(), request.body, public, own)
 
 
-def _checked(headers: Mapping[str, str]) -> dict[str, bytes]:
+def _checked(headers: Mapping[str, str]) -> dict[str, str]:
     encoded = {}
     for name, value in headers.items():
         if not TOKEN.fullmatch(name.strip()):
@@ -90,9 +90,9 @@ def _checked(headers: Mapping[str, str]) -> dict[str, bytes]:
         if CONTROL.search(value):
             raise PipeloomError(f'the header "{name}" holds a line break or control character, so nothing was sent')
         if value:
-            # A validator goes back in the very bytes that it came in.
+            # http.client writes Latin-1. The flow's text goes as UTF-8, and a validator in the bytes that it came in.
             charset = "latin-1" if name.lower() in VALIDATORS else "utf-8"
-            encoded[name.strip()] = value.strip().encode(charset, "replace")
+            encoded[name.strip()] = value.strip().encode(charset, "replace").decode("latin-1")
     return encoded
 
 

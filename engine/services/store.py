@@ -26,14 +26,23 @@ MIGRATIONS = [
 ]
 
 
+def _state_file() -> Path:
+    return state_folder() / "state.sqlite3"
+
+
 class Store:
     def __init__(self) -> None:
         self.replies = ReplyCache()
-        self._database = Database(lambda: state_folder() / "state.sqlite3", MIGRATIONS)
+        self._database = Database(_state_file, MIGRATIONS)
         self._unsaved = Database(lambda: ":memory:", MIGRATIONS)
 
     def grants(self, path: str) -> frozenset[str] | None:
         """The fingerprints that the user agreed to for the flow at `path`; None if it was never trusted."""
+        # Every run asks, and one that keeps no state must work where the home folder is read-only.
+        try:
+            _state_file().stat()
+        except OSError:
+            return None
         with self._database.transaction() as connection:
             row = connection.execute("SELECT fingerprints FROM grants WHERE path = ?", (os.fspath(path),)).fetchone()
         return frozenset(json.loads(row[0])) if row else None

@@ -64,7 +64,7 @@ class Transport:
                 headers = dict(response.headers.lower_items())
                 private = frozenset(self._private.intersection(map(host_of, [*visits, request.options.proxy])))
                 return Document(hop.url, body, headers.get("content-type", ""), headers, response.status_code, private)
-            cookies.update(response.cookies)  # type: ignore[no-untyped-call]
+            cookies.update(response.cookies)
             hop = hop.redirected(response.status_code, response.headers["location"])
         raise Failure("it redirects in a loop" if visits[hop.url] else f"it redirects more than {MAX_REDIRECTS} times")
 

@@ -91,6 +91,13 @@ def test_an_older_schema_is_upgraded_and_a_newer_one_refused(tmp_path):
         assert sql.execute("PRAGMA user_version").fetchone() == (2,)
 
 
+def test_an_unusable_home_matters_only_when_something_must_be_kept(store, home):
+    (home / "state").write_text("in the way")
+    assert store.grants("/a") is None
+    with pytest.raises(PipeloomError, match=r"Cannot keep state.*PIPELOOM_HOME"):
+        store.grant("/a", {"x"})
+
+
 def test_a_damaged_store_is_named(store):
     (state_folder() / "state.sqlite3").write_text("not a database " * 99)
     with pytest.raises(PipeloomError, match=r"state\.sqlite3: file is not a database"):
