@@ -10,7 +10,8 @@ from typing import BinaryIO
 
 from pipeloom.engine.errors import PipeloomError
 
-OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+# Opened anew by name, a redirected one would get an offset of its own, and later output would overwrite ours.
+DESCRIPTORS = {"/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 
 
 class Staged:
@@ -29,7 +30,7 @@ class Staged:
             if self._old and not os.access(path, os.W_OK):
                 raise PipeloomError(f"Cannot write {path}: the file is read-only")
             # A rename would put a plain file in the place of a device or a pipe.
-            self._is_stream = bool(self._old and (path.startswith(OPEN_STREAMS) or not os.path.isfile(path)))
+            self._is_stream = bool(self._old and (path in DESCRIPTORS or not os.path.isfile(path)))
             self._aside = self._make_aside()
             self._inherited = 0
         if append and self._old and not self._is_stream:
@@ -66,7 +67,9 @@ class Staged:
             try:
                 if self._is_stream or (self._append and _version(_status(self.label)) != _version(self._old)):
                     # If another run has appended meanwhile, a rename would lose its part.
-                    with open(self.label, "ab") as stream:
+                    with open(
+                        DESCRIPTORS.get(self.label, self.label), "ab", closefd=self.label not in DESCRIPTORS
+                    ) as stream:
                         _copy(self._aside, stream, self._inherited)
                 else:
                     self._replace()

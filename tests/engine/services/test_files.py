@@ -95,6 +95,14 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         assert (received.result(), pipe.is_fifo()) == (b"through", True)
 
 
+@posix
+def test_redirected_standard_output_is_written_in_its_turn(capfd):
+    os.write(1, b"before ")
+    save("/dev/stdout", b"ours")
+    os.write(1, b" after")
+    assert capfd.readouterr().out == "before ours after"
+
+
 def test_one_path_is_written_twice_only_by_appending(files, write, tmp_path):
     path = write("out.txt", "old\n")
     staged = files.create(str(path), append=True)
