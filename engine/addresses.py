@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 
@@ -19,6 +20,13 @@ class Given(Named):
     """An address that the user gave as an input. Even an untrusted flow may read it."""
 
     __slots__ = ()
+
+
+def marked(value: Any, kind: type[Named]) -> Any:
+    """A value with its text, or each text in its list, marked as named."""
+    if isinstance(value, list):
+        return [marked(part, kind) for part in value]
+    return kind(value) if isinstance(value, str | os.PathLike) else value
 
 
 def is_url(address: str) -> bool:

@@ -54,6 +54,10 @@ class RunFailed(PipeloomError):
         self.problem = problem
 
 
+class NoAnswer(RunFailed):
+    """A stream whose every source was unreachable. Where it meets a stream that has an answer, the run goes on."""
+
+
 class Cancelled(BaseException):
     """The run was told to stop. Like KeyboardInterrupt, it passes every `except Exception`."""
 

@@ -22,12 +22,18 @@ class Field(str):
             return lambda item: item.get(path)
         return lambda item: None if (value := find(item, path)) is ABSENT else value
 
+    @cached_property
+    def _name(self) -> str:
+        return str(self)
+
     def is_in(self, item: Item) -> bool:
         return find(item, self) is not ABSENT
 
     def set(self, item: Item, value: Any) -> Item:
         """A copy of the item with the field set."""
-        return _changed(item, str(self), value)  # type: ignore[no-any-return]
+        if "." not in self:
+            return {**item, self._name: value}
+        return _changed(item, self._name, value)  # type: ignore[no-any-return]
 
     def drop(self, item: Item) -> Item:
         """The item without the field."""

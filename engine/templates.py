@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item
 
 Variables = Mapping[str, Mapping[str, Any]]
-"""What a template sees beside the item: `inputs` and `secrets`."""
+"""What a template sees beside the item: `inputs`, `secrets` and `now`."""
 
 Escape = Callable[[Any, str, str], str]
 """Turns a placeholder's value into text, given the value, the template's text before it, and the placeholder."""
@@ -18,17 +19,16 @@ Escape = Callable[[Any, str, str], str]
 PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 PATH = re.compile(r"""(?:this\[["']([^"'\\]+)["']\]|([^\W\d][\w:]*(?:\.[\w:]+)*))""")
 NOT_FIELDS = frozenset({"this", "true", "false", "none", "True", "False", "None"})
-PER_RUN = ("inputs", "secrets")
+PER_RUN = ("inputs", "secrets", "now")
 
 
 class Template:
-    """`fields`, `inputs` and `secrets` name what it reads; `per_item` says whether it reads the item at all."""
+    """`fields` and `keys` (by variable) name what it reads; `per_item` says whether it reads the item at all."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.fields: list[Field] = []
-        self.inputs: set[str] = set()
-        self.secrets: set[str] = set()
+        self.keys: dict[str, set[str]] = {variable: set() for variable in PER_RUN}
         self.per_item = False
         self._pieces = PLACEHOLDER.split(text)
         self._literals = self._pieces[::2]
@@ -72,7 +72,7 @@ class Template:
         match = PATH.fullmatch(source)
         head, _, rest = source.partition(".")
         if match and head in PER_RUN and rest and "." not in rest:
-            getattr(self, head).add(rest)
+            self.keys[head].add(rest)
             return lambda variables: lambda _: variables[head].get(rest)
         if match and head not in NOT_FIELDS and head not in PER_RUN:
             field = Field(match[1] or match[2])
@@ -92,10 +92,15 @@ class Template:
             if variable not in PER_RUN:
                 self.per_item = True
             elif key:
-                getattr(self, variable).add(key)
+                self.keys[variable].add(key)
 
 
 compile_template = lru_cache(maxsize=4096)(Template)
+
+
+def now_variable(now: datetime) -> dict[str, Any]:
+    """The start of the run, in local time."""
+    return {"date": now.date().isoformat(), "time": now, "year": now.year, "month": now.month, "day": now.day}
 
 
 def template_in(raw: Any) -> str | None:

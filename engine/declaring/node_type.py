@@ -179,7 +179,9 @@ class NodeType:
             about = "With items wired in: the field that gets the result" + "; by default `field`" * bool(self.subject)
             parts["to"] = shape_of(Annotated[AnyField | None, Setting(about, label="Store in")], None)
         if self.works_per_item:
-            about = "What becomes of an item that fails: stop the run, skip it, keep it as it was, or route it to `failed`"
+            about = (
+                "What becomes of an item that fails: stop the run, skip it, keep it as it was, or route it to `failed`"
+            )
             choice = Shape("choice", Setting(about, advanced=True, fixed=True), choices=get_args(OnError))
             parts["on_error"] = replace(choice, default=self.on_error or self._usual_on_error())
         return Shape("record", parts=parts)

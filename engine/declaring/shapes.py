@@ -13,7 +13,7 @@ from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
 
 T = TypeVar("T")
-REQUIRED: Any = dataclasses.MISSING
+REQUIRED: Any = object()
 
 
 @dataclass(frozen=True)
@@ -158,10 +158,10 @@ def _shape_of(annotation: Any) -> Shape:
 
 def _record_shape(record: type) -> Shape:
     hints = get_type_hints(record, include_extras=True)
-    parts = {
-        setting_name(part.name): shape_of(
-            hints[part.name], part.default if part.default_factory is dataclasses.MISSING else part.default_factory()
+    parts = {}
+    for part in dataclasses.fields(record):
+        default = part.default if part.default_factory is dataclasses.MISSING else part.default_factory()
+        parts[setting_name(part.name)] = shape_of(
+            hints[part.name], REQUIRED if default is dataclasses.MISSING else default
         )
-        for part in dataclasses.fields(record)
-    }
     return Shape("record", parts=parts, record=record)

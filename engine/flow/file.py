@@ -47,7 +47,9 @@ def flow_from_data(data: Mapping[str, Any]) -> Flow:
     """A flow from parsed JSON. A sub-flow written inside a setting needs no version of its own."""
     version = data.get("pipeloom", VERSION)
     if isinstance(version, int) and version > VERSION:
-        message = f"made by a newer Pipeloom (flow format {version}; this one reads up to {VERSION}): upgrade to open it"
+        message = (
+            f"made by a newer Pipeloom (flow format {version}; this one reads up to {VERSION}): upgrade to open it"
+        )
         raise InvalidFlow(Problem(message))
     if problems := list(_key_problems(data, FLOW_KEYS, "")) or list(_part_problems(data)):
         raise InvalidFlow(*problems)

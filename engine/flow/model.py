@@ -69,6 +69,11 @@ class Flow:
         """Where relative paths start."""
         return self.path.parent if self.path else Path.cwd()
 
+    @property
+    def built_in_python(self) -> bool:
+        """Whether a program made every node itself, which makes the flow trusted."""
+        return all(node.declared for node in self.nodes.values())
+
     def downstream(self, *ids: str) -> set[str]:
         """The given nodes and every node that they feed."""
         return reachable(ids, ((wire.source, wire.target) for wire in self.wires))
@@ -101,7 +106,7 @@ class Flow:
     def __iter__(self) -> Iterator[Item]:
         from pipeloom.engine.running.run import Run
 
-        return iter(Run(self, trusted=True))
+        return iter(Run(self, trusted=self.built_in_python))
 
     def save(self, path: str | Path) -> None:
         from pipeloom.engine.flow.file import save_flow

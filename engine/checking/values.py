@@ -1,0 +1,86 @@
+"""Turns one plain value into what a setting's shape asks for."""
+
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from pipeloom.engine.addresses import Named, is_url, locate, marked
+from pipeloom.engine.declaring.shapes import Role, Shape
+from pipeloom.engine.errors import PipeloomError, did_you_mean
+from pipeloom.engine.escaping import in_path
+from pipeloom.engine.fields import Field, as_text, shorten
+
+FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def convert(shape: Shape, value: Any, folder: Path, *, written: bool) -> Any:
+    """`written` says that the value stands in the flow, as opposed to arriving by wire or template."""
+    if shape.optional and (value is None or (value == "" and (shape.role or shape.kind != "text"))):
+        return None
+    match shape.kind:
+        case "text":
+            if written and isinstance(value, dict | list):
+                hint = ' A template is written {"template": "..."}.' if isinstance(value, dict) else ""
+                raise PipeloomError(f"must be text, not {shorten(value)}.{hint}")
+            return _for_role(shape, value, folder, written) if shape.role else as_text(value)
+        case "integer" | "number":
+            return _number(shape, value)
+        case "flag":
+            return as_flag(value)
+        case "choice":
+            return _choice(shape, value)
+    if shape.role is Role.ARGUMENT:
+        return marked(value, Named) if written else value
+    return str(value) if isinstance(value, Named) else value
+
+
+def as_flag(value: Any) -> bool:
+    flag = FLAGS.get(as_text(value).strip().lower())
+    if flag is None:
+        raise PipeloomError(f"must be true or false, not {shorten(value)}")
+    return flag
+
+
+def _choice(shape: Shape, value: Any) -> Any:
+    spellings = {as_text(choice).lower(): choice for choice in shape.choices}
+    text = as_text(value).strip().lower()
+    for spelling in (text, text.replace(" ", "_")):
+        if spelling in spellings:
+            return spellings[spelling]
+    raise PipeloomError(f"{shorten(value)} is not one of the choices.{did_you_mean(text, spellings)}")
+
+
+def _number(shape: Shape, value: Any) -> float:
+    whole = shape.kind == "integer"
+    try:
+        number = value if type(value) is int else float(value)
+    except (TypeError, ValueError):
+        number = None
+    if number is None or isinstance(value, bool) or not isfinite(number) or (whole and number % 1):
+        raise PipeloomError(f"must be a {'whole ' * whole}number, not {shorten(value)}")
+    if shape.about.minimum is not None and number < shape.about.minimum:
+        raise PipeloomError(f"must be at least {shape.about.minimum:g}, not {number:g}")
+    if shape.about.maximum is not None and number > shape.about.maximum:
+        raise PipeloomError(f"must be at most {shape.about.maximum:g}, not {number:g}")
+    return int(number) if whole else number
+
+
+def _for_role(shape: Shape, value: Any, folder: Path, written: bool) -> str:
+    text = Named(as_text(value)) if written else value if isinstance(value, Named) else as_text(value)
+    if shape.role is Role.CODE:
+        return str(text)
+    if not text.strip():
+        if shape.default == "":
+            return ""
+        raise PipeloomError("is empty")
+    if shape.role in (Role.FIELD, Role.ANY_FIELD):
+        return Field(text)
+    if shape.role is Role.ENDPOINT:
+        return type(text)(text.strip())
+    if shape.role is Role.DESTINATION:
+        if is_url(text):
+            raise PipeloomError("must be the path of a file, not a URL")
+        if not isinstance(text, Named) and in_path(text, "", "") != text:
+            raise PipeloomError(f"{shorten(text)} came from data, so it may name a file but not a folder")
+        return locate(text if isinstance(text, Named) else Named(text), folder)
+    return locate(text, folder) if isinstance(text, Named) else text.strip()

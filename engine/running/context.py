@@ -1,0 +1,147 @@
+"""The services that a node is handed, limited to what it declared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+
+from pipeloom.engine.about import About
+from pipeloom.engine.addresses import host_of, is_url
+from pipeloom.engine.checking.plan import Plan
+from pipeloom.engine.checking.step import Step
+from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.declaring.shapes import SubFlow
+from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity
+from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.runtime import Pending
+from pipeloom.engine.services.document import Document
+from pipeloom.engine.services.request import Request
+from pipeloom.engine.services.store import State
+
+if TYPE_CHECKING:
+    from pipeloom.engine.running.execution import Execution
+
+T = TypeVar("T")
+R = TypeVar("R")
+GET = Request()
+
+
+class Context:
+    """A node's function gets one by naming a keyword parameter `ctx`. Any thread may use it."""
+
+    def __init__(self, execution: Execution, step: Step) -> None:
+        self._execution = execution
+        self._runtime = execution.runtime
+        self._step = step
+        self.node = execution.prefix + step.id
+        """The node's id, after those of the nodes that run its sub-flow: `loop/fetch`."""
+
+    @property
+    def folder(self) -> Path:
+        return self._execution.plan.flow.folder
+
+    @property
+    def about(self) -> About:
+        return self._runtime.about
+
+    @property
+    def inputs(self) -> Mapping[str, Any]:
+        """The inputs as they were given to this flow."""
+        return self._execution.given
+
+    @property
+    def dry_run(self) -> bool:
+        """Whether the node must leave the world as it is. The engine does not even call one that declares effects."""
+        return self._runtime.dry_run and self.node.partition("/")[0] not in self._runtime.live
+
+    @property
+    def preview(self) -> bool:
+        return self._runtime.preview
+
+    @property
+    def state(self) -> State:
+        """What this flow, with these inputs, remembers between runs."""
+        return self._runtime.state()
+
+    def note(self, message: str) -> None:
+        self._report(message, "", "note")
+
+    def warn(self, message: str, setting: str = "") -> None:
+        self._report(message, setting, "warning")
+
+    def partial(self, message: str, setting: str = "") -> None:
+        """Say that something was lost. The run goes on, and ends as partial."""
+        self._report(message, setting, "partial")
+
+    def redact(self, text: str) -> str:
+        """The text without any secret: for an address that goes into an item."""
+        return self._runtime.secrets.redact(text)
+
+    def load(
+        self,
+        address: str,
+        parse: Callable[[Document], T],
+        request: Request = GET,
+        *,
+        fallback: bool = False,
+        reuse: bool = False,
+    ) -> T:
+        """Read and parse a URL, a path or "-".
+
+        With `fallback`, a failure gives the last copy that `parse` accepted, and makes the run partial. With `reuse`,
+        a stored copy is taken without asking the server.
+        """
+        self._require(May.FETCH if is_url(address) else May.READ)
+        on_stale = self.partial if fallback else None
+
+        def load() -> T:
+            return self._runtime.sources.load(address, parse, request, on_stale, reuse=reuse)
+
+        return self._runtime.pool.call(load) if is_url(address) else load()
+
+    def open(self, address: str, request: Request = GET) -> AbstractContextManager[BinaryIO]:
+        """A URL, a path or "-" as a stream, for sources too large to hold."""
+        self._require(May.FETCH if is_url(address) else May.READ)
+        return self._runtime.sources.open(address, request)
+
+    def send(self, url: str, request: Request) -> Document:
+        """Make a request that is never answered from the cache."""
+        self._require(May.FETCH | May.SEND if request.method in ("GET", "HEAD") else May.SEND)
+        return self._runtime.pool.call(lambda: self._runtime.http.send(url, request))
+
+    @contextmanager
+    def create(self, path: str, append: bool = False) -> Iterator[BinaryIO]:
+        """Write a file aside. It takes the place of `path` when the run succeeds."""
+        self._require(May.WRITE)
+        staged = self._runtime.files.create(path, append)
+        self.on_success(staged)
+        with staged.writing() as stream:
+            yield stream
+
+    def on_success(self, pending: Pending) -> None:
+        """Have a change committed when the run succeeds or an `after` wire waits for it, and aborted otherwise."""
+        self._runtime.defer(self.node, pending)
+
+    def map(self, function: Callable[[T], R], values: Iterable[T], url: Callable[[T], str] = str) -> Iterator[R]:
+        """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""
+        pool = self._runtime.pool
+        return (pool.result(job) for _, job in pool.ahead(function, values, lambda value: host_of(url(value))))
+
+    def sleep(self, seconds: float = 0) -> None:
+        """Wait, and end the node if the run is stopped. Long work calls it with no time now and then."""
+        if self._runtime.cancelled.wait(seconds):
+            raise Cancelled
+
+    def run_flow(self, flow: SubFlow, items: Stream = (), inputs: Mapping[str, Any] | None = None) -> Iterator[Item]:
+        """Run a sub-flow on some items, as part of this run."""
+        assert isinstance(flow, Plan)
+        return self._execution.inner(flow, f"{self.node}/", items, inputs or {}).items()
+
+    def _report(self, message: str, setting: str, severity: Severity) -> None:
+        self._runtime.report(Problem(message, self.node, setting, severity=severity))
+
+    def _require(self, ability: May) -> None:
+        if not self._step.may & ability:
+            raise PipeloomError(f"the node type {self._step.type.name} does not declare may=May.{ability.name}")

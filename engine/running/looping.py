@@ -1,0 +1,125 @@
+"""The loop over items that the engine owns: it applies a node to each, and deals with what comes back or fails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from pipeloom.engine.declaring.node_type import FAILED, Route
+from pipeloom.engine.errors import Cancelled, NoAnswer, PipeloomError, Unreachable
+from pipeloom.engine.fields import shorten
+from pipeloom.engine.items import Item, inherit
+from pipeloom.engine.running.outlet import Routed
+from pipeloom.engine.running.pool import Job
+
+if TYPE_CHECKING:
+    from pipeloom.engine.running.task import Task
+
+Apply = Callable[[Item], Any]
+RESULTS_PREFETCHED = 1000
+OUTCOMES = {"skip": "skipped", "keep": "kept as it was", "route": f'sent to "{FAILED}"'}
+
+
+def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
+    stats, clock, watched, ports = task.stats, perf_counter, bool(task.watchers), task.side_ports
+    for stats.received, item in enumerate(items, 1):
+        start = clock()
+        try:
+            result = apply(item)
+        except Exception as error:
+            stats.seconds += clock() - start
+            yield from _failed(task, item, error)
+            continue
+        stats.seconds += clock() - start
+        if result is item or (type(result) is dict and type(item) is dict):
+            stats.given += 1
+            yield result
+        elif type(result) is Route or result is None:
+            if watched:
+                for watcher in task.watchers:
+                    watcher.dropped(task.step.id, item, result.reason if result else "")
+            if ports and result and result.port in ports:
+                yield Routed(result.port, item)
+        else:
+            yield from _spread(task, item, result)
+    if stats.failed and stats.failed == stats.received and task.on_error == "skip" and task.only_unreachable:
+        raise NoAnswer(task.problem(PipeloomError(f"none of its {stats.failed} items got an answer")))
+
+
+def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[[Item], str]) -> Iterator[Any]:
+    pool = task.runtime.pool
+    current: Job[Any]
+
+    def finished() -> Iterator[Item]:
+        nonlocal current
+        for item, current in pool.ahead(lambda item: started(apply(item), RESULTS_PREFETCHED), items, host):  # noqa: B007
+            yield item
+
+    return for_each(task, task.timed(finished()), lambda _: pool.result(current))
+
+
+def started(result: Any, count: int) -> Any:
+    """A lazy result with its first items already made, so that the work is done on the worker that calls this."""
+    if not isinstance(result, Iterator):
+        return result
+    first: list[Any] = []
+    try:
+        first.extend(islice(result, count))
+    except Exception as error:
+        return chain(first, _raising(error))
+    return chain(first, result)
+
+
+def _raising(error: Exception) -> Iterator[Any]:
+    yield from ()
+    raise error
+
+
+def as_item(made: Any) -> Item:
+    if isinstance(made, dict):
+        return made
+    if isinstance(made, Mapping):
+        return dict(made)
+    raise PipeloomError(f"gave the {type(made).__name__} {shorten(made)}, but an item is a dict")
+
+
+def _spread(task: Task, item: Item, result: Any) -> Iterator[Any]:
+    stats, is_cancelled = task.stats, task.runtime.cancelled.is_set
+    before = stats.given
+    many = isinstance(result, Iterable) and not isinstance(result, Mapping | str | bytes)
+    try:
+        start = perf_counter()
+        for made in result if many else (result,):
+            stats.seconds += perf_counter() - start
+            if is_cancelled():
+                raise Cancelled
+            stats.given += 1
+            yield made if type(made) is dict and type(item) is dict else inherit(as_item(made), item)
+            start = perf_counter()
+    except Exception as error:
+        yield from _failed(task, item, error)
+    else:
+        for watcher in task.watchers if stats.given == before else ():
+            watcher.dropped(task.step.id, item, "gave no items")
+
+
+def _failed(task: Task, item: Item, error: Exception) -> Iterator[Any]:
+    stats, policy = task.stats, task.on_error
+    label = next((item[key] for key in ("title", "name", "link", "url", "id") if item.get(key)), None)
+    failure = task.failure(error, f"item {stats.received}" + (f" {shorten(label, 40)}" if label else ""))
+    if policy == "stop":
+        raise failure from error
+    stats.failed += 1
+    task.only_unreachable &= isinstance(error, Unreachable | NoAnswer)
+    problem = failure.problem
+    task.runtime.report(replace(problem, message=f"{problem.message} ({OUTCOMES[policy]})", severity="partial"))
+    for watcher in task.watchers:
+        watcher.failed(task.step.id, item, problem.message)
+    if policy == "keep":
+        stats.given += 1
+        yield item
+    elif policy == "route" and FAILED in task.side_ports:
+        yield Routed(FAILED, inherit({**item, "error": problem.message}, item))

@@ -1,0 +1,152 @@
+"""One run of a flow, from its checks to its commit."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from types import TracebackType
+from typing import Any, BinaryIO
+
+from pipeloom.engine.about import About
+from pipeloom.engine.addresses import Given, marked
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.errors import Cancelled, InvalidFlow, Problem
+from pipeloom.engine.flow.file import name_of
+from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.execution import Execution
+from pipeloom.engine.running.runtime import Runtime
+from pipeloom.engine.running.watching import Stats, Watcher
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.trust.consent import permit_for
+from pipeloom.engine.trust.needs import needs_of
+
+WORKERS = 32
+
+
+def log_problem(problem: Problem) -> None:
+    import logging
+
+    levels = {"error": logging.ERROR, "note": logging.INFO}
+    logging.getLogger("pipeloom").log(levels.get(problem.severity, logging.WARNING), "%s", problem)
+
+
+class Run:
+    """Making one checks the flow, its inputs and its trust, and raises InvalidFlow or TrustNeeded. Nothing has run yet.
+
+    Iterate it for the items. Or write `with run as items:` to do more with them before the run's files and state are
+    committed, which happens only if the block ends without an error. A failing node raises RunFailed.
+    """
+
+    def __init__(
+        self,
+        flow: Flow,
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        items: Stream | None = None,
+        node: str | None = None,
+        trusted: bool = False,
+        visitor: bool = False,
+        workers: int = WORKERS,
+        dry_run: bool = False,
+        preview: bool = False,
+        live: Collection[str] = (),
+        watchers: Sequence[Watcher] = (),
+        on_problem: Callable[[Problem], None] = log_problem,
+    ) -> None:
+        """
+        `items` go to the flow's open inputs, and `node` chooses the result. With `visitor`, the inputs are a stranger's
+        text, so they open no file and name no private host. A `preview` is a dry run of every node that can run, from
+        stored replies; it gives no items, but tells its `watchers`. The `live` nodes act even in a dry run.
+        """
+        self.plan = plan = make_plan(flow, node, takes_items=items is not None)
+        outputs = [step for step in plan.to_run() if step.type.role == "output"]
+        if not preview:
+            plan.raise_errors()
+            if len(outputs) > 1 and not plan.result:
+                choices = ", ".join(step.id for step in outputs)
+                raise InvalidFlow(Problem(f"the flow has several outputs: choose one with --node ({choices})"))
+        given = {name: value if visitor else marked(value, Given) for name, value in (inputs or {}).items()}
+        store, self._cancelled = Store(), threading.Event()
+        try:
+            permit = permit_for(store, flow, needs_of(plan, everything=preview), given, trusted)
+            self._runtime = runtime = Runtime(
+                store,
+                cache(lambda: store.state(flow.id, flow.path, inputs or {})),
+                permit,
+                self._cancelled,
+                on_problem,
+                workers=workers,
+                dry_run=dry_run or preview,
+                preview=preview,
+                live=live,
+            )
+            self._execution = Execution(runtime, plan, given, items or (), watchers=watchers, everything=preview)
+            self._execution.read_inputs()
+        except BaseException:
+            store.close()
+            raise
+        runtime.about = About(name=name_of(flow))
+        self._output = next((step.id for step in outputs if step.id == plan.result or len(outputs) == 1), None)
+        self._items = self._execution.items()
+
+    @property
+    def stats(self) -> dict[str, Stats]:
+        return {id: task.stats for id, task in self._execution.tasks.items()}
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What was reported so far; of very many, the first thousand."""
+        return list(self._runtime.problems)
+
+    @property
+    def partial(self) -> bool:
+        """Whether some source or item failed."""
+        return self._runtime.partial
+
+    @property
+    def committed(self) -> list[str]:
+        """What has taken effect. After a failure: what was finished before an `after` wire."""
+        return self._runtime.committed
+
+    @property
+    def about(self) -> About:
+        """The result's heading. Known once the run has started."""
+        return self._runtime.about
+
+    def cancel(self) -> None:
+        """Stop the run from any thread: the one that iterates gets Cancelled."""
+        self._cancelled.set()
+
+    def create(self, path: str) -> AbstractContextManager[BinaryIO]:
+        """Write a file for the caller that is committed together with the flow's own."""
+        staged = self._runtime.files.create(path)
+        self._runtime.defer("", staged)
+        return staged.writing()
+
+    def __enter__(self) -> Iterator[Item]:
+        try:
+            for problem in self.plan.problems:
+                self._runtime.report(problem)
+            self._runtime.about = self._execution.heading(self._output, self._runtime.about)
+        except BaseException:
+            self._runtime.close()
+            raise
+        return self._items
+
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
+        try:
+            if kind is None:
+                for _ in self._items:
+                    pass
+                if self._cancelled.is_set():
+                    raise Cancelled
+                self._runtime.commit()
+        finally:
+            self._cancelled.set()
+            self._items.close()
+            self._runtime.close()
+
+    def __iter__(self) -> Iterator[Item]:
+        with self as items:
+            yield from items

@@ -1,0 +1,265 @@
+"""One node at work: gathers its inputs and settings, calls its function as its kind requires, and keeps its figures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from pipeloom.engine.addresses import host_of
+from pipeloom.engine.checking.settings import Late, Preparer, settling
+from pipeloom.engine.checking.step import Step
+from pipeloom.engine.declaring.node_type import CONTEXT, May
+from pipeloom.engine.declaring.shapes import Role
+from pipeloom.engine.declaring.summary import summarise
+from pipeloom.engine.errors import Cancelled, NoAnswer, Problem, RunFailed, Unreachable, explain
+from pipeloom.engine.fields import Field
+from pipeloom.engine.flow.model import MAIN
+from pipeloom.engine.items import Item, Origin, Stream, origin_of, with_origin
+from pipeloom.engine.running.context import Context
+from pipeloom.engine.running.looping import Apply, as_item, for_each, in_parallel, started
+from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
+from pipeloom.engine.running.pool import Job
+from pipeloom.engine.running.typos import watch_fields
+from pipeloom.engine.running.watching import Stats
+from pipeloom.engine.spool import Spool
+
+if TYPE_CHECKING:
+    from pipeloom.engine.running.execution import Execution
+
+SLOW = May.FETCH | May.SEND
+
+
+class Task:
+    def __init__(self, execution: Execution, step: Step, side_ports: set[str], forked: bool, deep: bool) -> None:
+        self.execution, self.step, self.runtime = execution, step, execution.runtime
+        self.watchers = execution.watchers
+        self.context = Context(execution, step)
+        self.stats = Stats()
+        self.side_ports = side_ports
+        self.on_error: str = step.settings.get("on_error", "stop")
+        self.only_unreachable = True
+        self.readers: dict[str, list[Reader]] = {}
+        self._value: Any = None
+        self._early: Job[Stream] | None = None
+        self._stream = self._run()
+        stream = self._tapped(self._stream) if self.watchers else self._stream
+        self.outlet = Outlet(on_fresh_stack(stream) if deep else stream, forked)
+
+    def value(self) -> Any:
+        self.outlet.drain()
+        return self._value
+
+    def start_early(self) -> None:
+        """Have a source get its first item on the pool."""
+        self._early = self.runtime.pool.submit(lambda: started(iter(self._produce(self.settings())), 1))
+
+    def stop(self) -> None:
+        if self._early:
+            self.runtime.pool.withdraw(self._early)
+            self._early = None
+        if not self._stream.gi_running:  # type: ignore[attr-defined]
+            self._stream.close()
+        if self.stats.state in ("waiting", "running"):
+            self.stats.state = "stopped"
+
+    def problem(self, error: Exception, item: str = "") -> Problem:
+        return self.runtime.redact(Problem(explain(error), self.context.node, getattr(error, "setting", ""), item))
+
+    def failure(self, error: Exception, item: str = "") -> RunFailed:
+        """The error as it leaves this node. One from upstream or from a sub-flow already names its own."""
+        if isinstance(error, RunFailed):
+            return RunFailed(replace(error.problem, item=item)) if item else error
+        return (NoAnswer if isinstance(error, Unreachable) and not item else RunFailed)(self.problem(error, item))
+
+    def timed(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Counts as the node's own the time that it waits for the pool, but not for its input."""
+        stats, clock = self.stats, perf_counter
+        start = clock()
+        for item in items:
+            stats.seconds += clock() - start
+            yield item
+            start = clock()
+        stats.seconds += clock() - start
+
+    def _run(self) -> Generator[Any, None, None]:
+        self.stats.state = "running"
+        try:
+            for wire in self.step.after:
+                self.execution.complete(wire.source)
+            yield from self._work()
+            self.stats.state = "done"
+        except Exception as error:
+            failure = self.outlet.error = self.failure(error)
+            self.stats.state = "failed" if failure.problem.node.startswith(self.context.node) else "stopped"
+            if failure is error:
+                raise
+            raise failure from error
+        finally:
+            self.execution.release(self)
+
+    def _work(self) -> Iterable[Any]:
+        kind = self.step.type
+        if self._early:
+            early = self._early
+            return self._giving(lambda: self.runtime.pool.result(early))
+        settings = self.settings()
+        if self.context.dry_run and (kind.kind == "sink" or kind.abilities(self.step.node.settings) & May.EFFECTS):
+            return self._giving(self._pretend)
+        if self.step.gives_value:
+            return self._giving(lambda: self._evaluate(settings))
+        if kind.works_per_item and self.step.gets_items:
+            return self._loop(settings)
+        if kind.kind == "source":
+            return self._giving(lambda: self._produce(settings))
+        streams = [self._metered(self._input(port)) for port in kind.inputs]
+        if kind.kind == "sink":
+            return self._giving(lambda: self._consume(streams, settings))
+        return self._giving(lambda: self._call(settings, *streams))
+
+    def settings(self) -> dict[str, Any]:
+        step, execution = self.step, self.execution
+        wired = {path: execution.tasks[wire.source].value() for path, wire in step.wired.items()}
+        if step.type.subject and step.gets_items and (field := wired.get("field") or step.settings.get("field")):
+            wired[step.type.subject] = Late(Field(field).get)
+        secrets = {name: self.runtime.secrets.get(name) for name, _ in step.template_keys("secrets")}
+        variables = {**execution.variables, "secrets": secrets}
+        sub_flow = lambda path, _: step.sub_plans[path]  # noqa: E731
+        preparer = Preparer(execution.plan.flow.folder, wired, variables, per_item=True, sub_flow=sub_flow)
+        settings = preparer.parts(step.type.shape, step.node.settings)
+        preparer.raise_errors()
+        if step.wired or any(step.template_keys("inputs")):  # what could not be checked before the run
+            for problem in preparer.problems:
+                self._report(problem)
+        return settings
+
+    def _bound(self, settings: Mapping[str, Any]) -> Callable[..., Any]:
+        kind = self.step.type
+        keywords = {parameter: settings[name] for name, parameter in kind.parameter_names.items()}
+        return partial(kind.function, **keywords, **({CONTEXT: self.context} if kind.takes_context else {}))
+
+    def _call(self, settings: Mapping[str, Any], *streams: Any) -> Any:
+        return self._bound(settings)(*streams)
+
+    def _produce(self, settings: Mapping[str, Any]) -> Stream:
+        produce: Callable[[], Stream] = self._bound(settings)
+        for watcher in self.watchers:
+            produce = partial(watcher.source, self.step, settings, produce)
+        return produce()
+
+    def _evaluate(self, settings: Mapping[str, Any]) -> Stream:
+        streams = [self._metered(self._input(MAIN))] if self.step.type.reduces else []
+        self._value = self._call(settings, *streams)
+        return [{"value": self._value}]
+
+    def _consume(self, streams: list[Iterator[Item]], settings: Mapping[str, Any]) -> Stream:
+        spool = Spool()
+        wanted = self.outlet.readers or self.watchers
+        items = (spool.add(item) or item for item in streams[0]) if wanted else streams[0]  # type: ignore[func-returns-value]
+        self._call(settings, items, *streams[1:])
+        for _ in items:  # a sink that read only some still passes on all
+            pass
+        if not wanted:
+            self.stats.given = self.stats.received
+        return spool
+
+    def _pretend(self) -> Stream:
+        """Stand in for a node with effects: say what it would do, and pass the items on."""
+        step = self.step
+        if step.gets_items and step.type.kind != "source":
+            yield from self._metered(self._input(MAIN))
+        elif step.gets_items:
+            self.stats.received = sum(1 for _ in self._input(MAIN))
+        items = f" for {self.stats.received:,} item{'s' * (self.stats.received != 1)}" if step.gets_items else ""
+        self.context.note(f"would run{items}: {summarise(step.type, step.node.settings, step.wires)}".rstrip(": "))
+
+    def _loop(self, settings: dict[str, Any]) -> Iterator[Any]:
+        step, items = self.step, self._input(MAIN)
+        apply = self._applier(settings)
+        if not (step.type.parallel or step.may & SLOW) or self.execution.is_paced(step):
+            return for_each(self, items, apply)
+        roles = (Role.SOURCE, Role.ENDPOINT)
+        address = next((settings[name] for name, part in step.type.shape.parts.items() if part.role in roles), None)
+
+        def host(item: Item) -> str:
+            try:
+                url = address.get(item) if isinstance(address, Late) else address or item.get("link")
+            except Exception:  # the worker meets the same error, and there it belongs to the item
+                return ""
+            return host_of(url) if isinstance(url, str) and step.may & SLOW else ""
+
+        return in_parallel(self, self._metered(items, counting=False), apply, host)
+
+    def _applier(self, settings: dict[str, Any]) -> Apply:
+        kind = self.step.type
+        if not kind.is_called_per_item:
+            return self._call(settings)  # type: ignore[no-any-return]
+        settle = settling(settings)
+        if kind.kind == "each":
+            return (lambda item: self._call(settle(item), item)) if settle else self._bound(settings)
+        settled = settle or (lambda _: settings)
+        if kind.kind == "source":
+            return lambda item: self._produce(settled(item))
+        field, to = settings.get("field"), settings["to"] or settings["field"]
+        # An item that lacks the subject has nothing to work on, which is no failure.
+        return lambda item: item if field and field.get(item) is None else to.set(item, self._call(settled(item)))
+
+    def _input(self, port: str) -> Iterator[Item]:
+        readers = self.readers.get(port, [])
+        items = readers[0].items if len(readers) == 1 else self._concatenated(readers)
+        return watch_fields(items, self.step, self._report) if port == MAIN else items
+
+    def _concatenated(self, readers: list[Reader]) -> Iterator[Item]:
+        """Wire after wire. A source that gave no answer is named and passed over, unless all are such."""
+        silent: list[NoAnswer] = []
+        for reader in readers:
+            try:
+                yield from reader.items
+            except NoAnswer as error:
+                silent.append(error)
+        last = silent.pop() if silent and len(silent) == len(readers) else None
+        for each in silent:
+            self.runtime.report(replace(each.problem, severity="partial"))
+        if last:
+            raise last
+
+    def _report(self, problem: Problem) -> None:
+        problem = replace(problem, node=self.context.node)
+        if problem.severity == "error":
+            raise RunFailed(self.runtime.redact(problem))
+        self.runtime.report(problem)
+
+    def _metered(self, items: Iterable[Item], counting: bool = True) -> Iterator[Item]:
+        stats, clock = self.stats, perf_counter
+        start = clock()
+        for item in items:
+            stats.seconds -= clock() - start
+            stats.received += counting
+            yield item
+            start = clock()
+        stats.seconds -= clock() - start
+
+    def _giving(self, make: Callable[[], Stream]) -> Iterator[Item]:
+        stats, clock, is_cancelled = self.stats, perf_counter, self.runtime.cancelled.is_set
+        start = clock()
+        for item in make():
+            stats.seconds += clock() - start
+            stats.given += 1
+            if is_cancelled():
+                raise Cancelled
+            yield item if type(item) is dict else as_item(item)
+            start = clock()
+        stats.seconds += clock() - start
+
+    def _tapped(self, stream: Iterator[Any]) -> Iterator[Any]:
+        node = self.step.id
+        for number, given in enumerate(stream):
+            port, item = given if type(given) is Routed else (MAIN, given)
+            origin = origin_of(item)
+            if not (origin and origin.token):
+                item = with_origin(item, Origin(origin.source if origin else None, (node, number)))
+            for watcher in self.watchers:
+                watcher.gave(node, port, item)
+            yield Routed(port, item) if port else item

@@ -1,0 +1,152 @@
+"""Nodes that change an item's fields."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pipeloom.engine import CHANGE, AnyField, Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, node
+from pipeloom.engine.fields import ABSENT, find, shorten
+from pipeloom.nodes.values.patterns import Pattern
+
+
+@dataclass(frozen=True)
+class Renaming:
+    field: Annotated[Field, Setting("The field to rename")]
+    to: Annotated[AnyField, Setting("Its new name")]
+    copy: Annotated[bool, Setting("Keep the old field too")] = False
+
+
+@node.each(
+    group=CHANGE,
+    summary=lambda settings: ", ".join(f"{rule['field']} → {rule['to']}" for rule in settings["rules"]),
+    icon="rename",
+    keywords="move copy map column",
+)
+def rename(*, rules: Annotated[list[Renaming], Setting("The fields to rename", minimum=1)]) -> Callable[[Item], Item]:
+    """Rename or copy fields. Every rule reads the item as it came in, so two fields can swap names.
+
+    >>> list(n.items([{"name": "Ada", "n": 1}]) | n.rename(rules=[{"field": "name", "to": "title"}]))
+    [{'title': 'Ada', 'n': 1}]
+    """
+    names = {str(rule.field): str(rule.to) for rule in rules}
+    in_place = len(names) == len(set(names.values())) == len(rules)
+    in_place &= not any(rule.copy or "." in rule.field or "." in rule.to for rule in rules)
+    overwritten = set(names.values()) - names.keys() if in_place else set()
+    chained = not names.keys().isdisjoint(names.values())
+
+    def renamed(item: Item) -> Item:
+        if in_place and item.keys().isdisjoint(overwritten) and (not chained or item.keys() >= names.keys()):
+            return {(names[name] if name in names else name): value for name, value in item.items()}  # noqa: SIM401
+        found = [(rule, value) for rule in rules if (value := find(item, rule.field)) is not ABSENT]
+        for rule, _ in found:
+            item = item if rule.copy else rule.field.drop(item)
+        for rule, value in found:
+            item = rule.to.set(item, value)
+        return item
+
+    return renamed
+
+
+@dataclass(frozen=True)
+class Replacement:
+    field: Annotated[Field, Setting("The field to change")]
+    find: Annotated[str, Setting("The text or pattern to look for")]
+    with_: Annotated[PerItem[str], Setting("What to put there")] = PerItem.fixed("")  # noqa: RUF009
+    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False
+    ignore_case: Annotated[bool, Setting("Match capitals and small letters alike", advanced=True)] = False
+    first_only: Annotated[bool, Setting("Replace only the first match", advanced=True)] = False
+
+    def check(self) -> Iterator[Problem]:
+        if not self.find:
+            raise PipeloomError("is empty", "find")
+        self._replacing("" if self.with_.varies else self.with_.get({}))
+        if self.regex and self.find.endswith("|"):  # `\s*` and `.*` match nothing at all too, but on purpose
+            yield from Pattern(self.find, "find").check()
+
+    def replacer(self) -> Callable[[Item], Item]:
+        field, get = self.field, self.field.get
+        fixed = None if self.with_.varies else self._replacing(self.with_.get({}))
+
+        def replaced(item: Item) -> Item:
+            old = get(item)
+            replace = fixed or self._replacing(self.with_.get(item))
+            new = replace(old) if type(old) is str else _within(old, replace)
+            return item if new == old else field.set(item, new)
+
+        return replaced
+
+    def _replacing(self, new: str) -> Callable[[str], str]:
+        old = self.find
+        if not (self.regex or self.ignore_case):
+            count = 1 if self.first_only else -1
+            return lambda text: text.replace(old, new, count)
+        from regex import escape
+
+        pattern = Pattern(old if self.regex else escape(old), "find", self.ignore_case)
+        # What a template gives is data, so a "$1" in it is only text.
+        return pattern.replacing(new if self.regex and not self.with_.varies else lambda _: new, int(self.first_only))
+
+
+def _within(value: Any, replace: Callable[[str], str]) -> Any:
+    if isinstance(value, list):
+        return [_within(part, replace) for part in value]
+    if isinstance(value, dict):
+        return {key: _within(part, replace) for key, part in value.items()}
+    return value if value is None or (new := replace(text := as_text(value))) == text else new
+
+
+def _replace_summary(settings: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{rule['field']}: {shorten(rule['find'], 20)} → {shorten(rule.get('with'), 20)}" for rule in settings["rules"]
+    )
+
+
+@node.each(group=CHANGE, summary=_replace_summary, icon="replace", keywords="regex substitute find")
+def replace(
+    *, rules: Annotated[list[Replacement], Setting("Applied one after another", minimum=1)]
+) -> Callable[[Item], Item]:
+    r"""Replace text in fields, at every match.
+
+    With `regex`, the replacement may name groups as `$1`, `${1}` or `\1`, unless it is a template.
+
+    >>> rule = {"field": "name", "find": r"(\w+), (\w+)", "with": "$2 $1", "regex": True}
+    >>> list(n.items([{"name": "blue, sky"}]) | n.replace(rules=[rule]))
+    [{'name': 'sky blue'}]
+    """
+    return _in_turn([rule.replacer() for rule in rules])
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: Annotated[AnyField, Setting("The field to set")]
+    value: Annotated[PerItem[Any], Setting("Its value")] = PerItem.fixed("")  # noqa: RUF009
+
+    def setter(self) -> Callable[[Item], Item]:
+        put, value = self.name.set, self.value.get
+        return lambda item: put(item, value(item))
+
+
+@node.each(
+    group=CHANGE,
+    summary=lambda settings: ", ".join(f"{each['name']} = {as_text(each.get('value'))}" for each in settings["fields"]),
+    keywords="add assign template column",
+)
+def set_fields(
+    *, fields: Annotated[list[Assignment], Setting("Set one after another", minimum=1)]
+) -> Callable[[Item], Item]:
+    """Set fields to fixed values, or to templates over the item.
+
+    >>> label = {"name": "label", "value": {"template": "{{ name }} ({{ n }})"}}
+    >>> list(n.items([{"name": "Ada", "n": 1}]) | n.set_fields(fields=[label]))
+    [{'name': 'Ada', 'n': 1, 'label': 'Ada (1)'}]
+    """
+    return _in_turn([assignment.setter() for assignment in fields])
+
+
+def _in_turn(changes: list[Callable[[Item], Item]]) -> Callable[[Item], Item]:
+    def changed(item: Item) -> Item:
+        for change in changes:
+            item = change(item)
+        return item
+
+    return changes[0] if len(changes) == 1 else changed

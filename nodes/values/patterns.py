@@ -1,0 +1,74 @@
+"""Users' regular expressions: compiled once, and never left to run for ever."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from pipeloom.engine import PipeloomError, Problem
+from pipeloom.engine.fields import shorten
+
+SECONDS = float(os.environ.get("PIPELOOM_REGEX_SECONDS") or 5)
+REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|\\g<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
+ESCAPES = {"$$": "$", "$&": r"\g<0>", "\\$": "$", "\\": r"\\"}
+
+
+class Pattern:
+    """Errors name `setting`."""
+
+    def __init__(self, text: str, setting: str = "", ignore_case: bool = False) -> None:
+        self.text, self.setting = text, setting
+        self.compiled = _compile(text, setting, ignore_case)
+
+    def search(self, text: str) -> Any:
+        try:
+            return self.compiled.search(text, timeout=SECONDS)
+        except TimeoutError:
+            raise self._too_slow() from None
+
+    def find_all(self, text: str) -> Iterator[Any]:
+        try:
+            yield from self.compiled.finditer(text, timeout=SECONDS)
+        except TimeoutError:
+            raise self._too_slow() from None
+
+    def replacing(self, replacement: str | Callable[[Any], str], count: int = 0) -> Callable[[str], str]:
+        """A function that replaces matches. In a text, `$1`, `${1}`, `\\1` and `${name}` stand for groups."""
+        template = re.sub(REFERENCE, self._reference, replacement) if isinstance(replacement, str) else replacement
+        substitute = self.compiled.sub
+
+        def replace(text: str) -> str:
+            try:
+                return substitute(template, text, count, timeout=SECONDS)  # type: ignore[no-any-return]
+            except TimeoutError:
+                raise self._too_slow() from None
+
+        return replace
+
+    def check(self) -> Iterator[Problem]:
+        if self.text and self.search("") and self.search("\ufffe"):
+            message = f"{shorten(self.text)} also matches nothing at all, so it matches everything"
+            yield Problem(message, setting=self.setting, severity="warning")
+
+    def _reference(self, match: re.Match[str]) -> str:
+        if not match.lastindex:
+            return ESCAPES.get(match[0], match[0])
+        group = match[match.lastindex]
+        if not (int(group) <= self.compiled.groups if group.isdecimal() else group in self.compiled.groupindex):
+            message = f"the pattern has no group {group}. Write ${{1}}0 for group 1 and a zero, $$ for a dollar sign."
+            raise PipeloomError(message, "with")
+        return rf"\g<{group}>"
+
+    def _too_slow(self) -> PipeloomError:
+        return PipeloomError(f"the pattern {shorten(self.text)} took over {SECONDS:g} s on one text: simplify it")
+
+
+@lru_cache(maxsize=512)
+def _compile(text: str, setting: str, ignore_case: bool) -> Any:
+    import regex
+
+    try:
+        return regex.compile(text, regex.IGNORECASE if ignore_case else 0)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise PipeloomError(f"{shorten(text)} is not a valid pattern: {error}", setting) from None

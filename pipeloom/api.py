@@ -1,0 +1,45 @@
+"""Loading and running flows from Python."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pipeloom.engine.errors import InvalidFlow, Problem, nearest
+from pipeloom.engine.flow.file import SUFFIX, load_flow
+from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.run import WORKERS, Run
+from pipeloom.examples import examples
+
+
+def load(name: str | os.PathLike[str]) -> Flow:
+    """The flow in a file, or the bundled example of that name."""
+    path = Path(name)
+    for candidate in (path, Path(f"{path}{SUFFIX}"), examples().get(str(name))):
+        if candidate and candidate.exists() and not candidate.is_dir():
+            return load_flow(candidate)
+    match = nearest(str(name), [*map(str, path.parent.glob("*.json")), *examples()])
+    raise InvalidFlow(
+        Problem(f"{name}: there is no such flow file or example." + (f' Did you mean "{match}"?' if match else ""))
+    )
+
+
+def run(
+    flow: Flow | str | os.PathLike[str],
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    items: Stream | None = None,
+    node: str | None = None,
+    trust: bool = False,
+    dry_run: bool = False,
+    workers: int = WORKERS,
+) -> Iterator[Item]:
+    """The items of a flow's result. The run goes on as they are read, and its files are written when they end.
+
+    A flow built in Python is trusted; one from a file needs `trust=True` or `pipeloom trust`, like any other.
+    A source or item that fails without stopping the run is logged as a warning to the logger "pipeloom".
+    """
+    flow = flow if isinstance(flow, Flow) else load(flow)
+    trusted = trust or flow.built_in_python
+    return iter(Run(flow, inputs=inputs, items=items, node=node, trusted=trusted, dry_run=dry_run, workers=workers))

@@ -1,0 +1,68 @@
+"""What the commands that take a flow share: finding it, its inputs, and asking for trust."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from pipeloom.api import load
+from pipeloom.cli.reporting import printable
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.errors import InvalidFlow, Problem, explain
+from pipeloom.engine.flow.file import parse_flow
+from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.trust.consent import grant, granted, listed, unmet
+from pipeloom.engine.trust.needs import needs_of
+
+flow_argument = click.argument("name", metavar="FLOW", type=click.Path())
+trust_option = click.option("--trust", is_flag=True, help="Allow all that the flow does, this once.")
+
+
+def _split_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str | list[str]]:
+    given: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f'"{pair}" is not NAME=VALUE')
+        given.setdefault(name, []).append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in given.items()}
+
+
+inputs_option = click.option(
+    "-i", "--input", "inputs", metavar="NAME=VALUE", multiple=True, callback=_split_inputs, help="Set an input."
+)
+
+
+def find_flow(name: str) -> Flow:
+    """A flow file, a Python file that defines `flow`, "-" for standard input, or an example's name."""
+    if name == "-":
+        return parse_flow(sys.stdin.buffer.read())
+    if not name.endswith(".py"):
+        return load(name)
+    from runpy import run_path
+
+    path = Path(name).absolute()
+    sys.path.insert(0, str(path.parent))
+    try:
+        flow = run_path(name).get("flow")
+    except Exception as error:
+        raise InvalidFlow(Problem(f"{name}: {explain(error)}")) from None
+    if not isinstance(flow, Flow):
+        raise InvalidFlow(Problem(f"{name} does not define `flow`, as in: flow = n.fetch_feed([...]) | n.limit()"))
+    return replace(flow, path=flow.path or path)
+
+
+def ask_for_trust(flow: Flow, node: str | None = None) -> bool:
+    """On a terminal, offer to trust a flow that needs it. A yes lasts."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    needs, store = needs_of(make_plan(flow, node)), Store()
+    try:
+        click.echo(printable(f"This flow wants to:\n{listed(unmet(needs, granted(store, flow)))}"), err=True)
+        if agreed := click.confirm("Trust it?", err=True):
+            grant(store, flow, needs)
+        return agreed
+    finally:
+        store.close()

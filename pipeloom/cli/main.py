@@ -1,0 +1,44 @@
+"""The command group: finds each command only when it is asked for, and turns errors into exit codes."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from pipeloom.cli.reporting import FAILED, INTERRUPTED, USAGE, printable
+from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, TrustNeeded, explain
+
+COMMANDS = ("studio", "run", "check", "nodes", "trust", "secret")
+"""Each is the function `command` of the module of its name."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"pipeloom.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # the reader, such as `head`, has had enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(FAILED)
+        except (PipeloomError, OSError) as error:
+            click.echo(f"error: {printable(explain(error))}", err=True)
+            ctx.exit(USAGE if isinstance(error, InvalidFlow | TrustNeeded) else FAILED)
+        except (KeyboardInterrupt, Cancelled):
+            click.echo("Stopped.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pipeloom", message="%(prog)s %(version)s")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Mix feeds, scrape pages and reshape tables. With no command, open the studio."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(import_module("pipeloom.cli.studio").command)

@@ -1,0 +1,41 @@
+"""`pipeloom nodes`."""
+
+import json
+from itertools import groupby
+
+import click
+
+from pipeloom.cli.reporting import Log
+from pipeloom.engine.declaring.library import library
+from pipeloom.engine.errors import did_you_mean
+from pipeloom.reference import default_of, describe
+
+
+@click.command("nodes")
+@click.argument("name", metavar="[TYPE]", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+def command(name: str | None, as_json: bool) -> None:
+    """List the node types, or explain one."""
+    described = [describe(each) for each in library if name in (None, each.name)]
+    for problem in library.problems:
+        Log().problem(problem)
+    if name and not described:
+        raise click.UsageError(f'there is no node "{name}".{did_you_mean(name, (each.name for each in library))}')
+    if as_json:
+        click.echo(json.dumps(described, indent=2))
+        return
+    page = click.HelpFormatter(max_width=120)
+    if name:
+        node = described[0]
+        page.write_text(f"{node['type']}: {node['help']}")
+        with page.section("Settings"):
+            rows = [(each["name"], each["help"], each["takes"], default_of(each)) for each in node["settings"]]
+            page.write_dl(
+                [(row[0], f"{row[1]} [{'; '.join(filter(None, row[2:]))}]") for row in rows] or [("none", "")]
+            )
+        with page.section("Example, after `from pipeloom import nodes as n`"):
+            page.write("".join(f"  {line}\n" for line in node["example"].splitlines()))
+    for group, members in groupby([] if name else described, lambda each: each["group"]):
+        with page.section(group):
+            page.write_dl([(each["type"], " ".join(each["help"].partition("\n\n")[0].split())) for each in members])
+    click.echo(page.getvalue().strip("\n"))

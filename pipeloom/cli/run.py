@@ -1,0 +1,112 @@
+"""`pipeloom run`."""
+
+import os
+import signal
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any, get_args
+
+import click
+
+from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, trust_option
+from pipeloom.cli.reporting import FAILED, PARTIAL, USAGE, Log, log_options
+from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, RunFailed, TrustNeeded, explain
+from pipeloom.engine.running.run import WORKERS, Run
+from pipeloom.nodes.writing.formats import Format, format_for, write
+
+
+@click.command("run")
+@flow_argument
+@inputs_option
+@click.option(
+    "-f",
+    "--format",
+    "format_",
+    type=click.Choice(get_args(Format), case_sensitive=False),
+    help="By default the extension of -o; else table on a terminal and jsonl in a pipe.",
+)
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write the result to this file.")
+@click.option("--node", metavar="ID", help="Give this node's items as the result.")
+@click.option(
+    "--workers", type=click.IntRange(1, 1000), default=WORKERS, show_default=True, help="Threads in the pool."
+)
+@click.option("--dry-run", is_flag=True, help="Write, send and remember nothing; say what would be done.")
+@trust_option
+@log_options
+def command(
+    name: str,
+    inputs: dict[str, Any],
+    format_: Format | None,
+    output: str | None,
+    node: str | None,
+    workers: int,
+    dry_run: bool,
+    trust: bool,
+    **logging: Any,
+) -> None:
+    """Run a flow and print its result.
+
+    FLOW is a flow file, a Python file that defines `flow`, - for standard input, or the name of an example.
+    """
+    log = Log(**logging)
+    output = None if output == "-" else output
+    chosen = format_ or _usual_format(output)
+    if chosen == "xlsx" and not output and sys.stdout.isatty():
+        raise click.UsageError("an Excel file cannot be shown on a terminal: add -o FILE")
+    try:
+        flow = find_flow(name)
+        start = partial(Run, flow, inputs=inputs, node=node, workers=workers, dry_run=dry_run, on_problem=log.problem)
+        try:
+            run = start(trusted=trust or flow.built_in_python)
+        except TrustNeeded:
+            if not ask_for_trust(flow, node):
+                raise
+            run = start(trusted=True)
+        if output and not run.plan.result:
+            raise InvalidFlow(Problem(f"the flow has no output to write to {output}: add one, or use --node"))
+    except (InvalidFlow, TrustNeeded) as error:
+        for problem in error.problems if isinstance(error, InvalidFlow) else [Problem(str(error))]:
+            log.problem(problem)
+        sys.exit(USAGE)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as cleanly as Ctrl-C
+    sys.exit(perform(run, chosen, output, log, dry_run))
+
+
+def _usual_format(output: str | None) -> Format:
+    try:
+        return format_for(output) if output else "table" if sys.stdout.isatty() else "jsonl"
+    except PipeloomError as error:
+        raise click.UsageError(f"{error} Choose one with -f.") from None
+
+
+def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> int:
+    """Run to the end, write the result, and give the exit code."""
+    try:
+        with _progress(run, output), run as items:
+            if output and dry_run:
+                log.problem(Problem(f"would write {sum(1 for _ in items):,} items to {output}", severity="note"))
+            elif run.plan.result:
+                with run.create(os.path.abspath(output)) if output else nullcontext(sys.stdout.buffer) as out:
+                    write(format_, items, out, run.about)
+                    out.flush()
+    except BrokenPipeError:
+        raise
+    except (PipeloomError, OSError) as error:
+        log.problem(error.problem if isinstance(error, RunFailed) else Problem(explain(error)))
+        if run.committed:
+            log.problem(Problem(f"already finished: {', '.join(run.committed)}", severity="warning"))
+        return FAILED
+    finally:
+        for id, stats in run.stats.items():
+            figures = f"{stats.received:,} in, {stats.given:,} out, {stats.failed:,} failed, {stats.seconds:.3f} s"
+            log.write("debug", f"{id}: {figures}", {"node": id})
+    return PARTIAL if run.partial else 0
+
+
+def _progress(run: Run, output: str | None) -> AbstractContextManager[Any]:
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from pipeloom.cli.progress import showing_progress
+
+    return showing_progress(run, until_first_item=not output and sys.stdout.isatty())
