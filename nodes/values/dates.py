@@ -10,6 +10,9 @@ from pipeloom.engine.errors import PipeloomError
 
 MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:end]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for end in (3, 4, None)}
+# Servers often write an RFC 822 date in their own language, and these spare such a feed the load of dateparser.
+MONTHS |= {"ene": 1, "gen": 1, "fev": 2, "mrz": 3, "mrt": 3, "abr": 4, "avr": 4, "mai": 5, "mei": 5, "mag": 5, "maj": 5}
+MONTHS |= {"giu": 6, "lug": 7, "ago": 8, "set": 9, "out": 10, "okt": 10, "ott": 10, "dez": 12, "dic": 12}
 
 # "IST" is left out: India, Ireland and Israel all use it.
 ZONES_BY_HOURS = {
@@ -36,10 +39,15 @@ SPELLINGS = (
     rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.?\s+(?P<day>\d\d?)(?:st|nd|rd|th)?,?\s+(?P<year>\d{{4}}){TIME}",
     rf"{WEEKDAY}(?P<one>\d\d?)(?P<by>[-/.])(?P<other>\d\d?)(?P=by)(?P<year>\d{{4}}|\d\d){TIME}",
 )
+MONTH_ABROAD = (
+    "(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrt|a[pbv]r|ma[iyjg]|mei|ju[nli]|giu|lug|aug|ago|aoû|se[pt]|o[cktu]t|nov|d[eéi][cz]"
+    "|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru|oca|şub|nis|haz|tem|ağu|eyl|eki|kas|ara"
+    r"|янв|фев|мар|апр|ма[яй]|ию[нл]|авг|сен|окт|ноя|дек|січ|лют|бер|кві|тра|чер|лип|сер|вер|жов|лис|гру)[^\W\d_]*"
+)
 # Only text of these shapes is worth dateparser's time.
 WORDY = (
-    rf"(?:{WORD}[.,\s-]+){{0,3}}\d\d?(?:\.|er|º|th|st|nd|rd)?\s+(?:de |of )?{WORD}[.,]?\s+(?:de )?[12]\d{{3}}\b.{{0,25}}"
-    rf"|(?:{WORD},?\s+){{1,2}}\d\d?(?:,\s+[12]\d{{3}}\b.{{0,25}}|\s+\d\d:\d\d:\d\d\s+(?:\S+\s+)?[12]\d{{3}})"
+    rf"(?:{WORD}[.,\s-]+){{0,3}}\d\d?(?:\.|er|º|th|st|nd|rd)?\s+(?:de |of )?{MONTH_ABROAD}[.,]?\s+(?:de )?\d{{4}}\b.*"
+    rf"|{WEEKDAY}{MONTH_ABROAD}\.?\s+\d\d?(?:,\s+\d{{4}}\b.*|\s+\d\d:\d\d:\d\d\s+(?:\S+\s+)?\d{{4}})"
     r"|\d{4}\s?[年년]\s?\d\d?\s?[月월]\s?\d\d?\s?[日일].{0,25}"
 )
 RELATIVE = (
@@ -114,7 +122,8 @@ def _month_and_day(match: re.Match[str], day_first: bool | None) -> tuple[int, i
     if "month" in match.re.groupindex:
         name = match["month"]
         month = int(name) if name.isdecimal() else MONTHS.get(name.lower())
-        return (month, int(match["day"])) if month else None
+        is_zone = not match["zone"] or match["hour"] or not match["zone"].isalpha() or match["zone"] in ZONES
+        return (month, int(match["day"])) if month and is_zone else None
     one, other = int(match["one"]), int(match["other"])
     if match["by"] == "." and len(match["year"]) == 2 and len(match["other"]) == 1 and day_first is None:
         return None  # a version, such as 3.1.12
@@ -168,10 +177,14 @@ def _zone_named(name: str) -> tzinfo:
 def _by_dateparser(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
     import dateparser
 
-    settings: Any = {"REQUIRE_PARTS": ["day", "month", "year"], "PARSERS": ["relative-time", "absolute-time"]}
+    settings: Any = {"REQUIRE_PARTS": ["day", "month", "year"], "PARSERS": ["absolute-time"]}
     if day_first is not None:
         settings["DATE_ORDER"] = "DMY" if day_first else "MDY"
-    # dateparser keeps a parser for each set of settings, so the clock cannot be one of them.
-    settings["TIMEZONE"] = getattr(home, "key", "UTC") if _compiled(RELATIVE).fullmatch(text) or languages else "local"
-    settings["RETURN_AS_TIMEZONE_AWARE"] = settings["TIMEZONE"] != "local" or "default"
-    return dateparser.parse(text, languages=list(languages or USUAL_LANGUAGES), settings=settings)
+    # "Mar" is Tuesday in Spanish as well as March, and the weekday adds nothing.
+    text = re.sub(rf"^{WORD}(?:-feira)?\.?,\s*(?=\d\d?\.?\s)", "", text)
+    tried = list(languages or USUAL_LANGUAGES)
+    found = None if _compiled(RELATIVE).fullmatch(text) else dateparser.parse(text, languages=tried, settings=settings)
+    if found or _compiled(WORDY).fullmatch(text):
+        return found
+    settings = {"PARSERS": ["relative-time"], "TIMEZONE": getattr(home, "key", "UTC"), "RETURN_AS_TIMEZONE_AWARE": True}
+    return dateparser.parse(text, languages=tried, settings=settings)

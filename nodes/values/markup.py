@@ -18,13 +18,23 @@ TAG = re.compile(r"<(?:/[a-z][\w:-]*\s*>|!--|[a-z][\w:-]*\s+[\w:-]+\s*=|(?:p|br|
 BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[dlt]|h[1-6]|t[rdh]|table|blockquote|pre|fig\w+|section)\b[^>]*>")
 SCRIPT_SCHEME = re.compile(r"[\x00-\x20]*(?:(?:java|vb|live)script:|data:(?!image/(?:png|gif|jpeg|webp)))", re.I)
 LINE_BREAKS = dict.fromkeys(b"\t\n\r")
+CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
 
 _base: ContextVar[str] = ContextVar("base", default="")
 
 
 def xml_safe(text: str) -> str:
     """The text without the characters that XML forbids."""
-    return text if text.isprintable() else NOT_IN_XML.sub("", text)
+    if len(text) < 200 and text.isprintable():
+        return text
+    # Nearly all text is clean, and its bytes show that several times faster than the pattern can.
+    try:
+        data = text.encode()
+        if len(data.translate(None, CONTROLS)) == len(data) and "\ufffe" not in text and "\uffff" not in text:
+            return text
+    except UnicodeEncodeError:
+        pass
+    return NOT_IN_XML.sub("", text)
 
 
 def is_script_link(link: str) -> bool:
@@ -37,6 +47,8 @@ def absolute(link: str, base: str = "") -> str | None:
     link = link.strip()
     if is_url(link):
         return link
+    if link[:1] == "#" and is_url(base) and "#" not in base:
+        return base + link
     try:
         link = link and urljoin(base, link)
     except ValueError:
@@ -84,7 +96,8 @@ def _cleaner() -> "Cleaner":
         tags=nh3.ALLOWED_TAGS | {"audio", "video", "source", "picture", "section", "tfoot", "address"},
         clean_content_tags={"script", "style", "title", "template", "iframe", "noembed", "noframes"},
         attributes={
-            **nh3.ALLOWED_ATTRIBUTES,
+            # nh3 does not treat "cite" as a link, and so would leave any scheme in it.
+            **{tag: names - {"cite"} for tag, names in nh3.ALLOWED_ATTRIBUTES.items()},
             "*": {"title", "lang", "dir"},
             "audio": player,
             "video": player | {"poster"},

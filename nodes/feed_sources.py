@@ -1,0 +1,130 @@
+"""The node that reads feeds."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pipeloom.engine import (
+    SOURCES,
+    Context,
+    Document,
+    HttpOptions,
+    Item,
+    May,
+    PipeloomError,
+    Request,
+    Setting,
+    Source,
+    Stream,
+    Timeout,
+    Unreachable,
+    node,
+)
+from pipeloom.engine.addresses import host_of
+from pipeloom.engine.errors import TrustNeeded
+
+ACCEPT = "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
+FEEDS_TO_TRY = 3
+
+
+def _summary(settings: Mapping[str, Any]) -> str:
+    sources = settings["sources"]
+    if isinstance(sources, list) and len(sources) != 1:
+        return f"{len(sources)} feeds"
+    source = str(sources[0] if isinstance(sources, list) else sources)
+    return host_of(source) or source.replace("\\", "/").rpartition("/")[2]
+
+
+@node.source(
+    group=SOURCES, summary=_summary, icon="feed", keywords="rss atom podcast blog news", may=May.FETCH | May.READ
+)
+def fetch_feed(
+    *,
+    sources: Annotated[
+        list[Source],
+        Setting("Feeds, or pages of sites that have one", minimum=1, example="https://blog.example/feed"),
+    ],
+    timeout: Timeout = 30,
+    http: Annotated[HttpOptions, Setting("Headers, login and proxy", label="HTTP", advanced=True)] = HttpOptions(),  # noqa: B008
+    ctx: Context,
+) -> Stream:
+    """Read RSS, Atom or JSON feeds, one source after another.
+
+    Given a web page, it reads the feed that the page names. Each item has `id`, `title`, `link`, `published`,
+    `updated`, `author`, `summary`, `content`, `tags`, `enclosures` and `feed`, and each extension under its usual name,
+    such as `itunes:duration`. A source that fails is named and gives its last good copy, and the others go on.
+
+    >>> _ = Path("news.xml").write_text("<rss><channel><item><title>Tide tables</title></item></channel></rss>")
+    >>> [item["title"] for item in n.fetch_feed(["news.xml"])]
+    ['Tide tables']
+    """
+    request = Request(timeout=timeout, accept=ACCEPT, options=http)
+
+    def load(source: str) -> list[Item] | PipeloomError:
+        try:
+            return _load(source, request, ctx)
+        except TrustNeeded:
+            raise
+        except PipeloomError as error:
+            return error
+
+    # Failures are held back until a source answers: if none does, they are one error and not a partial run.
+    failures: list[str] = []
+    answered = False
+    for outcome in ctx.map(load, sources):
+        if isinstance(outcome, PipeloomError):
+            failures.append(str(outcome))
+            outcome = []
+        else:
+            answered = True
+        while answered and failures:
+            ctx.partial(failures.pop(0))
+        yield from outcome
+    if failures:
+        raise Unreachable("\n  ".join(["no source answered:", *failures]) if len(failures) > 1 else failures[0])
+
+
+def _load(source: str, request: Request, ctx: Context) -> list[Item]:
+    found = ctx.load(source, _items_or_feeds, request, fallback=True)
+    if isinstance(found, list):
+        return found
+    failures = []
+    for url in found[:FEEDS_TO_TRY]:
+        # The page chose this address, so the login and headers meant for the page's site must not follow elsewhere.
+        is_same_site = url.split("/")[:3] == source.split("/")[:3] or url.startswith(_secure_site(source))
+        options = request.options if is_same_site else replace(request.options, headers={}, user="", password="")
+        try:
+            return ctx.load(url, _items, replace(request, options=options), fallback=True)
+        except PipeloomError as error:
+            failures.append(str(error))
+    from pipeloom.engine.services.http import shown
+
+    raise Unreachable(f"{shown(source)}: is a page whose feed cannot be read: {failures[0]}")
+
+
+def _secure_site(source: str) -> str:
+    return f"https://{host_of(source)}/"
+
+
+def _items(document: Document) -> list[Item]:
+    from pipeloom.engine.services.http import shown
+    from pipeloom.nodes.feeds.reading import read_feed
+
+    try:
+        return read_feed(document)
+    except PipeloomError as error:
+        raise type(error)(f"{shown(document.address)}: {error}") from None
+
+
+def _items_or_feeds(document: Document) -> list[Item] | tuple[str, ...]:
+    """A feed's items, or the addresses of the feeds that a page names."""
+    from pipeloom.nodes.feeds.reading import NotAFeed
+
+    try:
+        return _items(document)
+    except NotAFeed as error:
+        from pipeloom.nodes.feeds.discovery import find_feeds
+
+        if feeds := find_feeds(document):
+            return tuple(feed["url"] for feed in feeds)
+        raise NotAFeed(f"{error}, and names none") from None

@@ -1,0 +1,1 @@
+"""Reads, finds and writes RSS, Atom and JSON feeds."""

@@ -1,0 +1,80 @@
+"""What an item remembers of its feed, so that a writer can pass on all that the flow left alone."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from pipeloom.engine.addresses import is_url
+from pipeloom.engine.items import Item, origin_of
+from pipeloom.nodes.values.identity import plain_link
+from pipeloom.nodes.values.markup import absolute
+
+# "rss" and "atom" are the very dialects that are written. "xml" is any other, such as RSS 1.0 or Atom 0.3.
+Dialect = Literal["rss", "atom", "xml", "json", "broken"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One feed as it was read. Its items share it, and a writer parses it again: a tree is many times larger."""
+
+    dialect: Dialect
+    body: bytes = field(repr=False)
+    """Well-formed UTF-8; empty for a broken feed."""
+    address: str = field(repr=False)
+    namespaces: tuple[tuple[str, str], ...] = ()
+
+
+class Entry(NamedTuple):
+    """The `source` of a feed item's origin."""
+
+    source: Source
+    place: int
+    distinction: str = ""
+    """Tells the entry from an older one in its feed that has the same id and link."""
+
+
+def entry_of(item: Item) -> Entry | None:
+    origin = origin_of(item)
+    return origin.source if origin and isinstance(origin.source, Entry) else None
+
+
+class Whereabouts:
+    """A feed's own address, which may be private, and so must resolve links without showing in them."""
+
+    def __init__(self, address: str, self_link: str | None = None, site: str | None = None) -> None:
+        # A self link is often the site's address by mistake; one with a query is no front page.
+        own = (address, self_link if self_link and "?" in self_link else "")
+        self._own = {_bare(link) for link in own if link}
+        # Rules out nearly every link at a fraction of the cost.
+        self._endings = [re.split("[/?&]", link)[-1].lower() for link in self._own]
+        self.base = ""
+        self._hosts: tuple[str, ...] = ()
+        for link in (address, self_link, site):
+            if link and is_url(link) and (found := _host_and_folder(link)):
+                self.base = self.base or "".join(found)
+                self._hosts += (f"{found[0]}/",)
+
+    def is_own(self, link: str) -> bool:
+        return any(map(link.lower().__contains__, self._endings)) and _bare(link) in self._own
+
+    def public(self, link: str | None, base: str = "") -> str | None:
+        """The link made absolute; None if it is the feed's own address."""
+        link = absolute(link or "", base or self.base)
+        return None if link is None or self.is_own(link) else link
+
+    def base_within(self, link: str | None) -> str:
+        """What links in an entry's text start from: the entry's page, unless that is on someone else's site."""
+        return link if link and (link.startswith(self._hosts) or not self.base) else self.base
+
+
+def _bare(link: str) -> str:
+    return plain_link(re.sub("//[^/]*@", "//", link.strip().partition("#")[0], count=1))
+
+
+def _host_and_folder(link: str) -> tuple[str, str] | None:
+    try:
+        parts = urlsplit(link)
+    except ValueError:
+        return None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}", parts.path.rpartition("/")[0] + "/"

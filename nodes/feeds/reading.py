@@ -1,0 +1,109 @@
+"""Reads a feed of any format, which it tells by the content alone."""
+
+import re
+from collections.abc import Iterable
+
+from lxml.etree import XMLSyntaxError
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import as_text
+from pipeloom.engine.items import Item, Origin, with_origin
+from pipeloom.engine.services.document import Document
+from pipeloom.nodes.feeds.fields import NO_DATE
+from pipeloom.nodes.feeds.json_reading import JsonFeed
+from pipeloom.nodes.feeds.lenient_reading import read_leniently
+from pipeloom.nodes.feeds.memory import Entry, Source
+from pipeloom.nodes.feeds.parsing import ROOT, mended, parse
+from pipeloom.nodes.feeds.xml_reading import Declined, XmlFeed
+from pipeloom.nodes.values.identity import marks
+
+NO_FEED = "is not an RSS, Atom or JSON feed"
+PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
+
+
+class NotAFeed(PipeloomError):
+    """The document is something else, such as a page that may name a feed."""
+
+
+def read_feed(document: Document) -> list[Item]:
+    """The items of a feed, each of which remembers its entry."""
+    address, text = str(document.address), _decoded(document)
+    if not text:
+        raise PipeloomError("is empty")
+    if text[0] in "{[":
+        source = Source("json", text.encode(), address)
+        json_feed = JsonFeed(source.body, address)
+        return _remembering(map(json_feed.item, json_feed.entries), source)
+    root = ROOT.search(text)
+    if not root or PAGE.search(text, 0, root.start()):
+        if "<opml" in text[:1000]:
+            raise PipeloomError("is an OPML list of feeds, not a feed. Make a flow of it with `pipeloom import`.")
+        raise NotAFeed("is a web page, not a feed" if PAGE.search(text) else NO_FEED)
+    body = text.encode()
+    try:
+        return _walked(document.body if body == document.body else body, address)
+    except XMLSyntaxError as error:
+        fault = error.msg
+    except Declined:
+        fault = ""
+    body = mended(text, root).encode()
+    try:
+        return _walked(body, address)
+    except (XMLSyntaxError, Declined):
+        items = read_leniently(body, address)
+    if not items and fault:
+        raise PipeloomError(f"is a feed whose XML is cut short or broken beyond repair: {fault}")
+    if not items:
+        raise NotAFeed(NO_FEED)
+    return _remembering(items, Source("broken", b"", address))
+
+
+def reopened(source: Source) -> XmlFeed | JsonFeed | None:
+    """The feed that items came from, parsed again; None if it was too broken to keep."""
+    if source.dialect == "json":
+        return JsonFeed(source.body, source.address)
+    return _xml_feed(source.body, source.address) if source.body else None
+
+
+def _decoded(document: Document) -> str:
+    text = document.text()
+    if "\ufffd" in text or "\0" in text[:4]:
+        from feedparser.encodings import convert_to_utf8
+
+        # The declared encoding is wrong, or is one that browsers do not know.
+        if document.body.lstrip()[:1] != b"{" and b"\xef\xbf\xbd" not in document.body:
+            utf8: bytes = convert_to_utf8({}, document.body, {})
+            text = utf8.decode(errors="replace")
+    return text.lstrip("\ufeff \t\r\n")
+
+
+def _xml_feed(body: bytes, address: str) -> XmlFeed:
+    return XmlFeed(parse(body), address, has_bases=b"xml:base" in body)
+
+
+def _walked(body: bytes, address: str) -> list[Item]:
+    feed = _xml_feed(body, address)
+    namespaces = tuple((prefix, uri) for prefix, uri in feed.root.nsmap.items() if prefix)
+    return _remembering(map(feed.item, feed.entries), Source(feed.dialect, body, address, namespaces))
+
+
+def _remembering(entries: Iterable[Item], source: Source) -> list[Item]:
+    items = list(entries)
+    distinctions = _distinctions(items)
+    return [
+        with_origin(item, Origin(Entry(source, place, distinctions.get(place, "")))) for place, item in enumerate(items)
+    ]
+
+
+def _distinctions(items: list[Item]) -> dict[int, str]:
+    """What tells apart entries that share both id and link. The oldest has none, as when it was alone in the feed."""
+    if len({item["link"] or item["id"] for item in items}) == len(items):
+        return {}
+    oldest: dict[tuple[str, ...], str] = {}
+    distinctions = {}
+    for place in sorted(range(len(items)), key=lambda place: (items[place]["published"] or NO_DATE, -place)):
+        item = items[place]
+        words = as_text([item["title"], item["published"] or item["summary"] or item["content"], item["enclosures"]])
+        if oldest.setdefault(marks(item), words) != words:
+            distinctions[place] = words
+    return distinctions

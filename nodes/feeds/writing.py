@@ -1,0 +1,34 @@
+"""Writes any items as RSS 2.0, Atom 1.0 or JSON Feed 1.1. The same items always give the same bytes."""
+
+import json
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from lxml import etree
+
+from pipeloom.engine.about import About
+from pipeloom.engine.items import Item
+from pipeloom.nodes.feeds.edition import Edition
+from pipeloom.nodes.feeds.json_writing import json_feed
+from pipeloom.nodes.feeds.memory import Dialect
+from pipeloom.nodes.feeds.xml_writing import XmlWriter
+
+
+def write_rss(items: Iterable[Item], out: BinaryIO, about: About) -> None:
+    _write_xml(Edition(items, about), "rss", out)
+
+
+def write_atom(items: Iterable[Item], out: BinaryIO, about: About) -> None:
+    _write_xml(Edition(items, about), "atom", out)
+
+
+def write_jsonfeed(items: Iterable[Item], out: BinaryIO, about: About) -> None:
+    text = json.dumps(json_feed(Edition(items, about)), ensure_ascii=False, indent=2)
+    out.write(f"{text}\n".encode())
+
+
+def _write_xml(edition: Edition, dialect: Dialect, out: BinaryIO) -> None:
+    root = XmlWriter(edition, dialect).tree()
+    out.write(b'<?xml version="1.0" encoding="utf-8"?>\n')
+    out.write(etree.tostring(root, encoding="utf-8"))
+    out.write(b"\n")
