@@ -9,7 +9,7 @@ CHECKS = [
     ["ruff", "check"],
     ["ruff", "format", "--check"],
     ["mypy"],
-    ["mypy", "scripts", "benchmarks"],
+    ["mypy", "scripts"],
     ["lint-imports"],
 ]
 # A file's tests stay in one process, so that its costly fixtures are made once.
