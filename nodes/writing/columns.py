@@ -76,20 +76,25 @@ def cell(value: Any) -> Any:
 
 @contextmanager
 def tabulated(
-    batches: Iterable[Columns], blank: Any = None
+    batches: Iterable[Columns], blank: Any = None, known: Sequence[str] = ()
 ) -> Iterator[tuple[list[str], Iterator[Iterable[Sequence[Any]]]]]:
-    """Every column's name, and then the rows in batches. They wait on disk, since the last item may add a column."""
-    names: dict[str, None] = {}
+    """Every column's name, and then the rows in batches. They wait on disk, since the last item may add a column.
+
+    The `known` columns come first, whether or not a batch has them.
+    """
+    seen: dict[str, None] = {}
     count = 0
     with SpooledTemporaryFile(max_size=4 << 20) as waiting:
         for batch in batches:
-            names.update(dict.fromkeys(batch))
+            seen.update(dict.fromkeys(batch))
             pickler = pickle.Pickler(waiting, pickle.HIGHEST_PROTOCOL)
             pickler.fast = True  # cells hold no cycles, and keeping track of them takes most of the time
             pickler.dump(batch)
             count += 1
         waiting.seek(0)
-        yield list(names), (rows_of(pickle.load(waiting), names, blank) for _ in range(count))
+        given = set(known)
+        names = [*known, *(name for name in seen if name not in given)]
+        yield names, (rows_of(pickle.load(waiting), names, blank) for _ in range(count))
 
 
 def rows_of(batch: Columns, names: Iterable[str], blank: Any = None) -> Iterator[Sequence[Any]]:

@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
-from io import StringIO
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import BinaryIO
+from types import SimpleNamespace
+from typing import IO, BinaryIO
 
 from pipeloom.engine.about import About
 from pipeloom.engine.items import Item
@@ -26,18 +26,17 @@ def write_tsv(items: Iterable[Item], out: BinaryIO, about: About) -> None:
     write_delimited(items, out, "\t")
 
 
-def write_delimited(
-    items: Iterable[Item], out: BinaryIO, separator: str, encoding: str = "utf-8", earlier: Iterable[Columns] = ()
-) -> None:
-    """`earlier` holds the rows of a file that is being added to. They come first, and stay as they are."""
+def write_delimited(items: Iterable[Item], out: IO[bytes], separator: str, encoding: str = "utf-8") -> None:
     write = text_writer(out, encoding)
-    with tabulated(chain(earlier, map(_as_inert_text, column_batches(items))), blank="") as (names, batches):
-        for rows in chain([[_inert(names)]] if names else [], batches):
-            write(_lines(list(rows), separator))
+    with tabulated(inert_batches(items), blank="") as (names, batches):
+        for rows in chain([[names]] if names else [], batches):
+            write(lines_of(rows, separator))
 
 
-def _as_inert_text(batch: Columns) -> Columns:
-    return {name: _inert(texts(values)) for name, values in batch.items()}
+def inert_batches(items: Iterable[Item]) -> Iterator[Columns]:
+    """Columns of text that holds no formula."""
+    for batch in column_batches(items):
+        yield dict(zip(_inert(list(batch)), (_inert(texts(values)) for values in batch.values()), strict=True))
 
 
 def _inert(cells: Sequence[str]) -> Sequence[str]:
@@ -48,7 +47,19 @@ def _inert(cells: Sequence[str]) -> Sequence[str]:
     return [f"'{cell}" if FORMULA.match(cell) else cell for cell in cells]
 
 
-def _lines(rows: list[Sequence[str]], separator: str) -> str:
-    text = StringIO()
-    csv.writer(text, delimiter=separator).writerows(rows)
-    return text.getvalue()
+def lines_of(rows: Iterable[Sequence[str]], separator: str, end: str = "\r\n") -> str:
+    rows = list(rows)
+    # Joining is five times as fast as the csv module, and the same where no cell needs quotes.
+    plain = end.join(map(separator.join, rows))
+    cells = sum(map(len, rows))
+    if (
+        min(map(len, rows), default=0) > 1
+        and '"' not in plain
+        and plain.count(separator) == cells - len(rows)
+        and plain.count("\n") + plain.count("\r") == len(end) * (len(rows) - 1)
+    ):
+        return plain + end
+    lines: list[str] = []
+    # The csv module quotes only those line breaks that its own line end holds.
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=separator).writerows(rows)
+    return "".join(lines if end == "\r\n" else (line[:-2] + end for line in lines))

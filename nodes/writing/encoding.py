@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import IO
 
 from pipeloom.engine.errors import PipeloomError
 
@@ -24,9 +24,15 @@ def codec_named(encoding: str) -> codecs.CodecInfo:
     return codecs.lookup(encoding)
 
 
-def text_writer(out: BinaryIO, encoding: str = "utf-8") -> Callable[[str], None]:
-    """A function that writes text. A character that the encoding lacks is an error, never a question mark."""
-    encode = codec_named(encoding).incrementalencoder().encode
+def text_writer(out: IO[bytes], encoding: str = "utf-8", *, continuing: bool = False) -> Callable[[str], None]:
+    """A function that writes text. A character that the encoding lacks is an error, never a question mark.
+
+    `continuing` says that text comes before it, so that there is no second byte order mark.
+    """
+    encoder = codec_named(encoding).incrementalencoder()
+    if continuing:
+        encoder.encode("")
+    encode = encoder.encode
 
     def write(text: str) -> None:
         try:
@@ -38,3 +44,9 @@ def text_writer(out: BinaryIO, encoding: str = "utf-8") -> Callable[[str], None]
             raise PipeloomError(f'{encoding} has no "{lacking}". Use utf-8, which has them all', "encoding") from None
 
     return write
+
+
+def mark_of(start: bytes, encoding: str) -> str:
+    """The byte order mark that a file starts with, unless its encoding writes one anyway."""
+    mark = "\ufeff".encode(encoding, "ignore")
+    return "\ufeff" if mark and start.startswith(mark) and not "".encode(encoding) else ""

@@ -41,11 +41,9 @@ def encode(value: Any) -> bytes:
     """Any value as compact JSON in UTF-8. Dates are ISO 8601, and a number that is not finite is null."""
     try:
         try:
-            data = _encode(value)
-        except (TypeError, UnicodeEncodeError):
+            return _encode(value)
+        except (TypeError, ValueError):
             return _encode(_mended(value))
-        # msgspec spells out a Decimal that is not finite, which is not JSON.
-        return _encode(_mended(value)) if b"NaN" in data or b"Infinity" in data else data
     except RecursionError:
         raise PipeloomError("an item holds itself, or is nested too deeply to write as JSON") from None
 

@@ -1,0 +1,148 @@
+"""Nodes that read tables, JSON and lines of text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+from pipeloom.engine import (
+    SOURCES,
+    Context,
+    HttpOptions,
+    May,
+    PipeloomError,
+    Problem,
+    Request,
+    Setting,
+    Source,
+    Stream,
+    Timeout,
+    node,
+)
+from pipeloom.engine.addresses import is_url
+
+Encoding = Annotated[str, Setting("Found from the content if empty", example="windows-1252", advanced=True)]
+Http = Annotated[HttpOptions, Setting("Headers, login and limits for a URL", label="HTTP", advanced=True)]
+PLAIN_HTTP = HttpOptions()
+
+
+@node.source(
+    group=SOURCES, summary="{source}", icon="table", keywords="csv tsv excel xlsx xls ods spreadsheet", may=May.LOAD
+)
+def read_table(
+    *,
+    source: Annotated[Source, Setting("A file or URL of CSV, TSV or a workbook", example="prices.csv")],
+    sheet: Annotated[str, Setting("A workbook's sheet, by name or number; the first with data if empty")] = "",
+    header_row: Annotated[
+        int | None, Setting("The row that names the columns, or 0 if none does; found if empty", minimum=0)
+    ] = None,
+    separator: Annotated[str, Setting("One character, or tab; found if empty", example=";", advanced=True)] = "",
+    encoding: Encoding = "",
+    quotes: Annotated[bool, Setting("Quotation marks enclose cells; if off, they are text", advanced=True)] = True,
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    r"""Read a table: one item for each row, with the header's names as its fields.
+
+    The kind of file, its encoding, its separator and its header are found from its content. CSV cells stay text, so
+    00501 keeps its zeros; a workbook's numbers and dates keep their types.
+
+    >>> _ = open("towns.csv", "w").write("Towns served\n\ntown;zip\nHoltsville;00501\n")
+    >>> list(n.read_table("towns.csv"))
+    [{'town': 'Holtsville', 'zip': '00501'}]
+    """
+    from pipeloom.nodes.tables.decoding import chunks_of, naming
+    from pipeloom.nodes.tables.reading import read_items
+
+    with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
+        yield from read_items(
+            chunks_of(stream),
+            ctx.note,
+            sheet=sheet,
+            header_row=header_row,
+            separator=separator,
+            encoding=encoding,
+            quotes=quotes,
+        )
+
+
+def _check_json(settings: Mapping[str, Any]) -> Iterator[Problem]:
+    from pipeloom.nodes.values.json_paths import JsonPath
+
+    for name in ("path", "next"):
+        try:
+            JsonPath(settings.get(name, ""), name)
+        except PipeloomError as error:
+            yield Problem(str(error), setting=name)
+    if settings.get("paging") == "cursor" and settings.get("next") == "":
+        yield Problem("is empty, but paging by cursor needs the path of the next cursor", setting="next")
+
+
+@node.source(
+    group=SOURCES,
+    summary="{source}",
+    icon="json",
+    keywords="api rest jsonl ndjson data",
+    may=May.LOAD,
+    check=_check_json,
+)
+def fetch_json(
+    *,
+    source: Annotated[Source, Setting("A URL or file of JSON or JSON Lines", example="https://api.example/items")],
+    path: Annotated[str, Setting("Where the items are: a dotted path or JMESPath", example="data.items")] = "",
+    next: Annotated[str, Setting("The path of the next page's URL or cursor", example="links.next")] = "",
+    paging: Annotated[
+        Literal["next", "link_header", "page_number", "offset", "cursor"], Setting("How the next page is found")
+    ] = "next",
+    parameter: Annotated[
+        str, Setting("The query parameter to page by, if not page, offset or cursor", advanced=True)
+    ] = "",
+    max_pages: Annotated[int | None, Setting("Stop after this many pages", minimum=1, advanced=True)] = None,
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    """Read JSON or JSON Lines: one item for each element at `path`, page after page.
+
+    With no path, a list gives its elements, even inside an envelope such as `{"items": [...]}`, and any other object
+    is one item. An element that is no object becomes `{"value": ...}`. Pages are fetched as their items are needed,
+    up to the last or to one already seen.
+
+    >>> _ = open("stock.json", "w").write('{"shop": {"goods": [{"name": "tea"}, {"name": "rice"}]}}')
+    >>> list(n.fetch_json("stock.json", path="shop.goods"))
+    [{'name': 'tea'}, {'name': 'rice'}]
+    """
+    from pipeloom.nodes.tables.decoding import chunks_of, naming
+    from pipeloom.nodes.tables.json_pages import JsonPages
+    from pipeloom.nodes.tables.json_reading import as_items, parse_json, unwrapped
+    from pipeloom.nodes.values.paging import paged
+
+    if is_url(source) or path or next:
+        request = Request(timeout=timeout, accept="application/json", options=http)
+        yield from paged(ctx, source, JsonPages(ctx, path, next, paging, parameter).read, request, max_pages)
+    else:  # a file of JSON Lines may be too large to hold
+        with ctx.open(source) as stream, naming(source):
+            yield from as_items(unwrapped(parse_json(chunks_of(stream), ctx.note), ctx.note))
+
+
+@node.source(group=SOURCES, summary="{source}", icon="text", keywords="text file list log stdin", may=May.LOAD)
+def read_lines(
+    *,
+    source: Annotated[Source, Setting("A file or URL of text", example="addresses.txt")],
+    keep_blank: Annotated[bool, Setting("Give blank lines too")] = False,
+    encoding: Encoding = "",
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    r"""Read text: one item for each line, with its `text` and its number as `line`.
+
+    >>> _ = open("fruit.txt", "w").write("apple\n\npear\n")
+    >>> list(n.read_lines("fruit.txt"))
+    [{'text': 'apple', 'line': 1}, {'text': 'pear', 'line': 3}]
+    """
+    from pipeloom.nodes.tables.decoding import chunks_of, naming, text_lines
+
+    with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
+        for number, line in enumerate(text_lines(chunks_of(stream), encoding, ctx.note), 1):
+            if keep_blank or not line.isspace():
+                yield {"text": line.rstrip("\r\n"), "line": number}

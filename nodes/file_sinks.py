@@ -1,0 +1,175 @@
+"""Nodes that write files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pipeloom.engine import (
+    OUTPUTS,
+    Context,
+    Destination,
+    Field,
+    Item,
+    May,
+    PerItem,
+    PipeloomError,
+    Problem,
+    Setting,
+    Source,
+    Stream,
+    inherit,
+    node,
+)
+from pipeloom.nodes.values.patterns import Pattern
+from pipeloom.nodes.writing.formats import Format, format_for
+
+FileFormat = Literal[Format, "text"]
+FORMATS_WITH = {
+    "append": ("jsonl", "csv", "tsv", "text"),
+    "encoding": ("csv", "tsv", "text"),
+    "separator": ("csv", "tsv"),
+    "text": ("text",),
+    "header": ("text",),
+    "footer": ("text",),
+}
+NO_TEXT = PerItem.fixed("")
+FILE_NUMBER = Field("\0file")
+
+
+def _format_of(path: str, settings: Mapping[str, Any]) -> str:
+    """The format that the settings ask for, provided that they all suit it."""
+    settings = {**settings, "text": settings["text"].varies or settings["text"].get({})}
+    format = settings["format"] or ("text" if settings["text"] else format_for(path))
+    for name, formats in FORMATS_WITH.items():
+        if format not in formats and settings.get(name) not in (None, "", False, "utf-8"):
+            raise PipeloomError(f"does not apply to {format}, only to {', '.join(formats)}", name)
+    if format == "text" and not settings["text"]:
+        raise PipeloomError("is empty, but the format text needs to know what to write for each item", "text")
+    return format
+
+
+def _check_write(settings: Mapping[str, Any]) -> Iterator[Problem]:
+    from pipeloom.nodes.writing.encoding import codec_named
+
+    try:
+        codec_named(settings.get("encoding", "utf-8"))
+        if {"path", "format", "text"} <= settings.keys() and not settings["path"].varies:
+            _format_of(settings["path"].get({}), settings)
+    except PipeloomError as error:
+        yield Problem(str(error), setting=error.setting or "path")
+
+
+@node.sink(
+    group=OUTPUTS,
+    summary="{path}",
+    icon="save",
+    keywords="save export csv excel json",
+    may=May.WRITE,
+    check=_check_write,
+)
+def write_file(
+    items: Stream,
+    *,
+    path: Annotated[PerItem[Destination], Setting("With a template, each path gets its own file", example="out.csv")],
+    format: Annotated[FileFormat | None, Setting("Follows the path's extension if empty")] = None,
+    append: Annotated[bool, Setting("Add to the file rather than replace it")] = False,
+    text: Annotated[PerItem[str], Setting("Write this for each item, as plain text", multiline=True)] = NO_TEXT,
+    header: Annotated[str, Setting("Text before the first item", multiline=True, advanced=True)] = "",
+    footer: Annotated[str, Setting("Text after the last item", multiline=True, advanced=True)] = "",
+    separator: Annotated[str, Setting("Between the cells of CSV, if not a comma", example=";", advanced=True)] = "",
+    encoding: Annotated[str, Setting("Of CSV and text; utf-8-sig suits Excel", advanced=True)] = "utf-8",
+    ctx: Context,
+) -> None:
+    r"""Write the items to a file, and pass them on.
+
+    The file is replaced only when the run succeeds. Appending to CSV puts each field under its own heading, and adds
+    a column for a new one.
+
+    >>> _ = list(n.items([{"name": "tea"}]) | n.write_file("list.txt", text={"template": "- {{ name }}"}))
+    >>> open("list.txt").read()
+    '- tea\n'
+    """
+    from pipeloom.nodes.writing.files import Layout
+
+    chosen = {"format": format, "append": append, "text": text, "header": header, "footer": footer}
+    layout = Layout(ctx.about, encoding, separator, text.get, header, footer)
+    for target, group in _by_path(items, path) if path.varies else [(path.get({}), items)]:
+        own_format = _format_of(target, {**chosen, "separator": separator, "encoding": encoding})
+        with ctx.create(target, append) as out:
+            layout.fill(out, own_format, group)
+
+
+def _by_path(items: Stream, path: PerItem[str]) -> Iterator[tuple[str, Stream]]:
+    """Sorting by file, which spills to disk, needs neither all the items in memory nor all the files open."""
+    from itertools import groupby
+
+    from pipeloom.nodes.values.comparing import FieldReader
+    from pipeloom.nodes.values.sorting import sorted_items
+
+    numbers: dict[str, int] = {}
+    tagged = (inherit({**item, FILE_NUMBER: numbers.setdefault(path.get(item), len(numbers))}, item) for item in items)
+    ordered = sorted_items(tagged, [(FILE_NUMBER, False, FieldReader(None, None))])
+    for target, (_, group) in zip(numbers, groupby(ordered, FILE_NUMBER.get), strict=True):
+        yield target, (inherit(FILE_NUMBER.drop(item), item) for item in group)
+
+
+@dataclass(frozen=True)
+class Substitution:
+    find: Annotated[str, Setting("The text or pattern to look for")]
+    with_: Annotated[str, Setting("What to put there")] = ""
+    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False
+
+    def check(self) -> Iterator[Problem]:
+        if not self.find:
+            yield Problem("is empty", setting="find")
+        self.apply("")
+
+    def apply(self, text: str) -> str:
+        return (
+            Pattern(self.find, "find").replacing(self.with_)(text)
+            if self.regex
+            else text.replace(self.find, self.with_)
+        )
+
+
+@node.source(
+    group=OUTPUTS,
+    summary="{source} → {path}",
+    icon="copy",
+    keywords="download template fill",
+    may=May.LOAD | May.WRITE,
+    on_error="stop",
+)
+def copy_file(
+    *,
+    source: Annotated[Source, Setting("The file or URL to copy")],
+    path: Annotated[Destination, Setting("Where the copy goes")],
+    substitutions: Annotated[Sequence[Substitution], Setting("Made in the copy, one after another")] = (),
+    encoding: Annotated[str, Setting("Of the file, when there are substitutions", advanced=True)] = "utf-8",
+    ctx: Context,
+) -> list[Item]:
+    """Copy a file, replacing text in it. All else stays byte for byte. Gives one item, with the copy's `path`.
+
+    >>> _ = open("form.txt", "w").write("Order NUMBER")
+    >>> _ = list(n.copy_file("form.txt", "order.txt", substitutions=[{"find": "NUMBER", "with": "7"}]))
+    >>> open("order.txt").read()
+    'Order 7'
+    """
+    from shutil import copyfileobj
+
+    from pipeloom.nodes.tables.decoding import decoded, naming
+    from pipeloom.nodes.writing.encoding import mark_of, text_writer
+
+    with ctx.open(source) as original, ctx.create(path) as out:
+        if not substitutions:
+            copyfileobj(original, out)
+        else:
+            data = original.read()
+            with naming(source):
+                text = "".join(decoded([data], encoding, ctx.note))
+            for rule in substitutions:
+                if (changed := rule.apply(text)) == text and rule.find != rule.with_:
+                    ctx.warn(f'"{rule.find}" changes nothing in the file', "substitutions")
+                text = changed
+            text_writer(out, encoding)(mark_of(data, encoding) + text)
+    return [{"path": str(path)}]

@@ -1,0 +1,95 @@
+"""Writing and copying files through flows."""
+
+from pathlib import Path
+
+import pytest
+
+from pipeloom import InvalidFlow, RunFailed
+from pipeloom import nodes as n
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(items, path, **settings):
+    assert list(n.items(items) | n.write_file(path, **settings)) == items
+    return Path(path).read_bytes() if isinstance(path, str) else None
+
+
+def test_the_format_follows_the_extension_unless_it_is_chosen():
+    assert save([{"a": 1, "b": 2}], "new/out.TSV") == b"a\tb\r\n1\t2\r\n"
+    assert save([{"a": 1}], "out.dat", format="jsonl") == b'{"a":1}\n'
+    assert save([{"a": "é", "b": "1,5"}], "out.csv", separator=";", encoding="cp1252") == b"a;b\r\n\xe9;1,5\r\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "settings", "message"),
+    [
+        ("out.doc", {}, "cannot tell the format"),
+        ("out.xlsx", {"append": True}, "append: does not apply to xlsx"),
+        ("out.json", {"encoding": "cp1252"}, "encoding: does not apply"),
+        ("out.csv", {"encoding": "utf-9"}, "no encoding"),
+        ("out.txt", {"format": "text"}, "text: is empty"),
+    ],
+)
+def test_settings_that_cannot_work_are_found_before_the_run(path, settings, message):
+    with pytest.raises(InvalidFlow, match=message):
+        save([{"a": 1}], path, **settings)
+
+
+def test_a_letter_that_the_encoding_lacks_leaves_the_old_file(write):
+    old = write("out.csv", "old")
+    with pytest.raises(RunFailed, match='cp1252 has no "ř"'):
+        save([{"a": "ř"}], "out.csv", encoding="cp1252")
+    assert old.read_text() == "old"
+
+
+def test_appended_cells_go_under_their_headings_in_the_files_own_style(write):
+    write("out.csv", "\ufeffb;a\n=1;2")
+    assert save([{"a": 4, "b": 3}], "out.csv", append=True).decode() == "\ufeffb;a\n=1;2\n3;4\n"
+    assert save([{"c": "x\ry"}], "out.csv", append=True).decode() == '\ufeffb;a;c\n=1;2;\n3;4;\n;;"x\ry"\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_appending_writes_the_header_and_byte_order_mark_once(encoding):
+    for items in ([], [{"a": 1}], [], [{"a": 2}]):
+        table = save(items, "out.csv", append=True, encoding=encoding)
+        text = save(items, "out.md", append=True, encoding=encoding, text={"template": "- {{ a }}"}, header="# List")
+    assert (table, text) == ("a\r\n1\r\n2\r\n".encode(encoding), "# List\n- 1\n- 2\n".encode(encoding))
+
+
+def test_appending_starts_on_a_line_of_its_own(write):
+    write("out.jsonl", '{"a":1}')
+    assert save([{"a": 2}], "out.jsonl", append=True) == b'{"a":1}\n{"a":2}\n'
+
+
+def test_appending_never_mixes_encodings(write):
+    write("out.csv", "a\né\n".encode("cp1252"))
+    with pytest.raises(RunFailed, match="line 2 is not in utf-8"):
+        save([{"a": "é"}], "out.csv", append=True)
+
+
+def test_text_in_an_html_template_stays_text():
+    page = save([{"a": "<b>"}], "out.html", text={"template": "<li>{{ a }}</li>"}, header="<ul>", footer="</ul>")
+    assert page == b"<ul>\n<li>&lt;b&gt;</li>\n</ul>\n"
+
+
+def test_a_templated_path_gives_one_file_each_inside_its_folder(tmp_path):
+    save([{"k": "a", "n": 1}, {"k": "../b", "n": 2}, {"k": "a", "n": 3}], {"template": "by/{{ k }}.csv"})
+    files = {path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.rglob("*.csv")}
+    assert files == {"by/a.csv": "k,n\na,1\na,3\n", "by/__b.csv": "k,n\n../b,2\n"}
+
+
+def test_a_copy_changes_only_what_is_substituted(write):
+    write("in.txt", "\ufeffé NAME\r\nv7\n")
+    rules = [{"find": "NAME", "with": "$1"}, {"find": r"v(\d)", "with": "${1}0", "regex": True}]
+    [item] = n.copy_file("in.txt", "out.txt", substitutions=rules)
+    assert Path(item["path"]).read_bytes().decode() == "\ufeffé $1\r\n70\n"
+
+
+def test_a_plain_copy_takes_any_bytes_for_each_item(web):
+    web.page("/a", bytes(range(256)))
+    list(n.items([{"k": "a"}]) | n.copy_file({"template": web.url + "/{{ k }}"}, {"template": "got/{{ k }}.bin"}))
+    assert Path("got/a.bin").read_bytes() == bytes(range(256))
