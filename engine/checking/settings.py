@@ -71,7 +71,7 @@ class Preparer:
             value = self._value(shape, raw, path)
         except PipeloomError as error:
             return self._problem(".".join(filter(None, (path, error.setting))), str(error))
-        if not shape.per_item or value is UNKNOWN:
+        if not shape.per_item or value is UNKNOWN or (value is None and shape.optional):
             return value
         return PerItem(value.get) if isinstance(value, Late) else PerItem.fixed(value)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.declaring.shapes import Shape, setting_name
 from pipeloom.engine.flow.model import MAIN, Flow, Node, Wire, unused_id
@@ -15,9 +16,9 @@ def single(node_type: NodeType, arguments: tuple[Any, ...], keywords: Mapping[st
     ports = [port for port in node_type.inputs if port != MAIN]
     given = {setting_name(name): value for name, value in keywords.items()}
     feeds: list[tuple[Flow, str]] = [(given.pop(port), port) for port in ports if port in given]
+    takes_flow = any(part.kind == "flow" for part in node_type.shape.parts.values())
     for argument in arguments:
-        first = next(iter(node_type.shape.parts.values()), None)
-        if isinstance(argument, Flow) and node_type.needs_items and not (first and first.kind == "flow"):
+        if isinstance(argument, Flow) and node_type.needs_items and not (takes_flow or _gives_value(argument)):
             feeds.append((argument, ports.pop() if ports else MAIN))
         elif (name := next(names, None)) is None or name in given:
             raise TypeError(f"{node_type.name}() got too many arguments, or one of them twice")
@@ -56,11 +57,14 @@ def chain(first: Flow, second: Flow) -> Flow:
     return replace(flow, wires=(*flow.wires, Wire(tail, head)), ends=(start, end))
 
 
+def _gives_value(flow: Flow) -> bool:
+    step = make_plan(flow).steps.get(_ends(flow)[1])
+    return bool(step and step.gives_value)
+
+
 def _ends(flow: Flow) -> tuple[str, str]:
     if flow.ends:
         return flow.ends
-    from pipeloom.engine.checking.plan import make_plan
-
     plan = make_plan(flow, takes_items=True).raise_errors()
     head = next((step.id for step in plan.steps.values() if step.takes_outer_items), next(iter(plan.steps)))
     return head, plan.result or list(plan.steps)[-1]

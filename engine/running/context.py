@@ -17,7 +17,7 @@ from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.runtime import Pending
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.request import Request
+from pipeloom.engine.services.request import PLAIN_GET, Request
 from pipeloom.engine.services.store import State
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
-GET = Request()
 
 
 class Context:
@@ -83,7 +82,7 @@ class Context:
         self,
         address: str,
         parse: Callable[[Document], T],
-        request: Request = GET,
+        request: Request = PLAIN_GET,
         *,
         fallback: bool = False,
         reuse: bool = False,
@@ -101,7 +100,7 @@ class Context:
 
         return self._runtime.pool.call(load) if is_url(address) else load()
 
-    def open(self, address: str, request: Request = GET) -> AbstractContextManager[BinaryIO]:
+    def open(self, address: str, request: Request = PLAIN_GET) -> AbstractContextManager[BinaryIO]:
         """A URL, a path or "-" as a stream, for sources too large to hold."""
         self._require(May.FETCH if is_url(address) else May.READ)
         return self._runtime.sources.open(address, request)

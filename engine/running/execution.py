@@ -66,7 +66,7 @@ class Execution:
         depths: dict[str, int] = {}
         for step in steps:
             sides = set(step.type.output_ports(step.node.settings) if self.watchers else ports[step.id]) - {MAIN}
-            forked = bool(sides) or ports[step.id].total() > 1 or step.id in self._awaited
+            forked = bool(sides) or ports[step.id].total() > 1 or step.id in self._awaited or step.gives_value
             depth = 1 + max((depths[wire.source] for wire in step.wires), default=0)
             depths[step.id] = depth % NODES_PER_STACK
             task = self.tasks[step.id] = Task(self, step, sides, forked, deep=depth == NODES_PER_STACK)

@@ -216,7 +216,8 @@ class Task:
         silent: list[NoAnswer] = []
         for reader in readers:
             try:
-                yield from reader.items
+                for item in reader.items:  # noqa: UP028 - closing a `yield from` would close a stream that must go on
+                    yield item
             except NoAnswer as error:
                 silent.append(error)
         last = silent.pop() if silent and len(silent) == len(readers) else None

@@ -1,0 +1,57 @@
+import pytest
+
+from pipeloom import InvalidFlow
+from pipeloom import nodes as n
+from tests.flows import template
+
+
+def replaced(value, **rule):
+    return next(iter(n.items([{"x": value, "other": "$1\\"}]) | n.replace([{"field": "x", **rule}])))["x"]
+
+
+@pytest.mark.parametrize(
+    ("text", "find", "replacement", "expected"),
+    [
+        ("blue, sky", r"(\w+), (\w+)", "$2 $1", "sky blue"),
+        ("blue, sky", r"(\w+), (\w+)", r"\2 \1", "sky blue"),
+        ("v7", r"v(\d)", "${1}0", "70"),
+        ("v7 v8", r"v(?<d>\d)", "$$${d} [$&]", "$7 [v7] $8 [v8]"),
+        ("a", "a", "C:\\dir\\", "C:\\dir\\"),
+        ("a", "(a)|(b)", "$2", ""),
+        ("a", "(a)", template("{{ other }}"), "$1\\"),
+    ],
+)
+def test_case_25_replacements(text, find, replacement, expected):
+    assert replaced(text, find=find, regex=True, **{"with": replacement}) == expected
+
+
+def test_without_regex_all_is_plain_text():
+    assert replaced("a.b.C", find=".", **{"with": "$1"}) == "a$1b$1C"
+    assert replaced("a.b.B", find=".b", ignore_case=True, first_only=True, **{"with": "\\1"}) == "a\\1.B"
+    assert replaced(["a1", 1, 2, None], find="1") == ["a", "", 2, None]
+
+
+def test_a_group_that_does_not_exist_is_found_before_the_run():
+    with pytest.raises(InvalidFlow, match=r"replace.rules.0.with: the pattern has no group 10"):
+        replaced("v7", find=r"v(\d)", regex=True, **{"with": "$10"})
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ([("a", "z")], {"z": 1, "b": 2, "c": {"d": 3}}),
+        ([("a", "b")], {"b": 1, "c": {"d": 3}}),
+        ([("a", "b"), ("b", "a")], {"b": 1, "a": 2, "c": {"d": 3}}),
+        ([("c.d", "d"), ("a", "c.a")], {"b": 2, "c": {"a": 1}, "d": 3}),
+    ],
+)
+def test_rename(rules, expected):
+    item = {"a": 1, "b": 2, "c": {"d": 3}}
+    (renamed,) = n.items([item]) | n.rename([{"field": field, "to": to} for field, to in rules])
+    assert list(renamed.items()) == list(expected.items())
+    assert item == {"a": 1, "b": 2, "c": {"d": 3}}
+
+
+def test_a_later_field_can_use_an_earlier_one():
+    fields = [{"name": "totals", "value": 2}, {"name": "next", "value": template("{{ totals }}")}]
+    assert list(n.items([{"total": 1}]) | n.set_fields(fields)) == [{"total": 1, "totals": 2, "next": 2}]

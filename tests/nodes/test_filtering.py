@@ -1,0 +1,121 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from pipeloom import InvalidFlow, Run, RunFailed
+from pipeloom import nodes as n
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.nodes.values import patterns
+from tests.flows import template
+
+NOON = datetime(2026, 3, 14, 12, tzinfo=UTC)
+
+
+def kept(values, op, value="", **settings):
+    rule = {"field": "x", "op": op, "value": value}
+    return [item["x"] for item in n.items([{"x": each} for each in values]) | n.filter([rule], **settings)]
+
+
+@pytest.mark.parametrize(
+    ("op", "value", "yes", "no"),
+    [
+        ("contains", "STRASSE", "Die Straße", "Weg"),
+        ("contains", "é", "cafe\u0301", "cafe"),
+        ("contains", ["a", "b"], "B", "c"),
+        ("is", "News", ["tech", " news"], ["newsletter"]),
+        ("is", "5", 5.0, 50),
+        ("is", 501, "501.0", "00501"),
+        ("is", "2026-03-14", NOON, NOON + timedelta(days=1)),
+        ("is", True, "TRUE", False),
+        ("is_not", "a", None, "A"),
+        ("starts_with", "ad:", "AD: buy", "bad: x"),
+        ("ends_with", ".mp3", "a.MP3", "mp3.txt"),
+        ("matches", r"^v\d+$", "V12", "v1a"),
+        ("not_matches", "a|b", "c", "B"),
+        ("greater", 9, "10", "n/a"),
+        ("greater", "1000", "$1,200.50", None),
+        ("less", 0, "(12.50)", "3"),
+        ("at_least", 2, "2", "1,5"),
+        ("at_most", "2026-03-14", "13 March 2026", "15 March 2026"),
+        ("after", "2026-03-14 13:00 CET", "Sat, 14 Mar 2026 12:01:00 GMT", NOON),
+        ("before", "2 days ago", NOON.replace(year=2001), NOON.replace(year=2999)),
+        ("exists", "", 0, ""),
+        ("missing", "", [], False),
+    ],
+)
+def test_each_op(op, value, yes, no):
+    assert kept([yes, no], op, value) == [yes]
+    assert kept([yes, no], op, value, mode="drop") == [no]
+
+
+@pytest.mark.parametrize(
+    ("match", "mode", "expected"),
+    [("all", "keep", ["ab"]), ("any", "keep", ["ab", "a"]), ("all", "drop", ["a", "c"]), ("any", "drop", ["c"])],
+)
+def test_several_rules(match, mode, expected):
+    rules = [{"field": "x", "value": "a"}, {"field": "x", "value": "b"}]
+    assert [
+        item["x"] for item in n.items([{"x": x} for x in ("ab", "a", "c")]) | n.filter(rules, match, mode)
+    ] == expected
+
+
+def test_a_rule_can_compare_two_fields():
+    rows = n.items([{"a": "10", "b": "9"}, {"a": "1", "b": "2"}, {"a": "1"}])
+    assert list(rows | n.filter([{"field": "a", "op": "greater", "value": template("{{ b }}")}])) == [
+        {"a": "10", "b": "9"}
+    ]
+
+
+def test_case_03_day_and_month_are_never_swapped_in_silence():
+    with pytest.raises(RunFailed, match=r"filter.day_first: item 1: .04/03/26. could have"):
+        kept(["04/03/26"], "before", "2026-03-10")
+    assert kept(["04/03/26"], "before", "2026-03-10", day_first=True) == ["04/03/26"]
+    assert kept(["25/03/26", "04/03/26"], "before", "2026-03-10") == ["04/03/26"]
+
+
+def test_thousands_and_decimals_are_never_swapped_in_silence():
+    assert kept(["12,5", "1.234"], "greater", 100) == ["1.234"]
+    for values in (["1,234"], ["1.234", "12,5"]):
+        with pytest.raises(RunFailed, match=r"filter.decimal_comma"):
+            kept(values, "greater", 100)
+
+
+def test_case_06_a_duration_is_a_number_of_seconds():
+    assert kept(["45:00", "9:59", "1:00:00"], "greater", 600) == ["45:00", "1:00:00"]
+
+
+@pytest.mark.parametrize("node", [n.unique(["titel"]), n.filter([{"field": "titel"}]), n.sort([{"field": "titel"}])])
+def test_case_08_a_mistyped_field_is_named(node):
+    with pytest.raises(RunFailed, match=r'no item has the field "titel". Did you mean "title"\?'):
+        list(n.items([{"title": "a"}, {"title": "b"}]) | node)
+
+
+def test_a_field_that_is_merely_absent_is_a_warning():
+    run = Run(
+        n.items([{"itunes:episodeType": "full"}]) | n.filter([{"field": "itunes:episode", "op": "is_not", "value": 1}])
+    )
+    assert len(list(run)) == 1
+    assert [problem.severity for problem in run.problems] == ["warning"]
+
+
+def test_asking_whether_a_field_exists_is_no_typo():
+    assert list(n.items([{"title": "a"}]) | n.filter([{"field": "titles", "op": "exists"}])) == []
+
+
+def test_case_26_bad_patterns():
+    with pytest.raises(InvalidFlow, match=r'filter.rules.0.value: "\(" is not a valid pattern'):
+        kept([], "matches", "(")
+    (warning,) = make_plan(n.items() | n.filter([{"field": "x", "op": "matches", "value": "ads|"}])).problems
+    assert (warning.severity, warning.setting) == ("warning", "rules.0.value")
+    assert "matches everything" in warning.message
+
+
+def test_a_runaway_pattern_is_stopped(monkeypatch):
+    monkeypatch.setattr(patterns, "SECONDS", 0.05)
+    with pytest.raises(RunFailed, match="took over"):
+        kept(["a" * 60 + "!"], "matches", "(a|aa)+$")
+
+
+def test_case_27_empty_is_not_missing():
+    rows = [{"x": ""}, {}, {"x": "SPAM"}]
+    assert list(n.items(rows) | n.filter([{"field": "x", "op": "not_contains", "value": "spam"}])) == rows[:2]
