@@ -1,6 +1,7 @@
 """Turns a binary stream into text as it arrives."""
 
 import codecs
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +10,7 @@ from itertools import chain
 from typing import IO
 
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import shorten
 from pipeloom.engine.services.http import shown
 from pipeloom.nodes.writing.encoding import codec_named
 
@@ -65,7 +67,7 @@ def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell) -> Iterator[str]
     if not encoding:
         # ASCII says nothing about the encoding, so the choice waits for the first bytes that do.
         for chunk in rest:
-            if not chunk.isascii() or b"\0" in chunk or b"\x1b$B" in chunk:
+            if not chunk.isascii() or _is_wide(chunk) or b"\x1b$B" in chunk:
                 encoding, rest = _detect(chain([chunk], rest), tell)
                 break
             line, at_start = line + chunk.count(b"\n"), at_start and not chunk
@@ -92,12 +94,22 @@ def _detect(chunks: Iterator[bytes], tell: Tell) -> tuple[str, Iterator[bytes]]:
         return "utf-8", chunks
     import chardet
 
-    encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
+    # A table is mostly ASCII, which drowns the few cells that tell; and those seldom suffice to prove a rare encoding.
+    cells = list(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()))
+    evidence = sample if _is_wide(sample) or not cells else b"\n".join(cells)
+    era = chardet.EncodingEra.MODERN_WEB if 0 < len(cells) < 20 else chardet.EncodingEra.ALL
+    encoding = chardet.detect(evidence, encoding_era=era, prefer_superset=True)["encoding"]
     if not encoding:
         raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
     if not encoding.lower().startswith("utf"):
-        tell(f"read as {encoding}; set `encoding` if letters look wrong")
+        example = shorten(b" ".join(cells[:3]).decode(encoding, "replace") or "…")
+        tell(f"read as {encoding}, which gives {example}; set `encoding` if that is wrong")
     return encoding, chunks
+
+
+def _is_wide(sample: bytes) -> bool:
+    """Whether there are as many zero bytes as in UTF-16, rather than the odd one that an export leaves."""
+    return 20 * sample.count(0) > len(sample)
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -105,4 +117,4 @@ def _is_utf8(sample: bytes) -> bool:
     text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
     valid = text.encode(errors="ignore").decode()
     strays, letters = len(text) - len(valid), len(valid) - len(valid.encode("ascii", "ignore"))
-    return letters > 2 * strays and "\0" not in text
+    return letters > 2 * strays and not _is_wide(sample)

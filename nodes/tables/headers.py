@@ -70,6 +70,8 @@ def _split_off_header(sample: list[tuple[int, Row]], tell: Tell) -> tuple[Row, l
     if is_measurement(cells[0]) and 2 * sum(map(is_measurement, cells)) > len(cells):
         tell(f"row {number} holds numbers, so it is an item and not a header; set `header_row` to {number} if it is")
         return (), sample
+    if not place and any(map(is_measurement, cells)):
+        tell(f"took row {number} ({shorten(cells)}) as the header; set `header_row` to 0 if it is an item")
     return header, sample[place + 1 :]
 
 

@@ -1,10 +1,8 @@
 """Items as CSV and TSV that a spreadsheet opens without running any of it."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from types import SimpleNamespace
 from typing import IO, BinaryIO
 
 from pipeloom.engine.about import About
@@ -28,15 +26,16 @@ def write_tsv(items: Iterable[Item], out: BinaryIO, about: About) -> None:
 
 def write_delimited(items: Iterable[Item], out: IO[bytes], separator: str, encoding: str = "utf-8") -> None:
     write = text_writer(out, encoding)
-    with tabulated(inert_batches(items), blank="") as (names, batches):
-        for rows in chain([[names]] if names else [], batches):
+    with tabulated(cell_batches(items, separator), blank="") as (names, batches):
+        for rows in chain([[quoted(names, separator)]] if names else [], batches):
             write(lines_of(rows, separator))
 
 
-def inert_batches(items: Iterable[Item]) -> Iterator[Columns]:
-    """Columns of text that holds no formula."""
+def cell_batches(items: Iterable[Item], separator: str) -> Iterator[Columns]:
+    """Columns of text, quoted where need be, that holds no formula."""
     for batch in column_batches(items):
-        yield dict(zip(_inert(list(batch)), (_inert(texts(values)) for values in batch.values()), strict=True))
+        columns = (quoted(_inert(texts(values)), separator) for values in batch.values())
+        yield dict(zip(_inert(list(batch)), columns, strict=True))
 
 
 def _inert(cells: Sequence[str]) -> Sequence[str]:
@@ -47,19 +46,19 @@ def _inert(cells: Sequence[str]) -> Sequence[str]:
     return [f"'{cell}" if FORMULA.match(cell) else cell for cell in cells]
 
 
+def quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
+    """Most columns need no quotes at all, and seeing that at one look is what makes this faster than `csv.writer`."""
+    joined = "".join(cells)
+    if not any(mark in joined for mark in (separator, '"', "\n", "\r")):
+        return cells
+    return [
+        '"' + cell.replace('"', '""') + '"'
+        if separator in cell or '"' in cell or "\n" in cell or "\r" in cell
+        else cell
+        for cell in cells
+    ]
+
+
 def lines_of(rows: Iterable[Sequence[str]], separator: str, end: str = "\r\n") -> str:
-    rows = list(rows)
-    # Joining is five times as fast as the csv module, and the same where no cell needs quotes.
-    plain = end.join(map(separator.join, rows))
-    cells = sum(map(len, rows))
-    if (
-        min(map(len, rows), default=0) > 1
-        and '"' not in plain
-        and plain.count(separator) == cells - len(rows)
-        and plain.count("\n") + plain.count("\r") == len(end) * (len(rows) - 1)
-    ):
-        return plain + end
-    lines: list[str] = []
-    # The csv module quotes only those line breaks that its own line end holds.
-    csv.writer(SimpleNamespace(write=lines.append), delimiter=separator).writerows(rows)
-    return "".join(lines if end == "\r\n" else (line[:-2] + end for line in lines))
+    """The cells are quoted already. A row of one empty cell is spelt out, or it would be a blank line."""
+    return end.join([*(line or '""' for line in map(separator.join, rows)), ""])

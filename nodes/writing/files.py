@@ -13,7 +13,7 @@ from pipeloom.nodes.tables.decoding import chunks_of, text_lines
 from pipeloom.nodes.tables.delimited import NO_SEPARATOR, separator_named, split_lines
 from pipeloom.nodes.writing import formats
 from pipeloom.nodes.writing.columns import BATCH, tabulated
-from pipeloom.nodes.writing.delimited import inert_batches, lines_of, write_delimited
+from pipeloom.nodes.writing.delimited import cell_batches, lines_of, quoted, write_delimited
 from pipeloom.nodes.writing.encoding import mark_of, text_writer
 
 USUAL_SEPARATORS = {"csv": ",", "tsv": "\t"}
@@ -71,7 +71,7 @@ class Layout:
         found, rows = split_lines(self._lines(out), self.separator)
         separator = separator if found == NO_SEPARATOR else found
         header = [name.strip() for name in next(filter(any, rows), [])]
-        with tabulated(inert_batches(items), blank="", known=header) as (names, batches):
+        with tabulated(cell_batches(items, separator), blank="", known=header) as (names, batches):
             out.seek(0, 2)
             if names != header:
                 self._widen(out, names, found, separator, end)
@@ -90,6 +90,6 @@ class Layout:
             rows = filter(None, split_lines(self._lines(old), found)[1])
             next(filter(any, rows), None)
             write = text_writer(out, self.encoding)
-            write(mark + lines_of([names], separator, end))
-            while batch := [row + [""] * (len(names) - len(row)) for row in islice(rows, BATCH)]:
+            write(mark + lines_of([quoted(names, separator)], separator, end))
+            while batch := [quoted(row + [""] * (len(names) - len(row)), separator) for row in islice(rows, BATCH)]:
                 write(lines_of(batch, separator, end))

@@ -56,7 +56,7 @@ def _features(items: Iterable[Item]) -> Iterator[Item]:
 def _feature(item: Item) -> Item:
     geometry = item.get("geometry")
     if item.get("type") == "Feature" and "geometry" in item:
-        own = {key: item[key] for key in ("type", "id", "bbox", "geometry") if key in item}
+        own: Item = {key: item[key] for key in ("type", "id", "bbox", "geometry") if key in item}
         added = {key: value for key, value in item.items() if key not in own and key != "properties"}
         return {**own, "properties": {**(item.get("properties") or {}), **added}}
     if _is_geometry(geometry):

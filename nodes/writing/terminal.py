@@ -26,7 +26,8 @@ from pipeloom.nodes.writing.entries import added_fields, are_entries, source_of
 
 ROWS_ON_A_TERMINAL = 200
 LONGEST_CELL = 200
-NARROWEST_COLUMN = 14
+NARROWEST_COLUMN = 16
+TITLE_SHARES = 4
 GAP = 2
 # Whole escape sequences, then any other control character, and those that turn the direction of text round.
 ESCAPES = re.compile(
@@ -52,11 +53,18 @@ def write_table(items: Iterable[Item], out: BinaryIO, about: About) -> None:
 
 
 def _headline(entry: Item) -> Item:
-    shown = {"published": entry.get("published"), "title": entry.get("title") or entry.get("summary")}
+    shown = {"published": entry.get("published"), "title": entry.get("title") or _opening(entry)}
     if isinstance(moment := shown["published"], datetime):
         with suppress(OverflowError, ValueError, OSError):  # the year 1, which some feeds give for "no date"
             shown["published"] = f"{moment.astimezone():%Y-%m-%d %H:%M}"
-    return {**shown, **added_fields(entry), "feed": source_of(entry), "link": entry.get("link")}
+    added = {name: value for name, value in added_fields(entry).items() if not isinstance(value, dict)}
+    return {**shown, "feed": source_of(entry), **added, "link": entry.get("link")}
+
+
+def _opening(entry: Item) -> str:
+    from pipeloom.nodes.values.markup import plain_text
+
+    return plain_text(as_text(entry.get("summary") or entry.get("content")))
 
 
 def _one_line(value: Any) -> str:
@@ -116,9 +124,14 @@ def _shared_out(wanted: dict[str, int], width: int) -> dict[str, int]:
         shown.append(name)
     room = width - GAP * (len(shown) - 1)
     widths = dict.fromkeys(shown, 0)
-    for done, name in enumerate(sorted(shown, key=wanted.__getitem__)):
-        widths[name] = max(1, min(wanted[name], room // (len(shown) - done)))
-        room -= widths[name]
+    extras = {name: wanted[name] - min(wanted[name], NARROWEST_COLUMN) for name in shown}
+    room -= sum(wanted[name] - extras[name] for name in shown)
+    shares = {name: TITLE_SHARES if name == "title" else 1 for name in shown}
+    for name in sorted(shown, key=lambda name: extras[name] / shares[name]):
+        extra = min(extras[name], room * shares[name] // sum(shares.values()))
+        widths[name] = max(1, wanted[name] - extras[name] + extra)
+        room -= extra
+        del shares[name]
     return widths
 
 

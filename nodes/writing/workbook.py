@@ -104,7 +104,10 @@ class _Sheet:
             exact = number.is_finite() and Decimal(f"{float(number):.15g}") == number
         else:
             exact = abs(number) < EXACT_BELOW
-        (self._sheet.write_number if exact else self._text)(row, column, number if exact else str(number))
+        if exact:
+            self._sheet.write_number(row, column, number)
+        else:
+            self._text(row, column, str(number))
 
     def _other(self, row: int, column: int, value: Any) -> None:
         if isinstance(value, bool):

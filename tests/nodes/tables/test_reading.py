@@ -73,6 +73,10 @@ def test_a_late_first_accent_is_read_right(encoding, word):
     assert (len(items), items[-1]["word"]) == (40_001, word)
 
 
+def test_a_stray_zero_byte_does_not_decide_the_encoding():
+    assert read("n,word\n1,a\0\n" + "1,plain\n" * 40_000 + "2,Café\n")[-1]["word"] == "Café"
+
+
 @pytest.mark.parametrize("between", [0, 20_000])
 def test_mixed_encodings_are_refused_by_line(between):
     data = ("a,b\n" + "é,ü\n" * 5 + "x,y\n" * between).encode() + "é,z\n".encode("cp1252")
@@ -105,6 +109,12 @@ def test_a_bank_statements_preamble_is_named_and_passed_over():
 )
 def test_no_row_or_cell_is_lost(text, expected):
     assert read(text) == expected
+
+
+def test_a_header_that_may_be_an_item_is_pointed_out():
+    notes = []
+    assert read("tea,3\nrice,4\n", notes) == [{"tea": "rice", "3": "4"}]
+    assert "set `header_row` to 0" in notes[0]
 
 
 def test_settings_overrule_what_is_found():

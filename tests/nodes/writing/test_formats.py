@@ -216,8 +216,8 @@ def test_the_table_shows_headlines_and_no_escapes(out):
     text = written("table", [{**ENTRY, "title": "[red]Tea\x1b[2J\x1b]0;x\x07\x9b"}], out).decode()
     assert "\x1b[2J" not in text
     shown = re.sub(r"\x1b\[[\d;]*m|\x1b\]8;.*?\x1b\\", "", text).splitlines()
-    assert shown[0].split() == ["published", "title", "score", "feed", "link"]
-    assert shown[2].split()[2:] == ["[red]Tea", "7", "Desk", ENTRY["link"]]
+    assert shown[0].split() == ["published", "title", "feed", "score", "link"]
+    assert shown[2].split()[2:] == ["[red]Tea", "Desk", "7", ENTRY["link"]]
 
 
 def test_a_terminal_is_told_what_did_not_fit_and_a_file_gets_it_all():
