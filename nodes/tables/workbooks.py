@@ -34,7 +34,7 @@ def sheet_rows(data: bytes, sheet: str, tell: Tell) -> Iterator[list[Any]]:
     except PasswordError:
         raise PipeloomError("the workbook is locked with a password. Save a copy without one") from None
     except (CalamineError, BadZipFile) as error:
-        raise PipeloomError(f"this is not a workbook, or it is damaged ({error})") from None
+        raise PipeloomError(f"this is no workbook, or one that is damaged or too large ({error})") from None
     if found is not None and found.start is not None:
         for row in found.iter_rows(preserve_errors=True):
             yield [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
