@@ -13,4 +13,4 @@ pipe = (
     .truncate(conf={"count": 50})
 )
 for item in pipe:
-    print(json.dumps(item, default=str))
+    print(json.dumps(dict(item), default=str))

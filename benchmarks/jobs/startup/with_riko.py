@@ -11,4 +11,4 @@ pipe = (
     .truncate(conf={"count": 5})
 )
 for item in pipe:
-    print(json.dumps(item, default=str))
+    print(json.dumps(dict(item), default=str))

@@ -13,4 +13,4 @@ pipe = (
     .sort(conf={"rule": {"field": "amount", "type": "float"}})
 )
 for item in pipe:
-    print(json.dumps(item))
+    print(json.dumps(dict(item)))
