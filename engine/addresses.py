@@ -41,6 +41,18 @@ def host_of(address: str) -> str:
         return ""
 
 
+def is_same_site(address: str, other: str) -> bool:
+    """Whether a login meant for one URL may go to the other: the same host and port, and no step down from https."""
+    if not (is_url(address) and is_url(other)):
+        return False
+    from requests import Session
+
+    try:
+        return not Session.should_strip_auth(None, address, other)  # type: ignore[no-untyped-call, arg-type]
+    except ValueError:
+        return False
+
+
 def is_private(host: str) -> bool:
     """Whether a host's very name says that it is on this machine or its network."""
     from ipaddress import ip_address

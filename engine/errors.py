@@ -45,6 +45,11 @@ class TrustNeeded(PipeloomError):
 class Unreachable(PipeloomError):
     """A source could not be had. The run goes on, as a partial one, if another source of the same stream answers."""
 
+    def __init__(self, message: str, setting: str = "", status: int | None = None) -> None:
+        super().__init__(message, setting)
+        self.status = status
+        """What the server answered, if it did."""
+
 
 class RunFailed(PipeloomError):
     """A node failed and the run stopped."""

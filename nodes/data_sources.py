@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
+    PLAIN_HTTP,
     SOURCES,
     Context,
-    HttpOptions,
+    Http,
     May,
     PipeloomError,
     Problem,
@@ -20,8 +21,6 @@ from pipeloom.engine import (
 from pipeloom.engine.addresses import is_url
 
 Encoding = Annotated[str, Setting("Found from the content if empty", example="windows-1252", advanced=True)]
-Http = Annotated[HttpOptions, Setting("Headers, login and limits for a URL", label="HTTP", advanced=True)]
-PLAIN_HTTP = HttpOptions()
 
 
 @node.source(

@@ -13,12 +13,13 @@ from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import SubFlow
-from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity
+from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity, TrustNeeded
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.runtime import Pending
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.request import PLAIN_GET, Request
 from pipeloom.engine.services.store import State
+from pipeloom.engine.trust.permit import HOW_TO_TRUST
 
 if TYPE_CHECKING:
     from pipeloom.engine.running.execution import Execution
@@ -78,6 +79,11 @@ class Context:
         """The text without any secret: for an address that goes into an item."""
         return self._runtime.secrets.redact(text)
 
+    def require_trust(self, action: str) -> None:
+        """Refuse something that only shows during the run, unless the flow is trusted."""
+        if not self._runtime.permit.trusted:
+            raise TrustNeeded(f"{action} needs trust. {HOW_TO_TRUST}")
+
     def load(
         self,
         address: str,
@@ -95,7 +101,12 @@ class Context:
         self._require(May.FETCH if is_url(address) else May.READ)
         on_stale = self.partial if fallback else None
 
-        def load() -> T:
+        def require_trust(self, action: str) -> None:
+        """Refuse something that only shows during the run, unless the flow is trusted."""
+        if not self._runtime.permit.trusted:
+            raise TrustNeeded(f"{action} needs trust. {HOW_TO_TRUST}")
+
+    def load() -> T:
             return self._runtime.sources.load(address, parse, request, on_stale, reuse=reuse)
 
         return self._runtime.pool.call(load) if is_url(address) else load()

@@ -4,8 +4,9 @@
 class Failure(Exception):
     """Why one attempt at a request came to nothing, in words for the user."""
 
-    def __init__(self, cause: str, passing: bool = False, harmless: bool = False) -> None:
+    def __init__(self, cause: str, passing: bool = False, harmless: bool = False, status: int | None = None) -> None:
         super().__init__(cause)
+        self.status = status
         self.passing = passing
         """Another attempt may do better."""
         self.harmless = harmless

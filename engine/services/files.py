@@ -23,7 +23,7 @@ class Files:
         self._staged: dict[str, Staged] = {}
 
     def open(self, address: str) -> BinaryIO:
-        """A seekable stream of a file, or of standard input for "-". The caller closes it."""
+        """A stream of a file, or of standard input for "-". The caller closes it."""
         if not address.strip():
             raise Unreachable("the address is empty")
         if re.match(r"(?!file:)\w{2,}://", address, re.IGNORECASE):
@@ -34,13 +34,7 @@ class Files:
             raise Unreachable(f"{shown(address)}: a path cannot hold a null character")
         self._permit.check_read(address)
         try:
-            if address == "-":
-                return _spooled(self._take_input())
-            stream = open(address, "rb")  # noqa: SIM115
-            if stream.seekable():
-                return stream
-            with stream:
-                return _spooled(stream)
+            return self._take_input() if address == "-" else open(address, "rb")
         except FileNotFoundError:
             raise Unreachable(f"{address}: there is no such file.{_web_hint(address)}") from None
         except OSError as error:
@@ -65,7 +59,8 @@ class Files:
             raise PipeloomError("Standard input can be read only once. Read it in one node and wire that to the rest.")
         if sys.stdin is None:
             raise Unreachable("There is no standard input to read")
-        return sys.stdin.buffer
+        # A stream of its own, so that closing it, or a worker stuck in it at exit, leaves sys.stdin alone.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
 
 
 def save(path: str | os.PathLike[str], data: bytes) -> None:
@@ -77,16 +72,6 @@ def save(path: str | os.PathLike[str], data: bytes) -> None:
         staged.commit()
     finally:
         staged.abort()
-
-
-def _spooled(source: BinaryIO) -> BinaryIO:
-    from shutil import copyfileobj
-    from tempfile import TemporaryFile
-
-    spool = TemporaryFile()  # noqa: SIM115
-    copyfileobj(source, spool)
-    spool.seek(0)
-    return spool
 
 
 def _web_hint(path: str) -> str:

@@ -5,14 +5,14 @@ This module loads requests, so it is imported on first use.
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
-from requests import PreparedRequest, Session
+from requests import PreparedRequest
 from requests.structures import CaseInsensitiveDict
 
-from pipeloom.engine.addresses import host_of, is_url
+from pipeloom.engine.addresses import host_of, is_same_site, is_url
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.failure import Failure
 from pipeloom.engine.services.request import Request
@@ -22,8 +22,6 @@ CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 VALIDATORS = ("if-none-match", "if-modified-since")
 # A header block copied from a browser has these, and they would describe a message other than ours.
 OURS_TO_SET = ("accept-encoding", "content-length", "transfer-encoding")
-
-_leaves_site: Callable[[str, str], bool] = Session().should_strip_auth
 
 
 @dataclass(frozen=True)
@@ -52,13 +50,13 @@ class Hop:
         if not is_url(target):
             raise Failure("it redirects to something that is not a web address")
         url, _ = _split_login(target)
-        hop = replace(self, url=url, own_headers={} if _leaves_site(self.url, url) else self.own_headers)
+        hop = replace(self, url=url, own_headers=self.own_headers if is_same_site(self.url, url) else {})
         if self.method in ("GET", "HEAD") and self.body is None:
             return hop
         # These two say "done, the answer is over there". After the others the data has yet to be delivered.
         if status == 303 or (status == 302 and url.partition(":")[2] != self.url.partition(":")[2]):
             return replace(hop, method="GET", body=None)
-        if _leaves_site(self.url, url):
+        if not is_same_site(self.url, url):
             raise Failure(f"it redirects to {host_of(url)}, and data is not sent on to another site; use that address")
         return hop
 

@@ -32,7 +32,7 @@ class Http:
         try:
             return self._started().send(url.strip(), request, extra_headers or {})
         except Failure as failure:
-            raise Unreachable(f"{shown(url)}: {failure}") from None
+            raise Unreachable(f"{shown(url)}: {failure}", status=failure.status) from None
         except TimeoutError:
             raise Unreachable(f"{shown(url)}: timed out, with no complete answer in {request.timeout:g} s") from None
 

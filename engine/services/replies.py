@@ -67,7 +67,7 @@ def pause_asked(response: Response) -> float:
 def bad_status(status: int) -> Failure:
     # The server's own phrase is a stranger's text, and would go to the user's terminal.
     cause = f"the server answered {status} {responses.get(status, '')}".strip()
-    return Failure(cause, passing=status in PASSING_STATUSES, harmless=status == 429)
+    return Failure(cause, passing=status in PASSING_STATUSES, harmless=status == 429, status=status)
 
 
 def broken(error: BaseException, sent: bool) -> Failure:

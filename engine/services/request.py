@@ -1,8 +1,9 @@
 """What to ask of a web server, and the settings through which a flow says it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
+from pipeloom.engine.addresses import is_same_site
 from pipeloom.engine.declaring.shapes import Setting, Source
 
 Timeout = Annotated[
@@ -28,6 +29,10 @@ class HttpOptions:
     ] = 100.0
 
 
+Http = Annotated[HttpOptions, Setting("Headers, login, proxy and limits for a URL", label="HTTP", advanced=True)]
+PLAIN_HTTP = HttpOptions()
+
+
 @dataclass(frozen=True)
 class Request:
     method: str = "GET"
@@ -36,6 +41,12 @@ class Request:
     accept: str = "*/*"
     content_type: str = ""
     options: HttpOptions = field(default_factory=HttpOptions)
+
+    def onward(self, source: str, address: str) -> "Request":
+        """The request for an address that a source's content led to: login and headers stay with the source's site."""
+        if address == source or is_same_site(source, address):
+            return self
+        return replace(self, options=replace(self.options, headers={}, user="", password=""))
 
 
 PLAIN_GET = Request()

@@ -64,7 +64,7 @@ class Sources:
 
     @contextmanager
     def open(self, address: str, request: Request = PLAIN_GET) -> Iterator[BinaryIO]:
-        """A seekable stream. A reply is stored unless the block that reads it fails."""
+        """A stream. A reply is stored unless the block that reads it fails."""
         if not is_url(address.lstrip()):
             with self._files.open(address) as stream:
                 yield stream

@@ -67,6 +67,8 @@ class Staged:
             try:
                 if self._is_stream or (self._append and _version(_status(self.label)) != _version(self._old)):
                     # If another run has appended meanwhile, a rename would lose its part.
+                    if self._inherited and not _start_alike(self._aside, self._target, self._inherited):
+                        raise PipeloomError(f"Cannot append to {self.label}: it was changed during this run")
                     with open(
                         DESCRIPTORS.get(self.label, self.label), "ab", closefd=self.label not in DESCRIPTORS
                     ) as stream:
@@ -120,6 +122,12 @@ def _status(path: str) -> os.stat_result | None:
 
 def _version(status: os.stat_result | None) -> tuple[int, int, int] | None:
     return (status.st_ino, status.st_size, status.st_mtime_ns) if status else None
+
+
+def _start_alike(one: Path, other: Path, size: int) -> bool:
+    with open(one, "rb") as first, open(other, "rb") as second:
+        steps = (min(1 << 20, size - start) for start in range(0, size, 1 << 20))
+        return all(first.read(step) == second.read(step) for step in steps)
 
 
 def _copy(path: Path, stream: BinaryIO, start: int = 0) -> None:

@@ -1,21 +1,17 @@
 """Follows a source from page to page, whatever the pages hold."""
 
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote, unquote_plus, urldefrag, urljoin, urlsplit
 
 from pipeloom.engine import Context, Document, Item, PipeloomError, Request
-from pipeloom.engine.addresses import is_url
+from pipeloom.engine.addresses import is_same_site, is_url
 from pipeloom.engine.errors import TrustNeeded
 from pipeloom.nodes.writing.json_text import encode
 
 MOST_PAGES = 1000
-NO_SUCH_PAGE = "the server answered 404 Not Found"
-"""How many APIs say that a page number is past the end."""
 
 
 class Page(NamedTuple):
@@ -36,13 +32,12 @@ def paged(
     seen: set[str | bytes] = set()
     address, page = source, Page([])
     for number in range(1, (max_pages or MOST_PAGES) + 1):
-        asked = request if number == 1 or _same_site(source, address) else _anonymous(request)
         try:
-            document, page = ctx.load(address, partial(_with_document, read, address), asked)
+            document, page = ctx.load(address, partial(_with_document, read, address), request.onward(source, address))
         except PipeloomError as error:
             if number == 1 or isinstance(error, TrustNeeded):
                 raise
-            if not (page.guessed and str(error).endswith(NO_SUCH_PAGE)):
+            if not (page.guessed and getattr(error, "status", None) == 404):  # how many APIs say "past the end"
                 ctx.partial(f"page {number} and any after it are missing: {error}")
             return
         marks: set[str | bytes] = {document.address} if document.address != address else set()
@@ -62,6 +57,8 @@ def paged(
             return
         if address in seen:
             return
+        if not is_url(source):
+            ctx.require_trust("following a link in a local file")
     if not max_pages:
         ctx.partial(f"stopped after {MOST_PAGES:,} pages, and there are more. Raise `max_pages`", "max_pages")
 
@@ -70,25 +67,9 @@ def _with_document(read: Callable[[str, Document], Page], address: str, document
     return document, read(address, document)
 
 
-def _same_site(source: str, address: str) -> bool:
-    """The same host and port, and no step down from https."""
-    if not (is_url(source) and is_url(address)):
-        return False
-    first, then = urlsplit(source), urlsplit(address)
-    places = {
-        re.sub(r"^.*@|:443$" if url.scheme == "https" else r"^.*@|:80$", "", url.netloc.lower())
-        for url in (first, then)
-    }
-    return len(places) == 1 and then.scheme in (first.scheme, "https")
-
-
-def _anonymous(request: Request) -> Request:
-    return replace(request, options=replace(request.options, headers={}, user="", password=""))
-
-
 def _with_login(source: str, address: str) -> str:
     """Carries a `user:password@` in the source over to the site's own further pages."""
-    if not _same_site(source, address) or "@" not in urlsplit(source).netloc:
+    if not is_same_site(source, address) or "@" not in urlsplit(source).netloc:
         return address
     parts = urlsplit(address)
     login = urlsplit(source).netloc.rpartition("@")[0]

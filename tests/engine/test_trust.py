@@ -96,6 +96,14 @@ def test_a_files_content_cannot_reach_a_request_by_a_wired_setting(saved):
     assert asked(flow) == ["api: put a file's content into requests to https://api.example/"]
 
 
+def test_a_files_content_cannot_reach_a_request_by_paging(saved, write, web):
+    write("flows/own.json", '{"items": [1], "key": "private"}')
+    paging = {"source": "own.json", "path": "items", "next": f"join('', ['{web.url}/?', key])"}
+    with pytest.raises(RunFailed, match="following a link in a local file needs trust"):
+        list(saved(api=("fetch_json", paging)))
+    assert not web.requests
+
+
 def test_trust_outlasts_a_new_filter_but_not_a_new_destination(saved, tmp_path):
     trust(saved(["rows save"], rows=ROWS, save=("write_file", {"path": "a.json"})))
     list(saved(["rows top save"], rows=ROWS, top="limit", save=("write_file", {"path": "a.json"})))

@@ -1,6 +1,5 @@
 """Which files are read, and writes that happen whole or not at all."""
 
-import io
 import os
 import subprocess
 import sys
@@ -52,10 +51,13 @@ def test_a_missing_file_that_looks_like_a_site_gets_a_hint(files, tmp_path, type
     assert str(raised.value).endswith(ending)
 
 
-def test_standard_input_is_read_once(files, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"piped")))
-    with files.open(Named("-")) as stream:
-        assert (stream.read(), stream.seek(0), stream.read()) == (b"piped", 0, b"piped")
+def test_standard_input_is_read_once_and_as_it_arrives(files, monkeypatch):
+    reading, writing = os.pipe()
+    with open(reading) as stdin, open(writing, "wb", buffering=0) as pipe:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        pipe.write(b"piped\n")
+        with files.open(Named("-")) as stream:
+            assert stream.readline() == b"piped\n"
     with pytest.raises(PipeloomError, match="only once"):
         files.open(Named("-"))
 
@@ -114,6 +116,18 @@ def test_one_path_is_written_twice_only_by_appending(files, write, tmp_path):
     staged.commit()
     first, *rest = path.read_bytes().splitlines(keepends=True)
     assert (first, sorted(rest)) == (b"old\n", sorted(lines))
+
+
+def test_an_append_that_rewrote_the_start_does_not_join_another_runs(files, write):
+    path = write("out.csv", "a\n1\n")
+    staged = files.create(str(path), append=True)
+    with staged.writing() as stream:
+        stream.seek(0)
+        stream.write(b"a,b\n1,\n2,2\n")
+    path.write_text("a\n1\n3\n")
+    with pytest.raises(PipeloomError, match="changed during this run"):
+        staged.commit()
+    assert path.read_text() == "a\n1\n3\n"
 
 
 def test_two_runs_that_append_at_once_both_keep_their_part(write, tmp_path):
