@@ -8,7 +8,6 @@ from pipeloom.engine import (
     SOURCES,
     Context,
     Document,
-    HttpOptions,
     Item,
     May,
     PipeloomError,
@@ -22,6 +21,8 @@ from pipeloom.engine import (
 )
 from pipeloom.engine.addresses import host_of
 from pipeloom.engine.errors import TrustNeeded
+from pipeloom.engine.services.http import shown
+from pipeloom.nodes.data_sources import PLAIN_HTTP, Http
 
 ACCEPT = "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
 FEEDS_TO_TRY = 3
@@ -45,7 +46,7 @@ def fetch_feed(
         Setting("Feeds, or pages of sites that have one", minimum=1, example="https://blog.example/feed"),
     ],
     timeout: Timeout = 30,
-    http: Annotated[HttpOptions, Setting("Headers, login and proxy", label="HTTP", advanced=True)] = HttpOptions(),  # noqa: B008
+    http: Http = PLAIN_HTTP,
     ctx: Context,
 ) -> Stream:
     """Read RSS, Atom or JSON feeds, one source after another.
@@ -74,12 +75,12 @@ def fetch_feed(
     for outcome in ctx.map(load, sources):
         if isinstance(outcome, PipeloomError):
             failures.append(str(outcome))
-            outcome = []
         else:
             answered = True
         while answered and failures:
             ctx.partial(failures.pop(0))
-        yield from outcome
+        if isinstance(outcome, list):
+            yield from outcome
     if failures:
         raise Unreachable("\n  ".join(["no source answered:", *failures]) if len(failures) > 1 else failures[0])
 
@@ -91,23 +92,16 @@ def _load(source: str, request: Request, ctx: Context) -> list[Item]:
     failures = []
     for url in found[:FEEDS_TO_TRY]:
         # The page chose this address, so the login and headers meant for the page's site must not follow elsewhere.
-        is_same_site = url.split("/")[:3] == source.split("/")[:3] or url.startswith(_secure_site(source))
+        is_same_site = url.split("/")[:3] == source.split("/")[:3] or url.startswith(f"https://{host_of(source)}/")
         options = request.options if is_same_site else replace(request.options, headers={}, user="", password="")
         try:
             return ctx.load(url, _items, replace(request, options=options), fallback=True)
         except PipeloomError as error:
             failures.append(str(error))
-    from pipeloom.engine.services.http import shown
-
     raise Unreachable(f"{shown(source)}: is a page whose feed cannot be read: {failures[0]}")
 
 
-def _secure_site(source: str) -> str:
-    return f"https://{host_of(source)}/"
-
-
 def _items(document: Document) -> list[Item]:
-    from pipeloom.engine.services.http import shown
     from pipeloom.nodes.feeds.reading import read_feed
 
     try:

@@ -4,10 +4,12 @@ import re
 from copy import deepcopy
 from html import unescape
 
-from pipeloom.nodes.feeds.parsing import Element, inner_html
+from lxml.etree import tostring
+
+from pipeloom.nodes.feeds.parsing import Element, attributes_of, inner_html
 from pipeloom.nodes.feeds.vocabulary import LINK_ATTRIBUTES, NAMESPACES, XML_BASE
 from pipeloom.nodes.feeds.xml_reading import XmlFeed
-from pipeloom.nodes.values.markup import LINE_BREAKS, absolute, as_html, is_script_link, sanitise
+from pipeloom.nodes.values.markup import LINE_BREAKS, SCRIPT_SCHEME, absolute, as_html, sanitise
 
 # These would take a subscriber back to the unfiltered feed.
 WAYS_BACK = {"itunes:new-feed-url", "googleplay:new-feed-url", "cloud", "feedburner:info", "redirect", "newLocation"}
@@ -18,11 +20,11 @@ LIVE_NAMESPACES = (f"{{{NAMESPACES['xhtml']}}}", "{http://www.w3.org/2000/svg}",
 
 # Errs on the side of caution: a match costs only the styling that sanitising removes.
 ACTIVE = re.compile(
-    r"<(?:[\w-]+:)?(?:script|i?frame|object|embed|applet|portal|form|svg|math|style|link|meta|base|xml|\?)"
+    r"<(?:[^\s<>:]+:)?(?:script|i?frame|object|embed|applet|portal|svg|math|style|(?:form|link|meta|base|xml)\b)"
     r"""|[\s"'/]on[a-z]+\s*=""",
     re.IGNORECASE,
 )
-ACTIVE_VALUE = re.compile(r"script:|data:(?!image/(?:png|gif|jpeg|webp))|expression\s*\(|behavior\s*:|-binding", re.I)
+ACTIVE_VALUE = re.compile(rf"""[="'(]{SCRIPT_SCHEME.pattern}|:\s*expression\s*\(""", re.IGNORECASE)
 RELATIVE_LINK = re.compile(r"""\s(?:href|src|poster)\s*=\s*+["']?+(?![a-z]+:)""", re.IGNORECASE)
 
 
@@ -43,33 +45,33 @@ def _make_fit(copy: Element, original: Element, feed: XmlFeed, link: str | None)
     if name in WAYS_BACK or (name == "atom:link" and copy.get("rel") in RELATIONS_BACK):
         return False
     if copy.tag.startswith(LIVE_NAMESPACES):
-        return not is_active(f"<{name.rpartition(':')[2]} {_attributes(copy)}>{inner_html(copy)}")
+        return not _holds_script(copy)
     base = feed.base(original)
     copy.attrib.pop(XML_BASE, "")
-    for attribute, value in copy.items():
+    for attribute, value in attributes_of(copy):
         if attribute in LINK_ATTRIBUTES and value:
             target = absolute(value, base or whereabouts.base)
             if target is None or (target != link and whereabouts.is_own(target)):
                 return False
             copy.set(attribute, target)
-        elif attribute.startswith(LIVE_NAMESPACES) or _is_unfit(value, feed) or is_active(value):
+        elif whereabouts.is_unfit(value) or is_active(value) or (copy.tag[0] != "{" and attribute.startswith("on")):
             del copy.attrib[attribute]
 
     is_markup = len(copy) and (copy[0].tag.startswith(LIVE_NAMESPACES) or name in ("description", "content:encoded"))
     html = inner_html(copy) if is_markup else text
-    if "<" in html and (is_active(html) or RELATIVE_LINK.search(html)):
+    if "<" in html and (is_active(html) or RELATIVE_LINK.search(html) or (is_markup and _holds_script(copy))):
         del copy[:]
         clean = sanitise if is_markup or "html" in copy.get("type", "") else as_html
         copy.text = clean(html, base or whereabouts.base_within(link))
         if copy.get("type") or (feed.dialect == "atom" and ":" not in name):
             copy.set("type", "html")
     elif text and not is_markup:
-        if is_script_link(text) and (" " not in text or name.rpartition(":")[2] in LINK_ELEMENTS):
+        is_link = name.rpartition(":")[2] in LINK_ELEMENTS
+        target = absolute(text, base or whereabouts.base) if is_link else text
+        if target is None or (target != link and whereabouts.is_unfit(target)):
             return False
-        if name.rpartition(":")[2] in LINK_ELEMENTS and (target := absolute(text, base or whereabouts.base)) != text:
-            copy.text = text = target or ""
-        if text != link and name != "guid" and text.startswith(("http", "/")) and whereabouts.is_own(text):
-            return False
+        if target != text:
+            copy.text = target
     if not is_markup:
         for child, source in list(zip(copy, original, strict=False)):
             if not _make_fit(child, source, feed, link):
@@ -77,9 +79,5 @@ def _make_fit(copy: Element, original: Element, feed: XmlFeed, link: str | None)
     return True
 
 
-def _attributes(element: Element) -> str:
-    return " ".join(f'{name}="{value}"' for name, value in element.items())
-
-
-def _is_unfit(value: str, feed: XmlFeed) -> bool:
-    return ":" in value and ((is_script_link(value) and " " not in value) or feed.whereabouts.is_own(value))
+def _holds_script(element: Element) -> bool:
+    return is_active(tostring(element, encoding="unicode", with_tail=False))

@@ -10,7 +10,7 @@ from pipeloom.engine.services.document import Document
 from pipeloom.nodes.feeds.parsing import Element, text_of
 from pipeloom.nodes.values.markup import absolute
 
-FEED_TYPE = re.compile(r"(?:application|text)/(?:(?:rss|atom|rdf)\+xml|feed\+json|xml|json)\b", re.IGNORECASE)
+FEED_TYPE = re.compile(r"(?:application|text)/(?:(?:rss|atom|rdf)\+xml|feed\+json|xml|json)(?:;|$)", re.IGNORECASE)
 FEED_PATH = re.compile(r"(?:[/.](?:rss2?|atom|feed)(?:\.xml|\.json|\.php|/)?|/index\.xml)(?:\?|$)", re.IGNORECASE)
 COMMENTS = re.compile(r"\bcomments?\b", re.IGNORECASE)
 

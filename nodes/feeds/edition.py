@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from html import escape
 from typing import Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pipeloom.engine.about import About
@@ -91,7 +91,7 @@ class Edition:
         """The channel's link, for a format that requires one."""
         links = (first_text(item, LINK_FIELDS) for item in self.items)
         first = next(filter(None, map(web_address, filter(is_url, links))), None)
-        return self.heading["link"] or (urljoin(first, "/") if first else "about:blank")
+        return self.heading["link"] or (first and absolute("/", first)) or "about:blank"
 
     def stories(self) -> Iterator[Story]:
         """Every item, source by source, so that one source at a time is parsed. `place` gives the order."""
@@ -141,7 +141,8 @@ def _claimed_id(item: Item) -> str:
 
 def _sort_fields(story: Story) -> None:
     item, fields = story.item, story.fields
-    is_row = story.feed is None and not isinstance(item.get("feed"), dict)
+    # What a flow makes from an entry, such as a piece of its text, may have nothing left of a feed item.
+    is_row = not isinstance(item.get("feed"), dict) and not (story.feed and item.keys() & HOLDERS.keys())
     others = {key: value for key, value in item.items() if value is not None and value != []}
     if isinstance(others.get("feed"), dict):
         del others["feed"]

@@ -20,7 +20,10 @@ from pipeloom.nodes.values.markup import as_html, is_script_link, xml_safe
 
 EMAIL = re.compile(r"[^\s@<>]+@[^\s@<>]+\.\w+(?: \(.+\))?")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-RFC_822 = re.compile(r"(?:\w{3}, *)?\d\d? \w{3} \d{2,4} \d\d:\d\d(?::\d\d)? (?:[+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)")
+RFC_822 = re.compile(
+    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), *)?\d\d? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \d{2,4}"
+    r" \d\d:\d\d(?::\d\d)? (?:[+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)"
+)
 RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)")
 CONTENT, DC, OWN = (f"{{{NAMESPACES[prefix]}}}" for prefix in ("content", "dc", "pipeloom"))
 

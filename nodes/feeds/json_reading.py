@@ -42,7 +42,7 @@ class JsonFeed:
         self.whereabouts = Whereabouts(address, _text(channel, "feed_url"), site)
         self.author = _author(channel)
         self.feed = feed_field(
-            one_line(_text(channel, "title")),
+            _title(channel),
             self.whereabouts.public(site),
             one_line(_text(channel, "description")),
             _text(channel, "language"),
@@ -53,7 +53,7 @@ class JsonFeed:
         base = self.whereabouts.base
         item = blank_item(self.feed)
         item["id"] = _text(entry, "id") or None
-        item["title"] = one_line(_text(entry, "title"))
+        item["title"] = _title(entry)
         item["link"] = link = absolute(_text(entry, "url"), base)
         item["updated"] = moment(entry.get("date_modified"))
         item["published"] = moment(entry.get("date_published")) or item["updated"]
@@ -86,6 +86,12 @@ def _is_feed(channel: Item) -> bool:
 def _text(holder: Item, key: str) -> str:
     value = holder.get(key)
     return xml_safe(str(value)).strip() if isinstance(value, str | int | float) else ""
+
+
+def _title(holder: Item) -> str | None:
+    """A title is plain text by the specification, but some publishers leave HTML's entities in it."""
+    text = _text(holder, "title")
+    return one_line(text, False if "<" in text else None)
 
 
 def _author(holder: Item) -> str | None:

@@ -10,7 +10,7 @@ from pipeloom.nodes.feeds.edition import Edition, Story, media_type, web_address
 from pipeloom.nodes.feeds.elements import RFC_3339, rfc_3339
 from pipeloom.nodes.feeds.json_reading import KEYS, OWN_FIELDS, JsonFeed, objects
 from pipeloom.nodes.feeds.vocabulary import ALIASES, FIELD_HELD_BY, HOLDERS
-from pipeloom.nodes.values.markup import absolute, is_script_link, plain_text, xml_safe
+from pipeloom.nodes.values.markup import absolute, plain_text, xml_safe
 
 VERSION = "https://jsonfeed.org/version/1.1"
 HEADING_KEYS = {"link": "home_page_url", "image": "icon"}
@@ -107,5 +107,4 @@ def _harmless(value: Any, feed: Any) -> Any:
     if value is None or isinstance(value, int | float):
         return None if isinstance(value, float) and not isfinite(value) else value
     text = xml_safe(as_text(value))
-    is_link = ":" in text and " " not in text
-    return "" if is_link and (is_script_link(text) or (feed and feed.whereabouts.is_own(text))) else text
+    return None if feed and feed.whereabouts.is_unfit(text) else text

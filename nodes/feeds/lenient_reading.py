@@ -14,8 +14,11 @@ def read_leniently(body: bytes, address: str) -> list[Item]:
     import feedparser
 
     # Given bytes that spell a path, feedparser would open that file.
-    parsed = feedparser.parse(BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
-    channel = dict(parsed.feed)
+    try:
+        parsed = feedparser.parse(BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
+    except Exception:  # on tags in an order that it does not expect, it fails in any number of ways
+        return []
+    channel = _filled(parsed.feed)
     own = next((link.get("href") for link in channel.get("links", ()) if link.get("rel") == "self"), None)
     whereabouts = Whereabouts(address, own, channel.get("link"))
     feed = feed_field(
@@ -26,8 +29,13 @@ def read_leniently(body: bytes, address: str) -> list[Item]:
         whereabouts.public(channel.get("image", {}).get("href")),
     )
     prefixes = {prefix.lower(): prefix for prefix in parsed.get("namespaces", ()) if prefix}
-    items = (_item(dict(entry), feed, whereabouts, prefixes) for entry in parsed.entries)
+    items = (_item(_filled(entry), feed, whereabouts, prefixes) for entry in parsed.entries)
     return [item for item in items if any(value for field, value in item.items() if field != "feed")]
+
+
+def _filled(parsed: dict[str, Any]) -> dict[str, Any]:
+    """A plain dict, without feedparser's aliases and its None for an element that was never closed."""
+    return {key: value for key, value in dict.items(parsed) if value is not None}
 
 
 def _item(entry: dict[str, Any], feed: Item, whereabouts: Whereabouts, prefixes: dict[str, str]) -> Item:
@@ -41,7 +49,7 @@ def _item(entry: dict[str, Any], feed: Item, whereabouts: Whereabouts, prefixes:
     item["author"] = one_line(entry.get("author", ""))
     base = whereabouts.base_within(item["link"])
     item["summary"] = as_html(entry.get("summary", ""), base) or None
-    item["content"] = as_html(entry["content"][0]["value"], base) or None if entry.get("content") else None
+    item["content"] = as_html(entry["content"][0].get("value") or "", base) or None if entry.get("content") else None
     item["tags"] = distinct(one_line(tag.get("term") or "") for tag in entry.get("tags", ()))
     files = (file for file in entry.get("links", ()) if file.get("rel") == "enclosure")
     found = (enclosure(file.get("href"), file.get("type"), file.get("length"), whereabouts.base) for file in files)

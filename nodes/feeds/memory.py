@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.items import Item, origin_of
 from pipeloom.nodes.values.identity import plain_link
-from pipeloom.nodes.values.markup import absolute
+from pipeloom.nodes.values.markup import absolute, is_script_link
 
 # "rss" and "atom" are the very dialects that are written. "xml" is any other, such as RSS 1.0 or Atom 0.3.
 Dialect = Literal["rss", "atom", "xml", "json", "broken"]
@@ -57,6 +57,10 @@ class Whereabouts:
 
     def is_own(self, link: str) -> bool:
         return any(map(link.lower().__contains__, self._endings)) and _bare(link) in self._own
+
+    def is_unfit(self, text: str) -> bool:
+        """Whether a value of unknown meaning is the feed's own address or a link that runs a script."""
+        return self.is_own(text) if is_url(text) else ":" in text and " " not in text and is_script_link(text)
 
     def public(self, link: str | None, base: str = "") -> str | None:
         """The link made absolute; None if it is the feed's own address."""

@@ -56,6 +56,10 @@ def text_of(element: Element) -> str:
     return ("".join(element.itertext()) if len(element) else element.text or "").strip()  # type: ignore[arg-type]
 
 
+def attributes_of(element: Element) -> list[tuple[str, str]]:
+    return element.items()  # type: ignore[return-value]
+
+
 def inner_html(element: Element) -> str:
     """The markup inside an element, as HTML."""
     holder = deepcopy(element)

@@ -8,7 +8,7 @@ from pipeloom.engine.addresses import is_url
 from pipeloom.engine.items import Item
 from pipeloom.nodes.feeds.fields import blank_item, distinct, enclosure, feed_field, moment, one_line
 from pipeloom.nodes.feeds.memory import Dialect, Whereabouts
-from pipeloom.nodes.feeds.parsing import Element, inner_html, text_of
+from pipeloom.nodes.feeds.parsing import Element, attributes_of, inner_html, text_of
 from pipeloom.nodes.feeds.vocabulary import (
     ALIASES,
     ATOM,
@@ -47,7 +47,9 @@ class XmlFeed:
     def __init__(self, root: Element, address: str, has_bases: bool) -> None:
         self.root = root
         self._has_bases = has_bases
+        self._spelled: dict[str, str] = {}
         self._names: dict[str, str] = {}
+        """The tags whose name does not depend on their attributes."""
         namespace, _, kind = root.tag.rpartition("}")
         self._core = namespace[1:] if kind != "RDF" else ""
         self._is_atom = kind == "feed"
@@ -63,7 +65,7 @@ class XmlFeed:
         self.whereabouts = Whereabouts(address, own)
         site = self._link(children)
         self.whereabouts = Whereabouts(address, own, site)
-        self.author = self._author(children) if self._is_atom else None
+        self.author = self._author({"author": children.get("author", [])}) if self._is_atom else None
         self.feed = feed_field(
             self._line(children, HOLDERS["title"]),
             self.whereabouts.public(site),
@@ -75,7 +77,7 @@ class XmlFeed:
     def name(self, element: Element) -> str:
         """An element's name with its usual prefix. A link is named for what it leads to."""
         tag = element.tag
-        name = self._names.get(tag) or self._name(tag, element)
+        name = self._name(tag, element)
         if name in ("link", "atom:link"):
             relation = element.get("rel", "alternate")
             return "link" if relation == "alternate" else "enclosure" if relation == "enclosure" else "atom:link"
@@ -84,10 +86,12 @@ class XmlFeed:
 
     def base(self, element: Element) -> str:
         """What `xml:base` makes of relative links at this element; empty if it says nothing."""
+        if not self._has_bases:
+            return ""
         base = ""
-        if self._has_bases:
-            for holder in reversed([element, *element.iterancestors()]):
-                base = absolute(holder.get(XML_BASE, ""), base or self.whereabouts.base) or base
+        for holder in reversed([element, *element.iterancestors()]):
+            if own := holder.get(XML_BASE):
+                base = absolute(own, base or self.whereabouts.base) or base
         return Whereabouts(base).base if base and self.whereabouts.is_own(base) else base
 
     def item(self, entry: Element) -> Item:
@@ -126,13 +130,15 @@ class XmlFeed:
         return parent is self.channel or all(":" not in self.name(above) for above in [*element.iterancestors()][:-1])
 
     def _name(self, tag: str, element: Element) -> str:
+        if tag in self._spelled:
+            return self._spelled[tag]
         namespace, _, local = tag.rpartition("}")
         namespace = namespace[1:]
         prefix = "" if namespace in ("", self._core) else usual_prefix(namespace)
         if prefix is None:
             prefix = next((key for key, uri in element.nsmap.items() if key and uri == namespace), "ns")
         name = f"{prefix}:{local}" if prefix else local
-        return SPELLINGS.get(name.lower(), name)
+        return self._spelled.setdefault(tag, SPELLINGS.get(name.lower(), name))
 
     def _children(self, parent: Element) -> Children:
         children: Children = {}
@@ -150,10 +156,13 @@ class XmlFeed:
 
     def _value(self, element: Element) -> Any:
         """An extension's text; or, if it has more, its attributes and children by name and its text as `text`."""
-        attributes = element.items()
+        attributes = attributes_of(element)
         if not attributes and not len(element):
-            return (element.text or "").strip()
-        value: Item = {self._name(name, element) if name[0] == "{" else name: text for name, text in attributes}
+            text = (element.text or "").strip()
+            return None if ":" in text and self.whereabouts.is_unfit(text) else text
+        value: Item = dict(attributes)
+        if "{" in "".join(value):
+            value = {self._name(name, element) if name[0] == "{" else name: text for name, text in attributes}
         for name in LINK_ATTRIBUTES:
             if (link := value.get(name)) and (not is_url(link) or self.whereabouts.is_own(link)):
                 value[name] = self.whereabouts.public(link, self.base(element))

@@ -29,6 +29,7 @@ from pipeloom.nodes.values.markup import plain_text
 ORDER = ("title", "link", *(field for field in HOLDERS if field not in ("title", "link")))
 FIELD_OF_ALIAS = {name: field for field, names in ALIASES.items() for name in names}
 HEADING_HELD_BY = {key: key for key in HEADING} | {"subtitle": "description", "logo": "image"}
+ONLY_ONCE = ("guid", "id", "pubDate", "published", "updated")
 IRI = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:[^\s<>\"]+")
 DATE_FORMS = {"pubDate": RFC_822, "published": RFC_3339, "updated": RFC_3339}
 
@@ -104,7 +105,7 @@ class XmlWriter:
         return copies[1]
 
     def _complete_atom_channel(self, channel: Element, start: int, newest: datetime, all_signed: bool) -> None:
-        present = {child.tag for child in channel[:start]}
+        present = {child.tag for child in list(channel)[:start]}
         author = None if all_signed else self._edition.heading["title"]
         required = {"id": self._edition.id, "updated": newest, "author": author}
         for field, value in required.items():
@@ -137,7 +138,7 @@ class XmlWriter:
         for name, value in story.others.items():
             # An extension that was not copied either says a standard field again or must not be published.
             is_spent = ":" in name and (name not in story.changed if feed else fields.get(FIELD_HELD_BY.get(name, "")))
-            if (name not in covered or name in HOLDERS) and not is_spent:
+            if name not in covered and not is_spent:
                 add_other_field(entry, name, value, self._namespaces)
         self._complete_entry(entry, story)
         return entry
@@ -153,6 +154,8 @@ class XmlWriter:
             field = FIELD_HELD_BY.get(name)
             key = child.get("name", "") if name == OWN_FIELD else name
             if name in ENTRIES or field in changed or (key in changed and (":" in key or not field)):
+                continue
+            if name in ONLY_ONCE and any(copy.tag == child.tag and copy.text for copy in copies):
                 continue
             if not is_native and (field or not _travels(name, child)):
                 continue

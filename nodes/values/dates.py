@@ -37,7 +37,7 @@ SPELLINGS = (
     rf"{WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[\s-]*(?P<month>[a-z]{{3,9}})[.,\s-]+(?P<year>\d{{4}}|\d\d){TIME}",
     rf"{WEEKDAY}(?P<year>\d{{4}})(?P<by>[-/.])(?P<month>\d\d?)(?P=by)(?P<day>\d\d?){TIME}",
     rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.?\s+(?P<day>\d\d?)(?:st|nd|rd|th)?,?\s+(?P<year>\d{{4}}){TIME}",
-    rf"{WEEKDAY}(?P<one>\d\d?)(?P<by>[-/.])(?P<other>\d\d?)(?P=by)(?P<year>\d{{4}}|\d\d){TIME}",
+    rf"{WEEKDAY}(?<!\d)(?P<one>\d\d?)(?P<by>[-/.])(?P<other>\d\d?)(?P=by)(?P<year>\d{{4}}|\d\d){TIME}",
 )
 MONTH_ABROAD = (
     "(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrt|a[pbv]r|ma[iyjg]|mei|ju[nli]|giu|lug|aug|ago|aoû|se[pt]|o[cktu]t|nov|d[eéi][cz]"
@@ -56,6 +56,8 @@ RELATIVE = (
     rf"|(?:in|vor|hace|há|il y a) \d+ {WORD}|\d+\s?{WORD}[前전]"
 )
 ISO = re.compile(r"[12]\d{3}(?:-\d\d-\d\d|\d{4}(?:T|$))")
+RFC_822 = re.compile(r"\w{3}, (\d\d) (\w{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]\d{4}))")
+MONTH_DIGITS = {name.title(): f"{number:02}" for name, number in MONTHS.items()}
 DIGIT = re.compile(r"\d")
 LONGEST = 80
 
@@ -93,6 +95,11 @@ def _from_epoch(number: float) -> datetime | None:
 def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
     if len(text) > LONGEST:
         return None
+    if text[3:5] == ", " and (exact := RFC_822.fullmatch(text)):
+        # Most dates in feeds are spelled just so, and as ISO 8601 they are read in C.
+        day, month, year, time, offset = exact.groups("Z")
+        if month in MONTH_DIGITS and time < "24" and time[6] != "6":
+            return datetime.fromisoformat(f"{year}-{MONTH_DIGITS[month]}-{day}T{time}{offset}")
     if ISO.match(text):
         try:
             return datetime.fromisoformat(text)
@@ -177,6 +184,8 @@ def _zone_named(name: str) -> tzinfo:
 def _by_dateparser(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
     import dateparser
 
+    if numeric := _compiled(SPELLINGS[-1]).search(text):
+        _month_and_day(numeric, day_first)  # raises where dateparser would guess
     settings: Any = {"REQUIRE_PARTS": ["day", "month", "year"], "PARSERS": ["absolute-time"]}
     if day_first is not None:
         settings["DATE_ORDER"] = "DMY" if day_first else "MDY"

@@ -1,6 +1,7 @@
 """Makes HTML safe, turns it into text, and keeps text fit for XML."""
 
 import re
+from collections import Counter
 from contextvars import ContextVar
 from functools import cache
 from html import escape, unescape
@@ -19,6 +20,8 @@ BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[dlt]|h[1-6]|t[rdh]|table|b
 SCRIPT_SCHEME = re.compile(r"[\x00-\x20]*(?:(?:java|vb|live)script:|data:(?!image/(?:png|gif|jpeg|webp)))", re.I)
 LINE_BREAKS = dict.fromkeys(b"\t\n\r")
 CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
+DEEPEST = 512
+NEVER_NESTED = frozenset({"a", "br", "col", "dd", "dt", "hr", "img", "li", "p", "source", "td", "th", "tr", "wbr"})
 
 _base: ContextVar[str] = ContextVar("base", default="")
 
@@ -63,6 +66,8 @@ def sanitise(html: str, base: str = "") -> str:
     end = html.rfind(">") + 1
     if html.find("<", end) >= 0:
         html = html[:end] + html[end:].replace("<", "&lt;")
+    if html.count("<") > DEEPEST:
+        html = _shallow(html)
     _base.set(base)
     clean = _cleaner().clean(html).strip()
     return xml_safe(clean) if "&#" in html else clean
@@ -81,6 +86,21 @@ def plain_text(html: str) -> str:
         # Sanitised HTML is regular enough for patterns: every "<" opens a tag.
         html = re.sub(r'<[^>"]*(?:"[^"]*"[^>"]*)*>', _space_for_block, sanitise(html))
     return " ".join(xml_safe(unescape(html)).split())
+
+
+def _shallow(html: str) -> str:
+    """The HTML less the start tags that nest deeper than any real page: parsing costs the square of the depth."""
+    depths: Counter[str] = Counter()
+
+    def kept(tag: re.Match[str]) -> str:
+        name = tag[2].lower()
+        if name not in NEVER_NESTED:
+            if not tag[1] and depths[name] >= DEEPEST:
+                return ""
+            depths[name] = max(0, depths[name] + (-1 if tag[1] else 1))
+        return tag[0]
+
+    return re.sub(r"<(/?)([a-zA-Z]\w*+)[^<>]*+>", kept, html)
 
 
 def _space_for_block(tag: re.Match[str]) -> str:
