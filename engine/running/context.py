@@ -101,12 +101,7 @@ class Context:
         self._require(May.FETCH if is_url(address) else May.READ)
         on_stale = self.partial if fallback else None
 
-        def require_trust(self, action: str) -> None:
-        """Refuse something that only shows during the run, unless the flow is trusted."""
-        if not self._runtime.permit.trusted:
-            raise TrustNeeded(f"{action} needs trust. {HOW_TO_TRUST}")
-
-    def load() -> T:
+        def load() -> T:
             return self._runtime.sources.load(address, parse, request, on_stale, reuse=reuse)
 
         return self._runtime.pool.call(load) if is_url(address) else load()
