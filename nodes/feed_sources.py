@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from pipeloom.engine import (
+    PLAIN_HTTP,
     SOURCES,
     Context,
     Document,
+    Http,
     Item,
     May,
     PipeloomError,
@@ -22,7 +24,6 @@ from pipeloom.engine import (
 from pipeloom.engine.addresses import host_of
 from pipeloom.engine.errors import TrustNeeded
 from pipeloom.engine.services.http import shown
-from pipeloom.nodes.data_sources import PLAIN_HTTP, Http
 
 ACCEPT = "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
 FEEDS_TO_TRY = 3

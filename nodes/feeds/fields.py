@@ -39,18 +39,18 @@ def moment(value: Any) -> datetime | None:
     """A date in UTC, or None if it cannot be read for certain."""
     try:
         found = parse_date(value)
-        return found.astimezone(UTC) if found and found != NO_DATE and found.year > 1 else None
+        return found.astimezone(UTC) if found and (found.year > 1970 or (found.year > 1 and found != NO_DATE)) else None
     except (AmbiguousDate, OverflowError):
         return None
 
 
 def is_marked_up(text: str) -> bool:
     """Whether an RSS title, which may be either, is HTML rather than text such as "The <video> element"."""
-    return bool(("<" in text and LOOKS_LIKE_HTML.search(text)) or ("&" in text and ENTITY.search(text)))
+    return bool(LOOKS_LIKE_HTML.search(text) or ENTITY.search(text))
 
 
 def one_line(text: str, is_html: bool | None = None) -> str | None:
-    if is_html or (is_html is None and is_marked_up(text)):
+    if is_html or (is_html is None and ("<" in text or "&" in text) and is_marked_up(text)):
         text = plain_text(text)
     if not text.isprintable():
         text = re.sub("[\x80-\x9f]", lambda match: WINDOWS_1252[ord(match[0])], text)
@@ -63,6 +63,6 @@ def distinct(values: Iterable[str | None]) -> list[str]:
 
 def enclosure(url: Any, kind: Any, length: Any, base: str = "") -> Item | None:
     link = absolute(url, base) if isinstance(url, str) else None
-    size = str(length).strip()
+    size = str(length).strip().removesuffix(".0")
     known = size.isdecimal() and len(size) < 19
     return {"url": link, "type": kind or None, "length": (known and int(size)) or None} if link else None

@@ -47,7 +47,8 @@ class Whereabouts:
         own = (address, self_link if self_link and "?" in self_link else "")
         self._own = {_bare(link) for link in own if link}
         # Rules out nearly every link at a fraction of the cost.
-        self._endings = [re.split("[/?&]", link)[-1].lower() for link in self._own]
+        endings = {re.split("[/?&]", link)[-1] if "/" in link else "" for link in self._own}
+        self._ending = endings.pop() if len(endings) == 1 else ""
         self.base = ""
         self._hosts: tuple[str, ...] = ()
         for link in (address, self_link, site):
@@ -56,7 +57,7 @@ class Whereabouts:
                 self._hosts += (f"{found[0]}/",)
 
     def is_own(self, link: str) -> bool:
-        return any(map(link.lower().__contains__, self._endings)) and _bare(link) in self._own
+        return self._ending in link and _bare(link) in self._own
 
     def is_unfit(self, text: str) -> bool:
         """Whether a value of unknown meaning is the feed's own address or a link that runs a script."""

@@ -8,7 +8,7 @@ from html.entities import html5
 from lxml import etree
 
 from pipeloom.nodes.feeds.vocabulary import NAMESPACES
-from pipeloom.nodes.values.markup import xml_safe
+from pipeloom.nodes.values.markup import LINE_BREAKS, xml_safe
 
 Element = etree._Element
 
@@ -65,6 +65,8 @@ def inner_html(element: Element) -> str:
     holder = deepcopy(element)
     for inner in holder.iter():
         inner.tag = inner.tag.rpartition("}")[2]
+        if (link := inner.get("href")) and not link.isprintable():
+            inner.set("href", link.translate(LINE_BREAKS))  # browsers skip them, where lxml would escape them
     etree.cleanup_namespaces(holder)
     if len(holder) == 1 and holder[0].tag == "div" and not f"{holder.text or ''}{holder[0].tail or ''}".strip():
         holder = holder[0]  # Atom's wrapper is no part of the content

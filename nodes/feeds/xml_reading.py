@@ -112,7 +112,8 @@ class XmlFeed:
         for name, elements in children.items():
             if name not in ABSORBED:
                 item[name] = self._value(elements[0]) if len(elements) == 1 else self._values(elements)
-        if tags := [tag for name in HOLDERS["tags"] if name in children for tag in children[name]]:
+        if not children.keys().isdisjoint(HOLDERS["tags"]):
+            tags = [tag for name in HOLDERS["tags"] for tag in children.get(name, ())]
             item["tags"] = distinct(one_line(tag.get("term") or text_of(tag)) for tag in tags)
         for file in children.get("enclosure", ()):
             url, base = file.get("url") or file.get("href") or file.text, self.base(file) or self.whereabouts.base
@@ -125,7 +126,7 @@ class XmlFeed:
     def _is_entry(self, element: Element) -> bool:
         """An extension may have an `item` of its own, and a channel may hold Atom's entries."""
         parent = element.getparent()
-        if self.name(element) not in ENTRIES or parent is None:
+        if parent is None or self.name(element) not in ENTRIES:
             return False
         return parent is self.channel or all(":" not in self.name(above) for above in [*element.iterancestors()][:-1])
 
@@ -163,12 +164,12 @@ class XmlFeed:
         value: Item = dict(attributes)
         if "{" in "".join(value):
             value = {self._name(name, element) if name[0] == "{" else name: text for name, text in attributes}
-        for name in LINK_ATTRIBUTES:
-            if (link := value.get(name)) and (not is_url(link) or self.whereabouts.is_own(link)):
+        for name, link in attributes:
+            if name in LINK_ATTRIBUTES and link and (not is_url(link) or self.whereabouts.is_own(link)):
                 value[name] = self.whereabouts.public(link, self.base(element))
         if len(element):
             value |= {name: self._values(elements) for name, elements in self._children(element).items()}
-        if (element.text or "").strip():
+        if (own_text := element.text) and not own_text.isspace():
             value["text"] = text_of(element)
         return value
 

@@ -147,7 +147,8 @@ class XmlWriter:
         """The source entry's elements that still hold, and the fields that need no further writing."""
         assert story.before
         changed = story.changed | ({"id"} if own_id != story.before["id"] else set())
-        copies, spoiled = [], set()
+        copies: list[Element] = []
+        spoiled = set()
         covered = {*HOLDERS, *story.others} - changed if is_native else set()
         for child in story.entry:
             name = feed.name(child)

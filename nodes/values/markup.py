@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from html import escape, unescape
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -18,6 +18,9 @@ ENTITY = re.compile(r"&(?:#\d+|#[xX][\da-fA-F]+|[a-zA-Z]\w+);")
 TAG = re.compile(r"<(?:/[a-z][\w:-]*\s*>|!--|[a-z][\w:-]*\s+[\w:-]+\s*=|(?:p|br|hr|li|div|b|i)\s*/?>)", re.IGNORECASE)
 BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[dlt]|h[1-6]|t[rdh]|table|blockquote|pre|fig\w+|section)\b[^>]*>")
 SCRIPT_SCHEME = re.compile(r"[\x00-\x20]*(?:(?:java|vb|live)script:|data:(?!image/(?:png|gif|jpeg|webp)))", re.I)
+# A link from the root that needs none of urljoin's slow care.
+FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)++/?")
+SITE = re.compile(r"https?://[\w.:-]+(?=/)")
 LINE_BREAKS = dict.fromkeys(b"\t\n\r")
 CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
 DEEPEST = 512
@@ -48,8 +51,13 @@ def is_script_link(link: str) -> bool:
 def absolute(link: str, base: str = "") -> str | None:
     """The link as seen from `base`; None if it is empty, is malformed or would run a script."""
     link = link.strip()
-    if is_url(link):
-        return link
+    return link if is_url(link) else _joined(link, base)
+
+
+@lru_cache(256)
+def _joined(link: str, base: str) -> str | None:
+    if FROM_ROOT.fullmatch(link) and (site := SITE.match(base)):
+        return site[0] + link
     if link[:1] == "#" and is_url(base) and "#" not in base:
         return base + link
     try:
@@ -66,7 +74,7 @@ def sanitise(html: str, base: str = "") -> str:
     end = html.rfind(">") + 1
     if html.find("<", end) >= 0:
         html = html[:end] + html[end:].replace("<", "&lt;")
-    if html.count("<") > DEEPEST:
+    if len(html) > 20 * DEEPEST and html.count("<") > DEEPEST:
         html = _shallow(html)
     _base.set(base)
     clean = _cleaner().clean(html).strip()
@@ -75,7 +83,7 @@ def sanitise(html: str, base: str = "") -> str:
 
 def as_html(text: str, base: str = "") -> str:
     """Safe HTML from what may be HTML or plain text, so that `List<T>` in the latter is not lost."""
-    if TAG.search(text) or ENTITY.search(text):
+    if ("<" in text and TAG.search(text)) or ("&" in text and ENTITY.search(text)):
         return sanitise(text, base)
     return escape(xml_safe(text).strip(), quote=False)
 

@@ -1,5 +1,8 @@
 """Cleaning HTML and text."""
 
+import random
+from urllib.parse import urljoin
+
 import pytest
 
 from pipeloom.nodes.values.markup import absolute, as_html, plain_text, sanitise, xml_safe
@@ -35,3 +38,11 @@ def test_text_has_spaces_where_a_reader_sees_them():
 def test_absurd_nesting_is_flattened_and_keeps_its_text():
     clean = sanitise("<div>" * 5000 + "deep" + "<br>" * 600)
     assert "deep" in clean and (clean.count("<div>"), clean.count("<br>")) == (512, 600)
+
+
+def test_links_resolve_as_the_standard_library_has_it():
+    chance = random.Random(4)
+    for _ in range(2000):
+        link = "/" + "".join(chance.choices(["/", "a", ".", "..", "%20", "?q", "#f", "é"], k=chance.randrange(5)))
+        base = chance.choice(["http://b.example", "https://b.example:8/x/y?z", "http://b.example/x/"])
+        assert absolute(link, base) == urljoin(base, link)
