@@ -1,0 +1,107 @@
+"""Keeps the cards and wires of a scene equal to a document, touching only what differs."""
+
+from collections import defaultdict
+
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QGraphicsScene
+
+from pipeloom.engine.checking.step import NO_INPUT
+from pipeloom.engine.declaring.library import library
+from pipeloom.engine.declaring.summary import summarise
+from pipeloom.engine.flow.model import Wire
+from pipeloom.studio.canvas.cards import Card, Face, Status
+from pipeloom.studio.canvas.wires import WireItem
+from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.layout import positions
+from pipeloom.studio.document.wiring import gives_value, ports_of
+from pipeloom.studio.look.widgets import SEVERITY_ROLES, gravest_first, sentence
+from pipeloom.studio.preview.results import Results
+
+
+class Drawing:
+    def __init__(self, scene: QGraphicsScene, document: Document, results: Results) -> None:
+        self._scene, self._document, self._results = scene, document, results
+        self.cards: dict[str, Card] = {}
+        self.wires: dict[Wire, WireItem] = {}
+
+    def show_flow(self) -> None:
+        flow = self._document.flow
+        wanted = {wire: None for wire in flow.wires if wire.source in flow.nodes and wire.target in flow.nodes}
+        incoming, outgoing = defaultdict(list), defaultdict(list)
+        for wire in wanted:
+            incoming[wire.target].append(wire)
+            outgoing[wire.source].append(wire)
+        ports = {id: ports_of(node, incoming[id], outgoing[id]) for id, node in flow.nodes.items()}
+        stale = {id for id, card in self.cards.items() if card.ports != ports.get(id)}
+        for wire in [wire for wire in self.wires if wire not in wanted or {wire.source, wire.target} & stale]:
+            self.wires.pop(wire).delete()
+            self.cards[wire.source].repaint()
+            self.cards[wire.target].repaint()
+        for id in self.cards.keys() - flow.nodes.keys():
+            self.cards.pop(id).delete()
+        changed = set()
+        for id, place in positions(flow).items():
+            if id not in self.cards:
+                self.cards[id] = Card(id)
+                self._scene.addItem(self.cards[id])
+            card, face = self.cards[id], self._face(id, incoming[id])
+            if card.ports != ports[id]:
+                card.set_ports(ports[id])
+            if card.pos() != QPointF(*place) or face.gives_value != card.face.gives_value:
+                card.setPos(*place)
+                changed.add(id)
+            card.dress(face, card.status)
+        for wire in wanted:
+            if wire not in self.wires:
+                self._add_wire(wire)
+            elif wire.source in changed or wire.target in changed:
+                self.wires[wire].route()
+                self.wires[wire].restyle()
+        self.show_selection()
+
+    def _add_wire(self, wire: Wire) -> None:
+        start, end = self.cards[wire.source].outputs[wire.source_port], self.cards[wire.target].inputs[wire.target_port]
+        self.wires[wire] = WireItem(wire, start, end)
+        self._scene.addItem(self.wires[wire])
+        start.update()
+        end.update()
+
+    def show_selection(self) -> None:
+        chosen = {*self._document.selection, *self._document.selected_wires}
+        for key, item in (*self.cards.items(), *self.wires.items()):
+            if item.isSelected() != (key in chosen):
+                item.setSelected(key in chosen)
+                if isinstance(item, Card):
+                    item.setZValue(2 if key in chosen else 1)
+
+    def show_results(self) -> None:
+        for id, card in self.cards.items():
+            card.dress(card.face, self._status(id))
+
+    def repaint(self) -> None:
+        for card in self.cards.values():
+            card.repaint()
+        for wire in self.wires.values():
+            wire.restyle()
+
+    def _face(self, id: str, incoming: list[Wire]) -> Face:
+        document = self._document
+        node = document.flow.nodes[id]
+        node_type = library.type_of(node)
+        summary = summarise(node_type, node.settings, incoming) if node_type else "not installed"
+        return Face(node_type, document.name_of(id), summary, gives_value(document.plan, id), node.disabled)
+
+    def _status(self, id: str) -> Status:
+        results = self._results
+        output, stats = results.output(id), results.report.stats.get(id)
+        badge = ""
+        if output and not self.cards[id].face.gives_value:
+            badge = f"{output.total:,}" + "+" * (id in results.report.cut_off)
+        elif stats and stats.state == "running":
+            badge = "…"
+        problems = gravest_first(results.problems(id))
+        if not problems:
+            return Status(badge)
+        # A card that was only just put down is unfinished, not wrong.
+        role = "warning" if problems[0].message == NO_INPUT else SEVERITY_ROLES[problems[0].severity]
+        return Status(badge, role, sentence(problems[0]))

@@ -1,0 +1,100 @@
+"""The window onto the scene: panning, zooming and the dotted ground."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from NodeGraphQt.widgets.viewer import NodeViewer
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QNativeGestureEvent, QPainter, QPixmap, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtWidgets import QGraphicsView
+
+from pipeloom.studio.canvas.cards import Card
+from pipeloom.studio.look.theme import theme
+
+ZOOMS = (0.02, 2.5)
+DOT_SPACING = 24
+MARGIN = 36
+
+
+class Viewport(NodeViewer):  # type: ignore[misc]
+    zoom = 1.0
+    _scene_range: QRectF
+
+    def __init__(self) -> None:
+        super().__init__(undo_stack=None)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.SmartViewportUpdate)
+        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
+        self.setAcceptDrops(False)  # so that a dropped file reaches the window
+        self.viewport().setAcceptDrops(False)
+        self.viewport().setMouseTracking(True)
+        self.make_ground()
+
+    @property
+    def visible_area(self) -> QRectF:
+        return QRectF(self._scene_range)
+
+    def look_at(self, centre: QPointF, zoom: float) -> None:
+        self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[1])
+        self._scene_range = QRectF(QPointF(), QSizeF(self.viewport().size()) / self.zoom)
+        self._scene_range.moveCenter(centre)
+        self._update_scene()
+
+    def pan(self, pixels: QPointF) -> None:
+        self._set_viewer_pan(-pixels.x() / self.zoom, -pixels.y() / self.zoom)
+
+    def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
+        """`around` is the point of the scene that stays where it is."""
+        centre = self._scene_range.center()
+        fixed = centre if around is None else around
+        zoom = min(max(self.zoom * factor, ZOOMS[0]), ZOOMS[1])
+        self.look_at(fixed + (centre - fixed) * (self.zoom / zoom), zoom)
+
+    def fit(self, cards: Iterable[Card]) -> None:
+        bodies = [card.body.translated(card.pos()) for card in cards]
+        if bodies:
+            area, size = reduce(QRectF.united, bodies), self.viewport().size()
+            across, down = (size.width() - 2 * MARGIN) / area.width(), (size.height() - 2 * MARGIN) / area.height()
+            self.look_at(area.center(), min(across, down, 1))
+
+    def reveal(self, card: Card) -> None:
+        """Pan just far enough to show the card."""
+        body, seen = card.body.translated(card.pos()).adjusted(-16, -24, 16, 24), self._scene_range
+        across = min(body.left() - seen.left(), 0) or max(body.right() - seen.right(), 0)
+        self._set_viewer_pan(across, min(body.top() - seen.top(), 0) or max(body.bottom() - seen.bottom(), 0))
+
+    def make_ground(self) -> None:
+        tile = QPixmap(DOT_SPACING * 2, DOT_SPACING * 2)
+        tile.fill(theme["canvas"])
+        with QPainter(tile) as painter:
+            painter.fillRect(0, 0, 4, 4, theme["dots"])
+        self._dots = QBrush(tile)
+        self._dots.setTransform(QTransform.fromScale(0.5, 0.5))
+        self.viewport().update()
+
+    def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
+        painter.fillRect(rect.adjusted(-2, -2, 2, 2), self._dots if self.zoom > 0.55 else QBrush(theme["canvas"]))
+
+    def _update_scene(self) -> None:
+        # The library fits the range into the view, which leaves the zoom a little off and the text blurred.
+        self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
+        self.setSceneRect(self._scene_range)
+        self.centerOn(self._scene_range.center())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        QGraphicsView.resizeEvent(self, event)
+        self.look_at(self._scene_range.center(), self.zoom)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom_by(1.0015 ** event.angleDelta().y(), self.mapToScene(event.position().toPoint()))
+            return
+        step = QPointF(event.pixelDelta()) if not event.pixelDelta().isNull() else QPointF(event.angleDelta()) / 2
+        is_turned = event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not step.x()
+        self.pan(step.transposed() if is_turned else step)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self.zoom_by(1 + event.value(), self.mapToScene(event.position().toPoint()))
+            return True
+        return QGraphicsView.viewportEvent(self, event)

@@ -1,0 +1,1 @@
+"""The flow being edited: its undo history, selection, layout and trust."""

@@ -1,0 +1,1 @@
+"""The form for a node's settings, built from their shapes."""

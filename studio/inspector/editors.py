@@ -1,0 +1,123 @@
+"""The boxes for single values. Each shows a value as the flow writes it, and calls `changed` with the next."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from math import isfinite
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
+
+from pipeloom.engine.checking.values import as_flag
+from pipeloom.engine.declaring.shapes import Role, Shape
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import ABSENT, as_text
+from pipeloom.studio.look.widgets import menu_text, restyle
+
+Changed = Callable[[Any], None]
+LONGEST_LINE = 10_000_000
+
+
+def editor_for(shape: Shape, value: Any, name: str, changed: Changed) -> QWidget:
+    if shape.kind == "flag" and not shape.optional:
+        return _check_box(value, name, changed)
+    if shape.kind in ("flag", "choice"):
+        return Choice(shape, value, changed)
+    is_code = shape.role is Role.CODE
+    box = text_box(written(value), shape.about.multiline, lambda text: changed(typed(shape, text)), fixed_width=is_code)
+    box.setPlaceholderText(shape.about.example or ("" if shape.required else written(shape.default)))
+    return box
+
+
+def text_box(
+    text: str, multiline: bool, changed: Callable[[str], None], fixed_width: bool = False
+) -> QLineEdit | QPlainTextEdit:
+    box: QLineEdit | QPlainTextEdit
+    if multiline or "\n" in text:
+        box = area = QPlainTextEdit()
+        area.setPlainText(text)
+        area.setTabChangesFocus(True)
+        area.setFixedHeight(area.fontMetrics().lineSpacing() * min(max(text.count("\n") + 2, 4), 14) + 16)
+        area.textChanged.connect(lambda: changed(area.toPlainText()))
+    else:
+        box = line = QLineEdit(maxLength=LONGEST_LINE)
+        line.setText(text)
+        line.setCursorPosition(0)
+        line.textEdited.connect(changed)
+    box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    if fixed_width:
+        box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return box
+
+
+def json_box(value: Any, changed: Changed) -> QWidget:
+    """For a value that no form fits. The flow keeps its last good value while the text is not JSON."""
+
+    def parse(text: str) -> None:
+        try:
+            parsed = json.loads(text) if text.strip() else ABSENT
+        except (ValueError, RecursionError):
+            restyle(box, "invalid", True)
+        else:
+            restyle(box, "invalid", False)
+            changed(parsed)
+
+    box = text_box(json.dumps(value, indent=2, ensure_ascii=False), True, parse, fixed_width=True)
+    return box
+
+
+def written(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else as_text(value)
+
+
+def typed(shape: Shape, text: str) -> Any:
+    """What typed text means. Text that is not the number it should be is kept, and the checks say so."""
+    if not text:
+        return "" if shape.kind == "text" and not shape.required and shape.default else ABSENT
+    if shape.kind in ("integer", "number", "any"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text)
+            is_number = type(value) is int or (type(value) is float and isfinite(value))
+            if shape.kind != "any":
+                return value if is_number else text
+            # "1.50" and "1e3" stay text: as numbers they would not read back as typed.
+            if isinstance(value, list | dict) or ((is_number or type(value) is bool) and json.dumps(value) == text):
+                return value
+    return text
+
+
+def _check_box(value: Any, name: str, changed: Changed) -> QCheckBox:
+    box = QCheckBox(menu_text(name))
+    with suppress(PipeloomError):
+        box.setChecked(as_flag(value))
+    box.toggled.connect(changed)
+    return box
+
+
+class Choice(QComboBox):
+    def __init__(self, shape: Shape, value: Any, changed: Changed) -> None:
+        super().__init__()
+        options: list[tuple[str, Any]] = [("yes", True), ("no", False)]
+        if shape.choices:
+            options = [(as_text(choice).replace("_", " "), choice) for choice in shape.choices]
+        if shape.optional:
+            options.insert(0, ("automatic", None))
+        values = [each for _, each in options]
+        if value not in values:
+            options.insert(0, (as_text(value) or "choose…", value))
+            values.insert(0, value)
+        self.addItems([text for text, _ in options])
+        self.setCurrentIndex(values.index(value))
+        self.setMaxVisibleItems(24)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.currentIndexChanged.connect(lambda index: changed(values[index]))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the form must not change a setting

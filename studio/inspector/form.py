@@ -1,0 +1,219 @@
+"""Builds the widgets for a node's settings from their shapes alone."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QWidget
+
+from pipeloom.engine.declaring.shapes import Role, Shape
+from pipeloom.engine.fields import ABSENT
+from pipeloom.engine.flow.model import unused_id
+from pipeloom.engine.templates import template_in
+from pipeloom.studio.document import settings
+from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, in_effect, label_of, parts_of
+from pipeloom.studio.inspector.binding import Binding
+from pipeloom.studio.inspector.editors import editor_for, json_box, text_box
+from pipeloom.studio.inspector.modes import choose_file, offer_modes, takes_file
+from pipeloom.studio.look.icons import icon
+from pipeloom.studio.look.widgets import button, column, holding, label, popup_menu, row, tooltip
+
+MOST_ROWS = 60
+"""A longer list is edited as JSON: thousands of boxes would take seconds to build."""
+MOST_ABREAST = 3
+TRAILING = QLineEdit.ActionPosition.TrailingPosition
+
+
+class Form:
+    def __init__(self, binding: Binding, advanced: bool) -> None:
+        self._binding, self._advanced = binding, advanced
+        self._wires = binding.wires
+        self.has_advanced = False
+        """Whether there are settings that unfolding shows or folding hides."""
+
+    def record(self, shape: Shape, value: dict[str, Any], address: Address, advanced: bool | None = None) -> QBoxLayout:
+        """One labelled setting under another: all that are in sight, or only the advanced or the ordinary ones."""
+        shown = [each for each in self._shown(shape, value, address) if advanced in (None, each[1].about.advanced)]
+        layout = column(*(self._labelled(part, raw, (*address, name)) for name, part, raw in shown), spacing=12)
+        if not advanced:
+            self._add_unknown(layout, shape, value, address)
+        return layout
+
+    def _add_unknown(self, layout: QBoxLayout, shape: Shape, value: dict[str, Any], address: Address) -> None:
+        for name in [name for name in value if name not in shape.parts]:
+            drop = button("x", f"Remove the unknown setting {name}", partial(self._unset, (*address, name)), "link")
+            layout.addLayout(row(drop, None))
+
+    def _shown(self, shape: Shape, value: dict[str, Any], address: Address) -> list[tuple[str, Shape, Any]]:
+        """Folding never hides a setting that is in use."""
+        shown = []
+        for name, part, raw in parts_of(shape, value):
+            path = dotted((*address, name)) + "."
+            is_used = raw is not ABSENT or any(f"{port}.".startswith(path) for port in self._wires)
+            self.has_advanced |= part.about.advanced and not is_used
+            if self._advanced or is_used or not part.about.advanced:
+                shown.append((str(name), part, raw))
+        return shown
+
+    def _labelled(self, shape: Shape, raw: Any, address: Address) -> QBoxLayout:
+        name = label_of(str(address[-1]), shape)
+        editor = self._editor(shape, raw, address, name)
+        is_check_box = editor.inherits("QCheckBox")
+        heading = row(editor if is_check_box else label(name, "heading"), None)
+        if not (shape.about.fixed or shape.kind == "flow" or isinstance(editor, QLineEdit)):
+            more = button("ellipsis", f"{name}: template or wire", lambda: self._modes(address, shape, more), "small")
+            heading.addWidget(more)
+        layout = column(heading, spacing=4)
+        if shape.about.help:
+            layout.addWidget(label(shape.about.help.replace("`", ""), "muted", wrap=True))
+        if not is_check_box:
+            layout.addWidget(editor)
+        layout.addWidget(self._binding.note(address))
+        return layout
+
+    def _editor(self, shape: Shape, raw: Any, address: Address, name: str) -> QWidget:
+        binding, value, path = self._binding, in_effect(shape, raw), dotted(address)
+        changed = binding.setter(address, shape)
+        box: QWidget
+        if wire := self._wires.get(path):
+            box = text_box(f"‹{wire.source}›", False, changed)
+            box.setReadOnly(True)
+            box.setProperty("kind", "wired")
+        elif (text := template_in(value)) is not None:
+            box = text_box(text, shape.about.multiline, lambda text: changed({"template": text}))
+            box.setPlaceholderText("{{ title }}")
+            box.setProperty("kind", "template")
+        elif shape.kind not in CONTAINERS:
+            is_nested = isinstance(value, dict) or (isinstance(value, list) and shape.kind != "any")
+            box = json_box(value, changed) if is_nested else editor_for(shape, value, name, changed)
+        elif not isinstance(value, list if shape.kind == "list" else dict) or len(value) > MOST_ROWS:
+            box = json_box(value, changed)
+        elif shape.kind == "record":
+            return _framed(self.record(shape, value, address))
+        else:
+            return holding(self._rows(shape, value, address, name))
+        binding.register(path, box, name)
+        box.setToolTip(tooltip(shape.about.help))
+        if isinstance(box, QLineEdit):
+            self._add_actions(box, shape, address)
+        return box
+
+    def _add_actions(self, box: QLineEdit, shape: Shape, address: Address) -> None:
+        mode = box.property("kind")
+        if not (shape.about.fixed or shape.kind == "flow") and (mode or shape.role not in (Role.FIELD, Role.ANY_FIELD)):
+            picture = icon("cable" if mode == "wired" else "braces", "value") if mode else icon("ellipsis", "faint")
+            action = box.addAction(picture, TRAILING)
+            action.setToolTip("Template or wire")
+            action.triggered.connect(lambda: self._modes(address, shape, box))
+        if takes_file(shape) and not mode:
+            action = box.addAction(icon("folder-open"), TRAILING)
+            action.setToolTip("Choose a file")
+            action.triggered.connect(lambda: choose_file(self._binding, address, shape, box))
+
+    def _rows(self, shape: Shape, value: Any, address: Address, name: str) -> QBoxLayout:
+        assert shape.element
+        entries = {key: raw for key, _, raw in parts_of(shape, value)}
+        for wired in settings.wired_keys(list(self._wires.values()), self._binding.id, address):
+            if shape.kind == "mapping" or wired == str(len(entries)):
+                entries.setdefault(wired if shape.kind == "mapping" else len(entries), None)
+        rows = [self._row(shape.element, raw, (*address, key), name, list(entries)) for key, raw in entries.items()]
+        key = len(entries) if shape.kind == "list" else unused_id("name", entries)
+        add = button("plus", "Add", partial(self._add_row, (*address, key), shape.element), "link")
+        add.setObjectName(f"{dotted(address)}:add")
+        add.setAccessibleName(f"Add to {name}")
+        return column(*rows, row(add, None), spacing=5)
+
+    def _row(self, shape: Shape, raw: Any, address: Address, name: str, keys: list[Any]) -> QWidget:
+        value, key = in_effect(shape, raw), address[-1]
+        is_record = shape.kind == "record" and any(parts_of(shape, value)) and dotted(address) not in self._wires
+        line = row(spacing=4)
+        if isinstance(key, str):
+            line.addWidget(self._key_box(address, keys), 2, Qt.AlignmentFlag.AlignTop)
+        if is_record:
+            line.addLayout(self._abreast(shape, value, address), 3)
+        else:
+            line.addWidget(self._editor(shape, raw, address, f"{name} {key + 1 if isinstance(key, int) else key}"), 3)
+        tools = row(spacing=0)
+        if isinstance(key, int) and len(keys) > 1:
+            move = button("arrow-down-up", "Move", lambda: self._offer_moves(address, len(keys), move), "small")
+            tools.addWidget(move)
+        drop = button("x", "Remove", partial(self._remove_row, address, len(keys)), "small")
+        drop.setObjectName(f"{dotted(address)}:remove")
+        tools.addWidget(drop)
+        tools.setContentsMargins(0, 3, 0, 0)
+        line.addLayout(column(tools, None))
+        whole = column(line, self._binding.note(address), spacing=4)
+        return _framed(whole, margin=7) if shape.kind in CONTAINERS else holding(whole)
+
+    def _abreast(self, shape: Shape, value: dict[str, Any], address: Address) -> QBoxLayout:
+        """A row such as a rule: its main parts on one line like a sentence, its switches and the rest below."""
+        line, below = row(spacing=4), column(spacing=6)
+        for name, part, raw in self._shown(shape, value, address):
+            title, at = label_of(name, part), (*address, name)
+            if part.kind == "flag" and not part.optional and dotted(at) not in self._wires:
+                is_roomy = len(shape.parts) <= 2
+                (line if is_roomy else below).addWidget(self._editor(part, raw, at, title))
+            elif part.kind in CONTAINERS or part.about.advanced or part.about.multiline or line.count() == MOST_ABREAST:
+                below.addLayout(self._labelled(part, raw, at))
+            else:
+                box = self._editor(part, raw, at, title)
+                if isinstance(box, QLineEdit) and not box.property("kind"):
+                    box.setPlaceholderText(title.lower())
+                line.addWidget(box, 3 if part.role in (Role.FIELD, Role.ANY_FIELD) else 4)
+        self._add_unknown(below, shape, value, address)
+        return column(line, *[below] * bool(below.count()))
+
+    def _key_box(self, address: Address, keys: list[Any]) -> QWidget:
+        old = str(address[-1])
+        box = QLineEdit(old)
+
+        def rename() -> None:
+            new = box.text().strip()
+            if not new or new in keys:
+                box.setText(old)
+                return
+            keys.append(new)  # the box reports a second time when it loses the focus
+            flow = settings.rename_key(self._binding.document.flow, self._binding.id, address[:-1], old, new)
+            self._binding.reshape("Rename", flow, (*address[:-1], new))
+
+        box.editingFinished.connect(rename)
+        self._binding.register(f"{dotted(address)}:key", box, "Name")
+        return box
+
+    def _modes(self, address: Address, shape: Shape, beside: QWidget) -> None:
+        offer_modes(self._binding, address, shape, beside)
+
+    def _unset(self, address: Address) -> None:
+        binding = self._binding
+        binding.reshape("Remove setting", settings.set_setting(binding.document.flow, binding.id, address, ABSENT))
+
+    def _add_row(self, address: Address, shape: Shape) -> None:
+        binding = self._binding
+        flow = settings.set_setting(binding.document.flow, binding.id, address, settings.blank(shape))
+        binding.reshape("Add row", flow, address)
+
+    def _remove_row(self, address: Address, count: int) -> None:
+        binding, key = self._binding, address[-1]
+        flow, holder = binding.document.flow, address[:-1]
+        if isinstance(key, int):
+            flow = settings.keep_rows(flow, binding.id, holder, [index for index in range(count) if index != key])
+        else:
+            flow = settings.rename_key(flow, binding.id, holder, key, None)
+        binding.reshape("Remove row", flow)
+
+    def _offer_moves(self, address: Address, count: int, beside: QWidget) -> None:
+        binding, index, menu = self._binding, int(address[-1]), popup_menu(beside)
+        for text, other in (("Move up", index - 1), ("Move down", index + 1)):
+            if 0 <= other < count:
+                order = [{index: other, other: index}.get(each, each) for each in range(count)]
+                flow = settings.keep_rows(binding.document.flow, binding.id, address[:-1], order)
+                menu.addAction(text, partial(binding.reshape, "Move row", flow, (*address[:-1], other)))
+        menu.popup(beside.mapToGlobal(beside.rect().bottomLeft()))
+
+
+def _framed(layout: QBoxLayout, margin: int = 10) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("kind", "row")
+    layout.setContentsMargins(margin, margin, margin, margin)
+    frame.setLayout(layout)
+    return frame

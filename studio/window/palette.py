@@ -1,0 +1,147 @@
+"""The palette: every node type by group, to search and to drag onto the canvas."""
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
+
+from pipeloom.engine.declaring.library import library
+from pipeloom.engine.declaring.node_type import NodeType
+from pipeloom.studio.look.icons import icon, tile
+from pipeloom.studio.look.theme import font
+from pipeloom.studio.look.widgets import column, label, menu_text, tooltip
+
+ICON = QSize(22, 22)
+
+
+def search_nodes(query: str) -> list[NodeType]:
+    """The types that match every word, best first."""
+    words = query.casefold().split()
+
+    def rank(each: NodeType) -> int | None:
+        title = each.title.casefold()
+        if title.startswith(" ".join(words)):
+            return 0
+        named = f"{title} {each.name}"
+        known = f"{named} {each.keywords} {each.group.title}".casefold()
+        texts = (named, known, f"{known} {each.help.partition(chr(10))[0].casefold()}")
+        return next((place for place, text in enumerate(texts, 1) if all(word in text for word in words)), None)
+
+    ranks = {each: place for each in library if (place := rank(each)) is not None}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+class Entry(QTreeWidgetItem):
+    def __init__(self, node_type: NodeType) -> None:
+        super().__init__([node_type.title])
+        self.node_type = node_type
+        self.setIcon(0, tile(node_type))
+        self.setToolTip(0, tooltip(node_type.help.partition("\n\n")[0]))
+
+
+class NodeList(QTreeWidget):
+    """Drags by itself: a drag that stays inside the window needs nothing of the desktop, and is the same on all."""
+
+    dropped = Signal(object, QPoint)
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: tuple[NodeType, QPoint] | None = None
+        self._ghost: QWidget | None = None
+        self.setProperty("kind", "palette")
+        self.setAccessibleName("Nodes")
+        self.setHeaderHidden(True)
+        self.setIndentation(0)
+        self.setIconSize(ICON)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
+
+    def choose_current(self) -> None:
+        if isinstance(entry := self.currentItem(), Entry):
+            self.chosen.emit(entry.node_type)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self._let_go()
+        entry = self.itemAt(event.position().toPoint())
+        if isinstance(entry, Entry) and event.button() == Qt.MouseButton.LeftButton:
+            self._held = entry.node_type, event.position().toPoint()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._held:
+            return super().mouseMoveEvent(event)
+        node_type, origin = self._held
+        point = event.position().toPoint()
+        if not self._ghost and (point - origin).manhattanLength() >= QApplication.startDragDistance():
+            self._ghost = ghost = QPushButton(tile(node_type), " " + menu_text(node_type.title), self.window())
+            ghost.setIconSize(ICON)
+            ghost.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            ghost.show()
+        if self._ghost:
+            self._ghost.move(self.viewport().mapTo(self.window(), point) - self._ghost.rect().center())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        held = self._held if self._ghost else None
+        self._let_go()
+        if held:
+            self.dropped.emit(held[0], self.viewport().mapToGlobal(event.position().toPoint()))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.itemAt(event.position().toPoint()) is self.currentItem():
+            self.choose_current()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.choose_current()
+        elif event.key() == Qt.Key.Key_Escape:
+            self._let_go()
+        else:
+            super().keyPressEvent(event)
+
+    def _let_go(self) -> None:
+        if self._ghost:
+            self._ghost.hide()
+            self._ghost.deleteLater()
+        self._held = self._ghost = None
+
+
+class Palette(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.search = QLineEdit(placeholderText="Search nodes", clearButtonEnabled=True, accessibleName="Search nodes")
+        self.search.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.installEventFilter(self)
+        self.nodes = NodeList()
+        self._nothing = label("No node matches.", "muted")
+        self.setLayout(column(self.search, self._nothing, self.nodes, margin=10))
+        self.search.textChanged.connect(self._fill)
+        self._fill("")
+
+    def _fill(self, query: str) -> None:
+        self.nodes.clear()
+        found, group = search_nodes(query), None
+        for each in found:
+            if not query.strip() and each.group != group:
+                group = each.group
+                heading = QTreeWidgetItem([group.title.upper()])
+                heading.setFlags(Qt.ItemFlag.NoItemFlags)
+                heading.setFont(0, font(10, bold=True))
+                heading.setSizeHint(0, QSize(0, 30))
+                heading.setTextAlignment(0, Qt.AlignmentFlag.AlignBottom)
+                self.nodes.addTopLevelItem(heading)
+            self.nodes.addTopLevelItem(Entry(each))
+        self._nothing.setVisible(not found)
+        if query.strip() and (best := self.nodes.topLevelItem(0)):
+            self.nodes.setCurrentItem(best)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The list is steered from the search box."""
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        if event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.nodes.keyPressEvent(event)
+        else:
+            return False
+        return True

@@ -1,0 +1,57 @@
+"""Starts a real run, and tells in the status bar how it goes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QProgressBar
+
+from pipeloom.engine.declaring.node_type import May
+from pipeloom.studio.look.widgets import counted, gravest_first
+from pipeloom.studio.preview.messages import Report
+
+if TYPE_CHECKING:
+    from pipeloom.studio.window.window import Window
+
+
+class RunBar(QProgressBar):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window = window
+        self.setTextVisible(False)
+        self.setFixedWidth(160)
+        self.setAccessibleName("Progress of the run")
+
+    def start(self) -> None:
+        window, document = self._window, self._window.document
+        if errors := document.plan.errors:
+            document.select([errors[0].node])
+            window.say(f"Cannot run: {errors[0]}", "error")
+            return
+        # Until a flow is saved, a relative path has no folder that the user chose.
+        writes = any(step.may & May.WRITE for step in document.plan.to_run())
+        if document.path or not writes or window.files.save_as():
+            window.workspace.results.start_run()
+
+    def refresh(self) -> None:
+        run = self._window.workspace.results.run
+        stats = run.report.stats.values()
+        self.setVisible(run.is_busy)
+        ended = sum(each.state not in ("waiting", "running") for each in stats)
+        self.setRange(0, len(stats) if ended else 0)
+        self.setValue(ended)
+        self._window.say(describe(run.report), {"failed": "error", "partial": "warning"}.get(run.report.state, "muted"))
+
+
+def describe(report: Report) -> str:
+    counts = [each.given for each in report.stats.values()]
+    items = counted(report.stats[report.result].given if report.result else max(counts, default=0), "item")
+    written = f" Finished: {', '.join(report.committed)}." if any(report.committed) else ""
+    cause = next(map(str, gravest_first(report.problems)), "")
+    return {
+        "running": f"Running… {counted(max(counts, default=0), 'item')} read",
+        "done": f"Done: {items} in {report.seconds:.1f} s.{written}",
+        "partial": f"Partly done: {items}.{written} {cause}",
+        "failed": f"Failed: {cause}{written}",
+        "stopped": f"Stopped.{written}",
+    }[report.state]
