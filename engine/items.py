@@ -43,3 +43,21 @@ def inherit(made: Item, parent: Item) -> Item:
     if type(made) is TrackedItem:
         return with_origin(made, Origin(made.origin.source, parent.origin.token))
     return with_origin(made, parent.origin)
+
+
+WHOLE = Origin("a whole value")
+
+
+def whole(value: Any) -> Item:
+    """Any object, such as a number or a DataFrame, on its way through a stream as the one item `{"value": ...}`."""
+    return with_origin({"value": value}, WHOLE)
+
+
+def is_whole(item: Item) -> bool:
+    return type(item) is TrackedItem and item.origin.source == WHOLE.source and item.keys() == {"value"}
+
+
+def value_of(items: Stream) -> Any:
+    """The whole value that a stream carries, or else the list of its items."""
+    found = list(items)
+    return found[0]["value"] if len(found) == 1 and is_whole(found[0]) else found

@@ -1,7 +1,7 @@
 """The node that reads feeds."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from pipeloom.engine import (
@@ -37,9 +37,7 @@ def _summary(settings: Mapping[str, Any]) -> str:
     return host_of(source) or source.replace("\\", "/").rpartition("/")[2]
 
 
-@node.source(
-    group=SOURCES, summary=_summary, icon="feed", keywords="rss atom podcast blog news", may=May.FETCH | May.READ
-)
+@node.source(group=SOURCES, summary=_summary, icon="feed", keywords="rss atom podcast blog news", may=May.LOAD)
 def fetch_feed(
     *,
     sources: Annotated[
@@ -87,36 +85,33 @@ def fetch_feed(
 
 
 def _load(source: str, request: Request, ctx: Context) -> list[Item]:
-    found = ctx.load(source, _items_or_feeds, request, fallback=True)
+    found = ctx.load(source, partial(_items_or_feeds, ctx), request, fallback=True)
     if isinstance(found, list):
         return found
     failures = []
     for url in found[:FEEDS_TO_TRY]:
-        # The page chose this address, so the login and headers meant for the page's site must not follow elsewhere.
-        is_same_site = url.split("/")[:3] == source.split("/")[:3] or url.startswith(f"https://{host_of(source)}/")
-        options = request.options if is_same_site else replace(request.options, headers={}, user="", password="")
         try:
-            return ctx.load(url, _items, replace(request, options=options), fallback=True)
+            return ctx.load(url, partial(_items, ctx), request.onward(source, url), fallback=True)
         except PipeloomError as error:
             failures.append(str(error))
     raise Unreachable(f"{shown(source)}: is a page whose feed cannot be read: {failures[0]}")
 
 
-def _items(document: Document) -> list[Item]:
+def _items(ctx: Context, document: Document) -> list[Item]:
     from pipeloom.nodes.feeds.reading import read_feed
 
     try:
-        return read_feed(document)
+        return read_feed(document, lambda loss: ctx.partial(f"{shown(document.address)}: {loss}"))
     except PipeloomError as error:
         raise type(error)(f"{shown(document.address)}: {error}") from None
 
 
-def _items_or_feeds(document: Document) -> list[Item] | tuple[str, ...]:
+def _items_or_feeds(ctx: Context, document: Document) -> list[Item] | tuple[str, ...]:
     """A feed's items, or the addresses of the feeds that a page names."""
     from pipeloom.nodes.feeds.reading import NotAFeed
 
     try:
-        return _items(document)
+        return _items(ctx, document)
     except NotAFeed as error:
         from pipeloom.nodes.feeds.discovery import find_feeds
 

@@ -97,7 +97,7 @@ class NodeType:
 
         return single(self, arguments, settings)
 
-    def __or__(self, other: Flow | NodeType) -> Flow:
+    def __or__(self, other: Flow | Callable[[], Flow]) -> Flow:
         return self() | other
 
     def __repr__(self) -> str:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pipeloom.engine.items import Item, value_of
+
 if TYPE_CHECKING:
     from pipeloom.engine.declaring.node_type import NodeType
-    from pipeloom.engine.items import Item
+    from pipeloom.engine.running.run import Run
 
 MAIN = ""
 """The name of the port that a wire's end means when it names only a node."""
@@ -98,15 +100,26 @@ class Flow:
 
     # The methods below are the Python interface. Their modules build on this one, so they are imported on use.
 
-    def __or__(self, other: Flow | NodeType) -> Flow:
+    def __or__(self, other: Flow | Callable[[], Flow]) -> Flow:
         from pipeloom.engine.flow.composing import chain
 
         return chain(self, other if isinstance(other, Flow) else other())
 
     def __iter__(self) -> Iterator[Item]:
+        return iter(self._run())
+
+    def __aiter__(self) -> AsyncIterator[Item]:
+        return aiter(self._run())
+
+    @property
+    def value(self) -> Any:
+        """Run the flow, and give its result: a single value if it ends in one, else the list of its items."""
+        return value_of(self)
+
+    def _run(self) -> Run:
         from pipeloom.engine.running.run import Run
 
-        return iter(Run(self, trusted=self.built_in_python))
+        return Run(self, trusted=self.built_in_python)
 
     def save(self, path: str | Path) -> None:
         from pipeloom.engine.flow.file import save_flow

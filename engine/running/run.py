@@ -1,7 +1,7 @@
 """One run of a flow, from its checks to its commit."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
 from types import TracebackType
@@ -147,6 +147,20 @@ class Run:
             self._items.close()
             self._runtime.close()
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Generator[Item, None, None]:
         with self as items:
             yield from items
+
+    async def __aiter__(self) -> AsyncIterator[Item]:
+        """The items, with the run on a thread of its own. Leaving the loop or cancelling its task stops the run."""
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+
+        items, driver = self.__iter__(), ThreadPoolExecutor(1, "pipeloom-driver")
+        try:
+            while (item := await asyncio.wrap_future(driver.submit(next, items, None))) is not None:
+                yield item
+        finally:
+            self.cancel()
+            driver.submit(items.close)
+            driver.shutdown(wait=False)

@@ -17,7 +17,7 @@ from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.errors import Cancelled, NoAnswer, Problem, RunFailed, Unreachable, explain
 from pipeloom.engine.fields import Field
 from pipeloom.engine.flow.model import MAIN
-from pipeloom.engine.items import Item, Origin, Stream, origin_of, with_origin
+from pipeloom.engine.items import Item, Origin, Stream, origin_of, whole, with_origin
 from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
@@ -152,7 +152,7 @@ class Task:
     def _evaluate(self, settings: Mapping[str, Any]) -> Stream:
         streams = [self._metered(self._input(MAIN))] if self.step.type.reduces else []
         self._value = self._call(settings, *streams)
-        return [{"value": self._value}]
+        return [whole(self._value)]
 
     def _consume(self, streams: list[Iterator[Item]], settings: Mapping[str, Any]) -> Stream:
         spool = Spool()

@@ -1,7 +1,7 @@
 """Reads a feed of any format, which it tells by the content alone."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from lxml.etree import XMLSyntaxError
 
@@ -18,6 +18,7 @@ from pipeloom.nodes.feeds.xml_reading import Declined, XmlFeed
 from pipeloom.nodes.values.identity import marks
 
 NO_FEED = "is not an RSS, Atom or JSON feed"
+END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 
 
@@ -25,8 +26,8 @@ class NotAFeed(PipeloomError):
     """The document is something else, such as a page that may name a feed."""
 
 
-def read_feed(document: Document) -> list[Item]:
-    """The items of a feed, each of which remembers its entry."""
+def read_feed(document: Document, on_loss: Callable[[str], None] | None = None) -> list[Item]:
+    """The items of a feed, each of which remembers its entry. `on_loss` is told if others must be missing."""
     address, text = str(document.address), _decoded(document)
     if not text:
         raise PipeloomError("is empty")
@@ -55,6 +56,8 @@ def read_feed(document: Document) -> list[Item]:
         raise PipeloomError(f"is a feed whose XML is cut short or broken beyond repair: {fault}")
     if not items:
         raise NotAFeed(NO_FEED)
+    if fault and on_loss and not END.search(text):
+        on_loss(f"is cut short, so only its first {len(items)} entries were read, the last perhaps in part")
     return _remembering(items, Source("broken", b"", address))
 
 

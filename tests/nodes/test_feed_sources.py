@@ -111,3 +111,15 @@ def test_case_12_a_podcast_passes_through_a_flow_whole(write):
     )
     output = pipeloom_command("run", write("show.flow.json", flow), "-f", "rss").stdout.encode()
     assert samples.outline(etree.fromstring(output)) == samples.outline(etree.fromstring(podcast(1, 3)))
+
+
+def test_a_feed_that_is_cut_short_gives_what_it_has_and_says_so(run, write):
+    done = run(str(write("cut.xml", rss("a", "b", "c").partition("<item><title>c")[0])))
+    assert (done.returncode, [item["title"] for item in done.items]) == (3, ["a", "b"])
+    assert "cut.xml: is cut short" in done.stderr
+
+
+def test_a_private_feed_takes_its_token_from_a_secret(web, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_SECRET_TOKEN", "t0ken")
+    web.page("/feed?key=t0ken", rss("a"))
+    assert titles({"template": web.url + "/feed?key={{ secrets.TOKEN }}"}) == ["a"]

@@ -7,7 +7,7 @@ import pipeloom
 from pipeloom import nodes
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.summary import summarise
-from pipeloom.reference import settings_of
+from pipeloom.reference.nodes import settings_of
 
 every_type = pytest.mark.parametrize("node_type", list(library), ids=lambda each: each.name)
 

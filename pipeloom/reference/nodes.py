@@ -2,11 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from pipeloom.engine.declaring.node_type import May, NodeType
 from pipeloom.engine.declaring.shapes import Shape
 
+INTRODUCTION = """\
+This page is generated; `pipeloom nodes TYPE` shows the same. The examples follow `from pipeloom import nodes as n`.
+Nodes that work item by item also take [`on_error`](flows.md#when-something-fails), and the parts of `http` are in
+[The network](network.md). A node with `field` and `to` gives one value, or with items wired in works
+on each of them."""
 KIND_WORDS = {
     "integer": "whole number", "flag": "true or false", "mapping": "names and values", "record": "object",
     "any": "any value", "flow": "flow file or flow",
@@ -54,3 +60,26 @@ def _takes(shape: Shape) -> str:
             shape.role.value, "field"
         )
     return KIND_WORDS.get(shape.kind, shape.kind)
+
+
+def reference_page(described: list[dict[str, Any]]) -> str:
+    groups = [(group, list(members)) for group, members in groupby(described, lambda each: each["group"])]
+    lines = ["# Nodes", "", INTRODUCTION, "", "| Group | Nodes |", "|---|---|"]
+    for group, members in groups:
+        lines.append(f"| {group} | {', '.join('[{0}](#{0})'.format(each['type']) for each in members)} |")
+    for group, members in groups:
+        lines += ["", f"## {group}"]
+        for each in members:
+            lines += ["", f"### {each['type']}", "", each["help"], *_settings_table(each["settings"])]
+            lines += ["", "```pycon", each["example"], "```"] if each["example"] else []
+    return "\n".join(lines) + "\n"
+
+
+def _settings_table(settings: list[dict[str, Any]]) -> list[str]:
+    rows = [
+        (f"`{each['name']}`", each["takes"], default_of(each), each["help"])
+        for each in settings
+        if each["name"] != "on_error" and not each["name"].startswith("http.")
+    ]
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
+    return ["", "| Setting | Takes | Default | Meaning |", "|---|---|---|---|", *lines] if rows else []

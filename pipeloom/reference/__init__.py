@@ -1,0 +1,1 @@
+"""Everything that is generated from the declarations of nodes and commands."""
