@@ -20,7 +20,7 @@ def _sort_summary(settings: Mapping[str, Any]) -> str:
     return "by " + ", ".join(key["field"] + " ↓" * bool(key.get("descending")) for key in settings["by"])
 
 
-@node.stream(group=ARRANGE, summary=_sort_summary, icon="sort", keywords="order rank newest")
+@node.stream(group=ARRANGE, summary=_sort_summary, icon="sort", keywords="order rank newest", reads="all")
 def sort(
     items: Stream,
     *,
@@ -76,7 +76,7 @@ def unique(
     return first_only
 
 
-@node.stream(group=ARRANGE, summary="first {count}", icon="limit", keywords="truncate head top first")
+@node.stream(group=ARRANGE, summary="first {count}", icon="limit", keywords="truncate head top first", reads="some")
 def limit(items: Stream, *, count: Annotated[int, Setting("How many items to keep", minimum=0)] = 10) -> Stream:
     """Keep the first items and stop reading the rest.
 
@@ -101,6 +101,7 @@ def merge(items: Stream) -> Stream:
     summary=lambda settings: f"by {settings['by']}" if settings["by"] else "all items",
     icon="count",
     keywords="tally total frequency",
+    reads="all",
 )
 def count(
     items: Stream, *, by: Annotated[Field | None, Setting("Count each value of this field apart")] = None

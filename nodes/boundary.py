@@ -72,7 +72,7 @@ def items(
     return (each if isinstance(each, dict) else {"value": each} for each in given)
 
 
-@node.value(group=INPUTS, summary="{field}", icon="pick", keywords="first single scalar setting wire")
+@node.value(group=INPUTS, summary="{field}", icon="pick", keywords="first single scalar setting wire", reads="some")
 def pick_value(
     items: Stream,
     *,

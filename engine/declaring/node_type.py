@@ -87,6 +87,8 @@ class NodeType:
     """Whether items are worked on the pool. Nodes that fetch, send or run a command always are."""
     paced: bool = False
     """Whether a source waits between its items, so that nothing may read ahead of it."""
+    reads: Literal["as asked", "all", "some"] = "as asked"
+    """How much of its input it wants. Upstream of "some", the pool reads ahead only as demand shows."""
     on_error: OnError | None = None
     role: Literal["input", "output", "incoming"] | None = None
     check: Callable[[Mapping[str, Any]], Iterable[Problem]] | None = None

@@ -132,7 +132,8 @@ class Context:
     def map(self, function: Callable[[T], R], values: Iterable[T], url: Callable[[T], str] = str) -> Iterator[R]:
         """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""
         pool = self._runtime.pool
-        return (pool.result(job) for _, job in pool.ahead(function, values, lambda value: host_of(url(value))))
+        jobs = pool.ahead(function, values, lambda value: host_of(url(value)), self._execution.wants_all(self._step))
+        return (pool.result(job) for _, job in jobs)
 
     def sleep(self, seconds: float = 0) -> None:
         """Wait, and end the node if the run is stopped. Long work calls it with no time now and then."""

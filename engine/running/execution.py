@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from pipeloom.engine.about import About
@@ -100,6 +101,21 @@ class Execution:
             if self._everything:
                 return about  # the node reports it when it runs
             raise task.failure(error) from None
+
+    def wants_all(self, step: Step) -> bool:
+        """Whether no node further on may leave some of this one's items unread."""
+        return step.id not in self._cut_short
+
+    @cached_property
+    def _cut_short(self) -> set[str]:
+        found: set[str] = set()
+        for task in reversed(self.tasks.values()):
+            step = task.step
+            if step.is_root:
+                found.discard(step.id)
+            elif step.type.reads == "some" or (step.id in found and step.type.reads != "all"):
+                found.update(wire.source for wires in step.feeds.values() for wire in wires)
+        return found
 
     def is_paced(self, step: Step) -> bool:
         return step.id in self._paced

@@ -55,7 +55,8 @@ def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[
 
     def finished() -> Iterator[Item]:
         nonlocal current
-        for item, current in pool.ahead(lambda item: started(apply(item), RESULTS_PREFETCHED), items, host):  # noqa: B007
+        wants_all = task.execution.wants_all(task.step)
+        for item, current in pool.ahead(lambda item: started(apply(item), RESULTS_PREFETCHED), items, host, wants_all):  # noqa: B007
             yield item
 
     return for_each(task, task.timed(finished()), lambda _: pool.result(current))

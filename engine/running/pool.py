@@ -82,11 +82,12 @@ class Pool:
         return work() if threading.current_thread() in self._threads else self.result(self.submit(work))
 
     def ahead(
-        self, function: Callable[[T], R], values: Iterable[T], host: Callable[[T], str]
+        self, function: Callable[[T], R], values: Iterable[T], host: Callable[[T], str], wants_all: bool
     ) -> Iterator[tuple[T, Job[R]]]:
-        """Each value with its finished job, in order. The window grows with demand, so "first 5" starts few."""
+        """Each value with its finished job, in order. Unless all are wanted, the window grows with demand,
+        so "first 5" starts few."""
         waiting: deque[tuple[T, Job[R]]] = deque()
-        window, source = min(FIRST_WINDOW, self.workers), iter(values)
+        window, source = 2 * self.workers if wants_all else min(FIRST_WINDOW, self.workers), iter(values)
         failure: Exception | None = None
         try:
             while True:

@@ -191,7 +191,8 @@ def web_address(link: str) -> str | None:
 
 
 def media_type(file: Item) -> str:
-    return xml_safe(as_text(file["type"])) or _types().guess_type(file["url"].partition("?")[0])[0] or UNKNOWN_TYPE
+    extension = "." + file["url"].partition("?")[0].rpartition(".")[2].lower()
+    return xml_safe(as_text(file["type"])) or _types().types_map[True].get(extension, UNKNOWN_TYPE)
 
 
 @cache

@@ -1,5 +1,7 @@
 """`pipeloom run`."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -49,6 +51,9 @@ def command(
 
     FLOW is a flow file, a Python file that defines `flow`, - for standard input, or the name of an example.
     """
+    # Items hold no cycles, so the usual frequent collections, and the last one at exit, find nothing to free.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = Log(**logging)
     output = None if output == "-" else output
     chosen = format_ or _usual_format(output)
