@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from pipeloom.engine.about import About
@@ -35,6 +36,8 @@ class Context:
         self._execution = execution
         self._runtime = execution.runtime
         self._step = step
+        self._made: dict[Hashable, Any] = {}
+        self._making = RLock()
         self.node = execution.prefix + step.id
         """The node's id, after those of the nodes that run its sub-flow: `loop/fetch`."""
 
@@ -134,6 +137,13 @@ class Context:
         pool = self._runtime.pool
         jobs = pool.ahead(function, values, lambda value: host_of(url(value)), self._execution.wants_all(self._step))
         return (pool.result(job) for _, job in jobs)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gave when this node first asked for `key` in this run: for a node that is called per item."""
+        with self._making:
+            if key not in self._made:
+                self._made[key] = make()
+            return self._made[key]  # type: ignore[no-any-return]
 
     def sleep(self, seconds: float = 0) -> None:
         """Wait, and end the node if the run is stopped. Long work calls it with no time now and then."""
