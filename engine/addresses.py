@@ -1,6 +1,7 @@
 """Addresses (URLs and paths), and whether the flow or mere data named them."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,6 +34,7 @@ def is_url(address: str) -> bool:
     return address[:8].lower().startswith(("http://", "https://"))
 
 
+@lru_cache(maxsize=4096)
 def host_of(address: str) -> str:
     """The host of a URL; empty for anything else."""
     try:
@@ -53,6 +55,7 @@ def is_same_site(address: str, other: str) -> bool:
         return False
 
 
+@lru_cache(maxsize=1024)
 def is_private(host: str) -> bool:
     """Whether a host's very name says that it is on this machine or its network."""
     from ipaddress import ip_address

@@ -21,7 +21,7 @@ from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import permit_for
 from pipeloom.engine.trust.needs import needs_of
 
-WORKERS = 32
+WORKERS = 64
 
 
 def log_problem(problem: Problem) -> None:

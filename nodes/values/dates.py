@@ -70,7 +70,7 @@ def parse_date(
     value: Any, *, day_first: bool | None = None, languages: Sequence[str] = (), zone: tzinfo | str | None = None
 ) -> datetime | None:
     """The moment that a value names, or None. One that names no zone is in `zone`, or else in UTC."""
-    home = _zone_named(zone) if isinstance(zone, str) and zone else zone or UTC
+    home = zone_named(zone) if isinstance(zone, str) and zone else zone or UTC
     assert isinstance(home, tzinfo)
     if isinstance(value, str):
         try:
@@ -93,7 +93,7 @@ def _from_epoch(number: float) -> datetime | None:
 
 
 def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
-    if len(text) > LONGEST:
+    if len(text) > LONGEST or "://" in text:
         return None
     if text[3:5] == ", " and (exact := RFC_822.fullmatch(text)):
         # Most dates in feeds are spelled just so, and as ISO 8601 they are read in C.
@@ -165,14 +165,14 @@ def _assembled(match: re.Match[str], month: int, day: int, home: tzinfo) -> date
 @lru_cache(256)
 def _zone_written(name: str) -> tzinfo | None:
     if name.isalpha():
-        return _zone_named(f"America/{NORTH_AMERICA[name]}") if name in NORTH_AMERICA else ZONES.get(name)
+        return zone_named(f"America/{NORTH_AMERICA[name]}") if name in NORTH_AMERICA else ZONES.get(name)
     digits = "".join(filter(str.isdecimal, name))
     hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
     offset = timedelta(hours=int(hours), minutes=int(minutes))
     return timezone(-offset if "-" in name else offset)
 
 
-def _zone_named(name: str) -> tzinfo:
+def zone_named(name: str) -> tzinfo:
     from zoneinfo import ZoneInfo
 
     try:
