@@ -25,13 +25,13 @@ def parse_json(chunks: Iterable[bytes], tell: Tell) -> Any:
     second = _up_to_text(lines)
     if "".join(second).strip():
         try:
-            first = _value("".join(start))
+            first = json_value("".join(start))
         except PipeloomError:
             pass
         else:
             later = enumerate(chain(second, lines), len(start))
-            return chain([first], (_value(line, before) for before, line in later if not line.isspace()))
-    return _value("".join(chain(start, second, lines)))
+            return chain([first], (json_value(line, before) for before, line in later if not line.isspace()))
+    return json_value("".join(chain(start, second, lines)))
 
 
 def _up_to_text(lines: Iterator[str]) -> list[str]:
@@ -43,7 +43,7 @@ def _up_to_text(lines: Iterator[str]) -> list[str]:
     return taken
 
 
-def _value(text: str, lines_before: int = 0) -> Any:
+def json_value(text: str, lines_before: int = 0) -> Any:
     try:
         try:
             return _decode(text)

@@ -14,6 +14,7 @@ DayFirst = Annotated[
 DecimalComma = Annotated[
     bool | None, Setting("Whether 1,234 is a little more than one, where the data does not show it", advanced=True)
 ]
+Places = Annotated[int | None, Setting("Round to this many decimal places, halves upwards", minimum=-20, maximum=20)]
 
 SHOWS_DECIMAL_COMMA = r"\W*(?:[\d.'\s]+,(?:\d\d?|\d{4,})|0,\d+|\d+\.\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
 SHOWS_DECIMAL_POINT = r"\W*(?:[\d,'\s]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+,\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
@@ -81,6 +82,11 @@ def is_missing(value: Any) -> bool:
         or (isinstance(value, str | list | dict) and not value)
         or (type(value) is float and value != value)
     )
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value is missing or only white space."""
+    return not value.strip() if type(value) is str else is_missing(value)
 
 
 def hashable(value: Any) -> Hashable:
