@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
-from pipeloom.engine import CHANGE, AnyField, Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, node
+from pipeloom.engine import CHANGE, TEXT, AnyField, Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, node
 from pipeloom.engine.fields import ABSENT, find, shorten
 from pipeloom.nodes.values.patterns import Pattern
 
@@ -150,3 +151,84 @@ def _in_turn(changes: list[Callable[[Item], Item]]) -> Callable[[Item], Item]:
         return item
 
     return changes[0] if len(changes) == 1 else changed
+
+
+@node.each(
+    group=CHANGE,
+    summary=lambda settings: f"{settings['mode']} {', '.join(settings['fields'])}",
+    icon="columns-3",
+    keywords="keep drop remove delete pick project reorder columns",
+)
+def select_fields(
+    *,
+    fields: Annotated[list[Field], Setting("The fields to keep or drop", minimum=1)],
+    mode: Annotated[Literal["keep", "drop"], Setting("Keep only these, in this order, or drop them")] = "keep",
+) -> Callable[[Item], Item]:
+    """Keep only some fields, or drop some.
+
+    >>> list(n.items([{"a": 1, "b": 2, "c": 3}]) | n.select_fields(fields=["c", "a"]))
+    [{'c': 3, 'a': 1}]
+    """
+    if mode == "drop":
+        return _in_turn([field.drop for field in fields])
+    names = [str(field) for field in fields]
+    if not any("." in name for name in names):
+        return lambda item: {name: item[name] for name in names if name in item}
+    return lambda item: _only(item, names)
+
+
+def _only(holder: Any, paths: list[str]) -> Any:
+    """What the paths lead to, in the shape that it had."""
+    if "" in paths:
+        return holder
+    if isinstance(holder, list):
+        steps = [path.partition(".") for path in paths]
+        named = ["".join(step) for step in steps if not step[0].lstrip("-").isdecimal()]
+        kept = []
+        for index, part in enumerate(holder):
+            own = [rest for head, _, rest in steps if head in (str(index), str(index - len(holder)))]
+            if own or (named and isinstance(part, dict)):
+                kept.append(_only(part, own + named))
+        return kept
+    within: dict[str, list[str]] = {}
+    for path in paths:
+        if find(holder, path) is not ABSENT:
+            key = max((key for key in holder if f"{path}.".startswith(f"{key}.")), key=len)
+            within.setdefault(key, []).append(path[len(key) + 1 :])
+    return {key: _only(holder[key], rests) for key, rests in within.items()}
+
+
+@dataclass(frozen=True)
+class TextReplacement:
+    find: Annotated[str, Setting("The text or pattern to look for")]
+    with_: Annotated[str, Setting("What to put there")] = ""
+    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False
+    ignore_case: Annotated[bool, Setting("Match capitals and small letters alike", advanced=True)] = False
+    first_only: Annotated[bool, Setting("Replace only the first match", advanced=True)] = False
+
+    @cached_property
+    def rule(self) -> Replacement:
+        new = PerItem.fixed(self.with_)
+        return Replacement(Field("text"), self.find, new, self.regex, self.ignore_case, self.first_only)
+
+    def check(self) -> Iterator[Problem]:
+        return self.rule.check()
+
+
+@node.value(
+    group=TEXT,
+    summary=lambda settings: ", ".join(shorten(rule["find"], 20) for rule in settings["rules"]),
+    icon="replace",
+    keywords="strreplace strregex string regex substitute",
+)
+def replace_text(
+    text: Annotated[str, Setting("The text to change")],
+    *,
+    rules: Annotated[list[TextReplacement], Setting("Applied one after another", minimum=1)],
+) -> str:
+    """Replace within one text, such as an input, by the same rules as Replace.
+
+    >>> list(n.replace_text("deep sea", rules=[{"find": " ", "with": "+"}]))
+    [{'value': 'deep+sea'}]
+    """
+    return as_text(_in_turn([each.rule.replacer() for each in rules])({"text": text})["text"])

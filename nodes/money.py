@@ -1,0 +1,100 @@
+"""Nodes that write amounts of money, and change them into another currency."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pipeloom.engine import (
+    PLAIN_HTTP,
+    VALUES,
+    Context,
+    Http,
+    May,
+    PipeloomError,
+    Request,
+    Setting,
+    Source,
+    Timeout,
+    node,
+)
+from pipeloom.engine.errors import did_you_mean
+from pipeloom.nodes.values.comparing import DecimalComma, FieldReader, Places, is_blank
+
+ECB_RATES = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
+
+
+@node.value(group=VALUES, summary="{currency}", icon="banknote", keywords="currencyformat money price number thousands")
+def format_currency(
+    amount: Annotated[Any, Setting("The amount")],
+    *,
+    currency: Annotated[str, Setting("Its currency's code; if empty, a plain number is written")] = "USD",
+    language: Annotated[str, Setting("Whose way of writing numbers to follow", example="de-CH")] = "en",
+    places: Annotated[
+        int | None, Setting("Decimal places, if not as usual for the currency", minimum=0, maximum=20)
+    ] = None,
+    decimal_comma: DecimalComma = None,
+    ctx: Context,
+) -> str | None:
+    """Write an amount of money, or any number, as people do in a language. Halves are rounded upwards.
+
+    >>> list(n.format_currency(1234.5, currency="GBP"))
+    [{'value': '£1,234.50'}]
+    """
+    from copy import copy
+    from decimal import localcontext
+
+    from babel.numbers import get_currency_precision
+
+    from pipeloom.nodes.values.arithmetic import EXACT, decimal_in, rounded
+    from pipeloom.nodes.values.locales import currency_code, locale_named
+
+    if is_blank(amount):
+        return None
+    number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
+    locale, code = locale_named(language), currency_code(currency, "currency") if currency else None
+    places = get_currency_precision(code) if code and places is None else places
+    pattern = copy(locale.currency_formats["standard"] if code else locale.decimal_formats[None])
+    pattern.frac_prec = (0, 20) if places is None else (places, places)
+    with localcontext(EXACT):
+        return str(pattern.apply(rounded(number, places) or 0, locale, code, currency_digits=False))
+
+
+@node.value(
+    group=VALUES,
+    summary="{currency} → {into}",
+    icon="coins",
+    keywords="exchangerate exchange rate forex money convert",
+    may=May.LOAD,
+)
+def exchange_currency(
+    amount: Annotated[Any, Setting("The amount; 1 gives the rate")] = 1,
+    *,
+    currency: Annotated[str, Setting("The code of the currency that it is in")] = "EUR",
+    into: Annotated[str, Setting("The code of the currency to change it into")] = "USD",
+    places: Places = 6,
+    source: Annotated[
+        Source, Setting("A URL or file of rates, in JSON or the European Central Bank's XML")
+    ] = ECB_RATES,
+    decimal_comma: DecimalComma = None,
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> float | None:
+    """Change an amount into another currency. The rates are read once a run, by default from the European Central Bank.
+
+    >>> _ = Path("rates.json").write_text('{"base": "EUR", "rates": {"USD": 1.25, "GBP": 0.8}}')
+    >>> list(n.exchange_currency(10, currency="USD", into="GBP", source="rates.json"))
+    [{'value': 6.4}]
+    """
+    from pipeloom.nodes.values.arithmetic import EXACT, decimal_in, plain
+    from pipeloom.nodes.values.rates import read_rates
+
+    if is_blank(amount):
+        return None
+    request = Request(timeout=timeout, options=http)
+    rates = ctx.once(source, lambda: ctx.load(source, read_rates, request, fallback=True))
+    number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
+    currency, into = currency.strip().upper(), into.strip().upper()
+    for setting, code in (("currency", currency), ("into", into)):
+        if code not in rates:
+            raise PipeloomError(f'the source has no rate for "{code}".{did_you_mean(code, rates)}', setting)
+    return plain(EXACT.divide(EXACT.multiply(number, rates[into]), rates[currency]), places)
