@@ -87,6 +87,11 @@ class Context:
         if not self._runtime.permit.trusted:
             raise TrustNeeded(f"{action} needs trust. {HOW_TO_TRUST}")
 
+    def check_read(self, path: str) -> None:
+        """Refuse a file or folder that the flow may not read, for a node that looks at one without opening it."""
+        self._require(May.READ)
+        self._runtime.permit.check_read(path)
+
     def load(
         self,
         address: str,

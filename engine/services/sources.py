@@ -19,6 +19,14 @@ T = TypeVar("T")
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
+class Reply(BytesIO):
+    """A URL opened as a stream. `address` is where its redirects ended, which its links are relative to."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.body)
+        self.address = document.address
+
+
 class Sources:
     def __init__(self, http: Http, files: Files, store: Store, prefer_cache: bool = False) -> None:
         self._http = http
@@ -72,11 +80,11 @@ class Sources:
         key = identity(address, request)
         copy = self._copy(key)
         if copy and self._prefer_cache:
-            yield BytesIO(copy.document.body)
+            yield Reply(copy.document)
             return
         document = self._fetch(address, request, copy)
         try:
-            yield BytesIO(document.body)
+            yield Reply(document)
         except GeneratorExit:  # the flow had enough items
             self._keep(key, document, copy)
             raise
