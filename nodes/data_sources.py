@@ -24,12 +24,17 @@ Encoding = Annotated[str, Setting("Found from the content if empty", example="wi
 
 
 @node.source(
-    group=SOURCES, summary="{source}", icon="table", keywords="csv tsv excel xlsx xls ods spreadsheet", may=May.LOAD
+    group=SOURCES,
+    summary="{source}",
+    icon="table",
+    keywords="csv tsv excel xlsx xls ods spreadsheet html fetchtable",
+    may=May.LOAD,
 )
 def read_table(
     *,
-    source: Annotated[Source, Setting("A file or URL of CSV, TSV or a workbook", example="prices.csv")],
+    source: Annotated[Source, Setting("A file or URL of CSV, TSV, a workbook or a page", example="prices.csv")],
     sheet: Annotated[str, Setting("A workbook's sheet, by name or number; the first with data if empty")] = "",
+    table: Annotated[str, Setting("A web page's table, by number, caption or selector; the largest if empty")] = "",
     header_row: Annotated[
         int | None, Setting("The row that names the columns, or 0 if none does; found if empty", minimum=0)
     ] = None,
@@ -57,6 +62,7 @@ def read_table(
             chunks_of(stream),
             ctx.note,
             sheet=sheet,
+            table=table,
             header_row=header_row,
             separator=separator,
             encoding=encoding,

@@ -11,8 +11,10 @@ from pipeloom.nodes.tables.delimited import split_lines
 from pipeloom.nodes.tables.headers import rows_to_items
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MARKUP = re.compile(
+    r"\s*<(?:!--|(?:!doctype|\?xml|html|head|body|meta|title|style|table|div|h[1-6]|p|rss|feed)[\s>])", re.IGNORECASE
+)
 NOT_TABLES = {
-    "a web page or XML": re.compile(r"\s*<(?:!doctype|!--|\?xml|html|head|body|table|rss|feed)\b", re.IGNORECASE),
     "JSON (which fetch_json reads)": re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'),
     "a PDF": re.compile("%PDF-"),
 }
@@ -23,17 +25,27 @@ def read_items(
     tell: Tell,
     *,
     sheet: str = "",
+    table: str = "",
     header_row: int | None = None,
     separator: str = "",
     encoding: str = "",
     quotes: bool = True,
 ) -> Iterator[Item]:
-    """One item a row. CSV is read as the items are taken; a workbook is held whole."""
+    """One item a row. CSV is read as the items are taken; a workbook or a page is held whole."""
     start, chunks = peek(chunks, 4)
+    if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"<", b""):  # anything else must not wait on a slow pipe
+        start, chunks = peek(chunks, 4096)
     if start.startswith(WORKBOOK_MARKS):
         from pipeloom.nodes.tables.workbooks import sheet_rows
 
         return rows_to_items(sheet_rows(b"".join(chunks), sheet, tell), header_row, tell)
+    # Dropping the bytes that are no ASCII letters or signs shows a tag in any encoding, before that is known.
+    if not separator and MARKUP.match(start[:4096].decode("ascii", "ignore").replace("\0", "")):
+        from pipeloom.nodes.pages.decoding import decoded_markup
+        from pipeloom.nodes.pages.tables import table_items
+        from pipeloom.nodes.pages.trees import parse_html
+
+        return table_items(parse_html("".join(decoded_markup(chunks, encoding, tell))), table, header_row, tell)
     lines = text_lines(chunks, encoding, tell)
     first = list(islice(lines, 5))
     for kind, pattern in NOT_TABLES.items():

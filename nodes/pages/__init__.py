@@ -1,0 +1,1 @@
+"""Parsing pages and XML, and picking things out of them."""

@@ -1,0 +1,24 @@
+"""Turns HTML or XML into text, in the encoding that it declares or else the one that its bytes show."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
+
+from pipeloom.engine import Document, PipeloomError
+from pipeloom.nodes.tables.decoding import Tell, decoded, peek
+
+
+def page_source(document: Document) -> str:
+    body = document.body
+    if not (http_content_type_encoding(document.content_type) or html_body_declared_encoding(body)):
+        with suppress(PipeloomError):  # a browser shows a page with a stray byte, and so do we
+            return "".join(decoded([body], "", lambda _: None))
+    return document.text()
+
+
+def decoded_markup(chunks: Iterable[bytes], encoding: str, tell: Tell) -> Iterator[str]:
+    start, chunks = peek(chunks, 4096)
+    declared = None if read_bom(start)[0] else html_body_declared_encoding(start)
+    # Editors leave "utf-8" or "utf-16" standing whatever they save as, and the bytes show those well enough.
+    return decoded(chunks, encoding or (declared if declared and not declared.startswith("utf") else ""), tell)
