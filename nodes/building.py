@@ -43,7 +43,8 @@ def number_range(
     if end is not None:
         steps = (Decimal(str(end)) - first) / by
         length = max(0, floor(steps) + 1 if include_end else ceil(steps))
-    numbers = map(plain, count_from(first, by)) if start % 1 or step % 1 else count_from(int(start), int(step))
+    in_decimals = (plain(first + index * by) for index in count_from())
+    numbers = in_decimals if start % 1 or step % 1 else count_from(int(start), int(step))
     return ({"number": number} for number in islice(numbers, length))
 
 

@@ -45,3 +45,9 @@ def pipeloom_command(*arguments, **options):
     assert "Traceback" not in done.stderr, done.stderr
     done.items = [json.loads(line) for line in done.stdout.splitlines()] if done.stdout.startswith('{"') else []
     return done
+
+
+def value_of(flow):
+    """What a flow that ends in a value node gives."""
+    (item,) = flow
+    return item["value"]

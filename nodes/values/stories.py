@@ -107,11 +107,8 @@ def _same_page(old: Story, new: Story, page: str, reused: bool) -> bool:
         return False
     if reused or page == new.site or (old.link == new.link and new.feed and old.feed == new.feed):
         return old.title == new.title and old.date == new.date
-    return (
-        not (old.telling and new.telling)
-        or not set(old.telling) - set(new.telling)
-        or not (set(new.telling) - set(old.telling))
-    )
+    one, other = set(old.telling), set(new.telling)
+    return one <= other or other <= one
 
 
 def _story(number: int, item: Item, title: str, link: str, page: str) -> Story:

@@ -55,3 +55,10 @@ def test_rename(rules, expected):
 def test_a_later_field_can_use_an_earlier_one():
     fields = [{"name": "totals", "value": 2}, {"name": "next", "value": template("{{ totals }}")}]
     assert list(n.items([{"total": 1}]) | n.set_fields(fields)) == [{"total": 1, "totals": 2, "next": 2}]
+
+
+def test_selected_fields_keep_their_shape():
+    rows = n.items([{"a.b": 1, "feed": {"title": "T", "link": "L"}, "files": [{"url": "u", "size": 2}], "c": 3}])
+    kept = {"a.b": 1, "feed": {"title": "T"}, "files": [{"url": "u"}]}
+    assert list(rows | n.select_fields(["a.b", "feed.title", "files.url"])) == [kept]
+    assert list(rows | n.select_fields(["feed.link", "files.0.size", "c"], mode="drop")) == [kept]

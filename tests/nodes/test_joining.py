@@ -1,0 +1,49 @@
+import random
+
+import pytest
+
+from pipeloom import RunFailed
+from pipeloom import nodes as n
+
+
+def joined(left, right, **settings):
+    return list(n.items(left) | n.join(other=n.items(right), **settings))
+
+
+def test_it_agrees_with_comparing_every_pair():
+    chance = random.Random(3)
+    left, right = ([{"k": chance.choice([None, *range(12)]), side: i} for i in range(25)] for side in "ab")
+    pairs = [(a, [a | b for b in right if a["k"] is not None and a["k"] == b["k"]]) for a in left]
+    assert joined(left, right) == [row for _, rows in pairs for row in rows]
+    assert joined(left, right, kind="left") == [row for a, rows in pairs for row in rows or [a]]
+    assert joined(left, right, kind="anti") == [a for a, rows in pairs if not rows]
+
+
+def test_keys_match_as_people_type_them():
+    assert joined([{"id": 5.0}], [{"no": " 5 "}], fields=["id"], other_fields=["no"]) == [{"id": 5.0, "no": " 5 "}]
+    assert joined([{"id": "007"}], [{"id": "7"}]) == []
+    assert joined([{"id": "Ab"}], [{"id": "aB"}]) == []
+    assert joined([{"id": "Ab"}], [{"id": "aB"}], ignore_case=True) == [{"id": "Ab"}]
+    assert joined([{"a": 1, "b": ""}], [{"a": 1, "b": ""}]) == []
+
+
+def test_a_field_on_both_sides_is_not_lost():
+    left, right = [{"id": 1, "name": "a"}], [{"id": 1, "name": "b"}]
+    assert joined(left, right, fields=["id"]) == [{"id": 1, "name": "a", "other_name": "b"}]
+    assert joined(left, right, fields=["id"], to="match") == [left[0] | {"match": right[0]}]
+
+
+def test_an_empty_side_matches_nothing():
+    assert joined([{"a": 1}], [], kind="left") == [{"a": 1}]
+    assert joined([], [{"a": 1}]) == joined([], []) == []
+
+
+@pytest.mark.parametrize(("left", "right"), [("sku", "SKU"), ("SKU", "sku")])
+def test_case_08_a_mistyped_key_on_either_side(left, right):
+    with pytest.raises(RunFailed, match='Did you mean "SKU"'):
+        joined([{left: 1}], [{right: 1}], fields=["sku"])
+
+
+def test_a_stream_joins_with_a_summary_of_itself():
+    rows = n.number_range(end=3000) | n.calculate(field="number", op="modulo", other=2, to="odd")
+    assert {row["count"] for row in rows | n.join(other=rows | n.group(by=["odd"]), fields=["odd"])} == {1500}

@@ -1,0 +1,69 @@
+import random
+from collections import Counter
+
+import pytest
+
+from pipeloom import InvalidFlow, RunFailed
+from pipeloom import nodes as n
+from tests.flows import pipeloom_command, template, value_of
+
+
+@pytest.mark.parametrize(
+    ("flow", "expected"),
+    [
+        (n.build_text([n.calculate(1, other=1), "", "km"], separator=" "), "2 km"),
+        (n.find_text("a.b.c", find=".", take="before", which="last"), "a.b"),
+        (n.find_text("Re: tea", find="re:", take="after", ignore_case=True), "tea"),
+        (n.find_text("a.b.c", find=".", take="count"), 2),
+        (n.find_text("abc", find="a", take="position"), 0),
+        (n.find_text("abc", find="x"), None),
+        (n.find_text("1 and 22", find=r"\d+", regex=True, which="all"), ["1", "22"]),
+        (n.find_text("3x4", find=r"(\d)x(\d)", regex=True), ["3", "4"]),
+        (n.find_text("3x4", find=r"(?P<w>\d)x", regex=True), {"w": "3"}),
+        (n.replace_text("a-b-c", rules=[{"find": "(?r)-", "with": "+", "regex": True, "first_only": True}]), "a-b+c"),
+        (n.substring("harbour", start=-4, length=4, ellipsis="…"), "bour"),
+        (n.tidy_text(" 42 ", zeros=5), "00042"),
+        (n.tidy_text("--a--", trim="end", characters="-", case="upper"), "--A"),
+        (n.slug("Привет, мир!", separator="_"), "privet_mir"),
+        (n.hash_text("abc", algorithm="md5", length=4, as_number=True), 0x9001),
+        (n.clean_html("<a>Café <b>opens</b> today</a>"), "Café opens today"),
+        (n.clean_html('<b onclick="x()">a</b><script>y()</script>', result="safe_html"), "<b>a</b>"),
+        (n.parse_json(n.write_json({"é": [1, None]}, indent=2)), {"é": [1, None]}),
+        (n.key_terms("<p>Die Fähre und die Brücke. Die Fähre.</p>", language="de"), ["fähre", "brücke"]),
+    ],
+)
+def test_values(flow, expected):
+    assert value_of(flow) == expected
+
+
+def test_text_nodes_work_on_each_item():
+    rows = n.items([{"a": "X y", "b": 1}, {"b": 2}]) | n.slug(field="a")
+    rows |= n.write_json(fields={"n": template("{{ b }}")}, to="b")
+    assert list(rows) == [{"a": "x-y", "b": '{"n":1}'}, {"b": '{"n":2}'}]
+
+
+def test_bad_json_is_named():
+    with pytest.raises(RunFailed, match=r"item 1.*not valid JSON"):
+        list(n.items([{"a": "{oops"}]) | n.parse_json(field="a"))
+
+
+def test_case_26_a_bad_pattern_stops_the_flow_before_it_runs():
+    with pytest.raises(InvalidFlow, match=r"separator.*not a valid pattern"):
+        list(n.items([]) | n.split_text(separator="(", regex=True))
+
+
+def test_a_long_text_splits_as_a_short_one_does():
+    text = "".join(random.Random(2).choices(["word", "é", " ", "\n", "\u00a0"], k=100_000))
+    counts = n.items([{"text": text}]) | n.split_text() | n.count(by="text")
+    assert {row["text"]: row["count"] for row in counts} == Counter(text.split())
+
+
+def test_split_text_can_keep_the_item():
+    rows = n.items([{"text": "b; A,b"}, {}]) | n.split_text(
+        separator="(;|,)", regex=True, to="all", unique=True, sort=True
+    )
+    assert [row["all"] for row in rows] == [["A", "b"], []]
+
+
+def test_the_word_count_example():
+    assert pipeloom_command("run", "word-count").items[0] == {"text": "the", "count": 17}

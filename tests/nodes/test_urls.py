@@ -1,0 +1,31 @@
+import random
+
+import pytest
+
+from pipeloom import RunFailed
+from pipeloom import nodes as n
+from tests.flows import value_of
+
+
+def test_any_text_stays_one_segment_and_one_parameter():
+    chance = random.Random(4)
+    for _ in range(40):
+        text = "".join(chance.choices("a /?#&=+%é@:", k=8))
+        parts = value_of(
+            n.parse_url(n.build_url("https://a.example", path=[text], query=[{"name": "q", "value": text}]))
+        )
+        assert (parts["host"], parts["file"], parts["parameters"]) == ("a.example", text, {"q": text})
+
+
+def test_parameters_replace_those_of_the_base():
+    query = [{"name": "page", "value": [2, 3]}, {"name": "old", "value": None}]
+    url = n.build_url("https://a.example/v1/?key=a%2Cb&page=1&old=1#top", path=["", "x"], query=query)
+    assert value_of(url) == "https://a.example/v1/x?key=a%2Cb&page=2&page=3#top"
+
+
+@pytest.mark.parametrize(
+    "flow", [n.parse_url("https://a.example:port/"), n.build_url("https://a.example", path=[".."])]
+)
+def test_mistakes_are_named(flow):
+    with pytest.raises(RunFailed, match=r"is not a URL|out of the path"):
+        list(flow)
