@@ -22,7 +22,9 @@ from pipeloom.studio.look.icons import paint_icon
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.preview.results import Results
 
-Key, Modifier, Button = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
+Button = Qt.MouseButton
 NUDGES = {Key.Key_Left: (-8, 0), Key.Key_Right: (8, 0), Key.Key_Up: (0, -8), Key.Key_Down: (0, 8)}
 SNAP = 8
 HALF_CARD = QPointF(CARD_WIDTH / 2, CARD_HEIGHT / 2)
@@ -163,6 +165,9 @@ class Canvas(Viewport):
             self._gesture.follow(point)
         if gesture := self._end_gesture():
             gesture.finish(point)
+            for port in (port for card in self.drawing.cards.values() for port in card.all_ports if port.hovered):
+                port.hovered = False
+                port.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()

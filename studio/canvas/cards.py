@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from pipeloom.engine.declaring.node_type import NodeType
-from pipeloom.studio.document.layout import CARD_HEIGHT, CARD_WIDTH
+from pipeloom.studio.document.layout import CARD_HEIGHT, CARD_WIDTH, SETTING_ROW
 from pipeloom.studio.document.wiring import Ports, port_label
 from pipeloom.studio.look.icons import paint_icon, paint_tile, tile_colour
 from pipeloom.studio.look.theme import font, theme
@@ -18,7 +18,6 @@ from pipeloom.studio.look.widgets import tooltip
 
 FLAT_BELOW = 0.35
 """The zoom under which text is unreadable, and a card is a flat box."""
-SETTING_ROW = 22
 PORT_REACH = 11
 TEXT_LEFT = 58
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -95,7 +94,7 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         for port in self.all_ports:
             self.scene().removeItem(port)
         self.ports = ports
-        self.height = CARD_HEIGHT + len(ports.settings) * SETTING_ROW
+        self.height = CARD_HEIGHT + len(ports.settings) * SETTING_ROW + 4 * bool(ports.settings)
         self.inputs = self._spread(ports.inputs, is_input=True)
         self.outputs = self._spread(ports.outputs, is_input=False)
         for index, name in enumerate(ports.settings):
@@ -118,8 +117,9 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             self.repaint()
 
     def repaint(self) -> None:
-        for item in (self, *self.all_ports):
-            item.update()
+        self.update()
+        for port in self.all_ports:
+            port.update()
 
     def boundingRect(self) -> QRectF:
         return self.body.adjusted(-8, -20, 28, 20)

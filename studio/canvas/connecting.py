@@ -14,7 +14,7 @@ from pipeloom.studio.canvas.cards import Port
 from pipeloom.studio.canvas.gestures import Gesture
 from pipeloom.studio.canvas.wires import WireItem, curve
 from pipeloom.studio.document.edits import remove
-from pipeloom.studio.document.wiring import connect, gives_value, open_ports, port_label, refusal
+from pipeloom.studio.document.wiring import connect, open_ports, port_label, refusal
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import menu_text, popup_menu
 
@@ -94,13 +94,9 @@ class Connecting(Gesture):
             wire = Wire(card.id, anchor.card.id, key or MAIN, anchor.key)
         else:
             wire = Wire(anchor.card.id, card.id, anchor.key, key or MAIN)
-            wants_all = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
-            if wants_all or key is None:
-                ports = open_ports(self._rest, plan, wire.source, wire.source_port, wire.target)
-                if not wants_all:
-                    ports = [each for each in ports if each != AFTER]
-                    if gives_value(plan, wire.source) and not getattr(card.face.node_type, "subject", None):
-                        ports = [each for each in ports if each not in card.ports.inputs]
+            rare = bool(QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier)
+            if rare or key is None:
+                ports = open_ports(self._rest, plan, wire.source, wire.source_port, wire.target, rare=rare)
                 if ports:
                     return [wire._replace(target_port=each) for each in ports], ""
         refused = refusal(self._rest, plan, wire)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QGraphicsScene
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 
 from pipeloom.engine.checking.step import NO_INPUT
 from pipeloom.engine.declaring.library import library
@@ -68,7 +68,8 @@ class Drawing:
 
     def show_selection(self) -> None:
         chosen = {*self._document.selection, *self._document.selected_wires}
-        for key, item in (*self.cards.items(), *self.wires.items()):
+        items: list[tuple[object, QGraphicsItem]] = [*self.cards.items(), *self.wires.items()]
+        for key, item in items:
             if item.isSelected() != (key in chosen):
                 item.setSelected(key in chosen)
                 if isinstance(item, Card):

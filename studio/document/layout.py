@@ -1,5 +1,6 @@
 """Where the cards are: `layout["positions"]` holds each node's top left corner."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean
@@ -9,6 +10,8 @@ from pipeloom.engine.flow.model import Flow
 Point = tuple[float, float]
 
 CARD_WIDTH, CARD_HEIGHT = 248, 60
+SETTING_ROW = 22
+"""What each wired setting adds to a card's height."""
 COLUMN, ROW = 280, 112
 FARTHEST = 10_000_000
 
@@ -59,6 +62,7 @@ def tidy(flow: Flow) -> dict[str, Point]:
     for id, depth in _depths(feeders).items():
         rows.setdefault(depth, []).append(id)
     places: dict[str, Point] = {}
+    side_wires = Counter(wire.target for wire in flow.wires if wire.target_port)
     y = 0.0
     for _, ids in sorted(rows.items()):
         above = {id: [places[feeder][0] for feeder in feeders[id] if feeder in places] for id in ids}
@@ -73,7 +77,7 @@ def tidy(flow: Flow) -> dict[str, Point]:
         for id in reversed([id for id in ids if id not in wanted]):
             edge = xs[id] = edge - COLUMN
         places |= {id: (x, y) for id, x in xs.items()}
-        y += ROW
+        y += ROW + SETTING_ROW * max(side_wires[id] for id in ids)
     return places
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pipeloom.engine.declaring.library import library
-from pipeloom.engine.declaring.shapes import Shape
+from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.engine.templates import template_in
@@ -28,6 +28,8 @@ def label_of(name: str, shape: Shape) -> str:
 
 def blank(shape: Shape) -> Any:
     """What a new row holds."""
+    if shape.kind == "text" and shape.role not in (None, Role.CODE):
+        return None
     empties: dict[str, Any] = {"list": [], "record": {}, "mapping": {}, "flag": False}
     return shape.choices[0] if shape.choices else empties.get(shape.kind, "")
 

@@ -8,7 +8,7 @@ from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire
-from pipeloom.studio.document.settings import CONTAINERS, dotted, walk
+from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, walk
 
 
 class Ports(NamedTuple):
@@ -57,17 +57,22 @@ def refusal(flow: Flow, plan: Plan, wire: Wire) -> str:
     return str(problem) if problem else ""
 
 
-def open_ports(flow: Flow, plan: Plan, source: str, source_port: str, target: str) -> list[str]:
-    """Where on the target a wire from this output could end: inputs, then settings, then `after`."""
+def open_ports(flow: Flow, plan: Plan, source: str, source_port: str, target: str, *, rare: bool) -> list[str]:
+    """Where on the target a wire from this output could end. With `rare`, also advanced settings and `after`."""
     node = flow.nodes[target]
     node_type = library.type_of(node)
     ports = list(node_type.inputs if node_type else (MAIN,))
     if node_type and gives_value(plan, source):
-        settings = walk(node_type.shape, dict(node.settings))
-        ports += [
-            dotted(at) for at, shape, _ in settings if shape.kind not in CONTAINERS and at != (node_type.subject,)
-        ]
-    return [port for port in (*ports, AFTER) if not refusal(flow, plan, Wire(source, target, source_port, port))]
+        if not (rare or node_type.subject):
+            ports = []
+        folded: set[Address] = set()
+        for address, shape, _ in walk(node_type.shape, dict(node.settings)):
+            if not rare and (shape.about.advanced or address[:-1] in folded):
+                folded.add(address)
+            elif shape.kind not in CONTAINERS and address != (node_type.subject,):
+                ports.append(dotted(address))
+    wires = (Wire(source, target, source_port, port) for port in ports + [AFTER] * rare)
+    return [wire.target_port for wire in wires if not refusal(flow, plan, wire)]
 
 
 def connect(flow: Flow, wire: Wire, instead_of: Wire | None = None) -> Flow:

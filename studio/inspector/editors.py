@@ -26,7 +26,12 @@ def editor_for(shape: Shape, value: Any, name: str, changed: Changed) -> QWidget
     if shape.kind in ("flag", "choice"):
         return Choice(shape, value, changed)
     is_code = shape.role is Role.CODE
-    box = text_box(written(value), shape.about.multiline, lambda text: changed(typed(shape, text)), fixed_width=is_code)
+    text = written(value)
+    if shape.about.multiline and isinstance(value, list):
+        text = (
+            "[\n" + ",\n".join(f"  {json.dumps(part, ensure_ascii=False)}" for part in value) + "\n]" if value else ""
+        )
+    box = text_box(text, shape.about.multiline, lambda text: changed(typed(shape, text)), fixed_width=is_code)
     box.setPlaceholderText(shape.about.example or ("" if shape.required else written(shape.default)))
     return box
 

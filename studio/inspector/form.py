@@ -1,5 +1,6 @@
 """Builds the widgets for a node's settings from their shapes alone."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -89,7 +90,7 @@ class Form:
         elif not isinstance(value, list if shape.kind == "list" else dict) or len(value) > MOST_ROWS:
             box = json_box(value, changed)
         elif shape.kind == "record":
-            return _framed(self.record(shape, value, address))
+            return _framed(self.record(shape, dict(value), address))
         else:
             return holding(self._rows(shape, value, address, name))
         binding.register(path, box, name)
@@ -112,11 +113,14 @@ class Form:
 
     def _rows(self, shape: Shape, value: Any, address: Address, name: str) -> QBoxLayout:
         assert shape.element
-        entries = {key: raw for key, _, raw in parts_of(shape, value)}
+        entries: dict[Any, Any] = {key: raw for key, _, raw in parts_of(shape, value)}
         for wired in settings.wired_keys(list(self._wires.values()), self._binding.id, address):
             if shape.kind == "mapping" or wired == str(len(entries)):
                 entries.setdefault(wired if shape.kind == "mapping" else len(entries), None)
-        rows = [self._row(shape.element, raw, (*address, key), name, list(entries)) for key, raw in entries.items()]
+        element = shape.element
+        if shape.about.example and not element.about.example and not shape.about.example.startswith(("[", "{")):
+            element = replace(element, about=replace(element.about, example=shape.about.example))
+        rows = [self._row(element, raw, (*address, key), name, list(entries)) for key, raw in entries.items()]
         key = len(entries) if shape.kind == "list" else unused_id("name", entries)
         add = button("plus", "Add", partial(self._add_row, (*address, key), shape.element), "link")
         add.setObjectName(f"{dotted(address)}:add")

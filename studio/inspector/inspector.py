@@ -20,6 +20,9 @@ from pipeloom.studio.preview.results import Results
 
 
 class Inspector(QScrollArea):
+    _binding: Binding
+    _shown: object
+
     def __init__(self, document: Document, results: Results) -> None:
         super().__init__()
         self._document, self._results = document, results
@@ -41,7 +44,7 @@ class Inspector(QScrollArea):
         """Put the cursor in a setting's first box; by default in the form's."""
         boxes = self._binding.boxes
         within = (
-            each for each in boxes if f"{each}.".startswith((f"{path}.", f"{path}:")) or not (path or each[0] == ":")
+            each for each in boxes if each.startswith((f"{path}.", f"{path}:") if path else "") and each[0] != ":"
         )
         if found := path if path in boxes else next(within, None):
             boxes[found].setFocus()

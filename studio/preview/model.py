@@ -60,14 +60,15 @@ class ItemModel(QAbstractTableModel):
         page = self._pages.get(number) or []
         return page[place] if place < len(page) else None
 
-    def _take(self, page: Page) -> None:
+    def _take(self, page: object) -> None:
+        assert isinstance(page, Page)
         if self._awaited and page.asked == self._awaited[0]:
             self._reset(*self._awaited, page.items)
         elif page.asked._replace(number=0) == self._first:
             self._pages[page.asked.number] = page.items
             start = page.asked.number * PAGE
             end = min(start + PAGE, self.output.kept) - 1
-            self.dataChanged.emit(self.index(start, 0), self.index(end, self.columnCount() - 1))
+            self.dataChanged.emit(self.index(start, 0), self.index(end, self.columnCount() - 1), [])
 
     def _reset(self, first: AskPage | None, output: Output, items: list[Item]) -> None:
         self.beginResetModel()

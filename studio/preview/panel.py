@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from pipeloom.engine.checking.step import NO_INPUT
 from pipeloom.engine.flow.model import MAIN
@@ -32,7 +32,7 @@ class PreviewPanel(QWidget):
         self.heading, self.count = label(kind="heading"), label(kind="muted")
         self.count.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.heading.setMaximumWidth(170)
-        self.notice = label(kind="muted box", wrap=True)
+        self.notice = label(kind="notice", wrap=True)
         self.empty = label(kind="muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.empty.setMargin(24)
@@ -48,19 +48,24 @@ class PreviewPanel(QWidget):
             self.switches[name].setCheckable(True)
         bar = row(self.heading, self.count, self.ports, row(*self.switches.values(), spacing=0), spacing=8)
         bar.setStretch(1, 1)
-        top = column(bar, self.notice)
-        top.setContentsMargins(14, 7, 10, 6)
-        self.setLayout(column(top, self._stack, spacing=0))
+        bar.setContentsMargins(14, 5, 10, 5)
+        top = QFrame()
+        top.setProperty("kind", "bar")
+        top.setLayout(bar)
+        self.setLayout(column(top, self.notice, self._stack, spacing=0))
         self.items.modelReset.connect(self._show_view)
         document.selection_changed.connect(self._refresh)
         results.changed.connect(self._refresh)
         self._refresh()
 
     def _subject(self) -> str | None:
-        """With no node selected: a selected wire's source, else the flow's result."""
+        """With no node selected: a selected wire's source, else the flow's result or the last node that runs."""
         document = self._document
         wired = next((wire.source for wire in document.selected_wires), None)
-        return next((id for id in (document.current, wired, document.plan.result) if id in document.flow.nodes), None)
+        last = next((step.id for step in reversed(document.plan.to_run())), None)
+        return next(
+            (id for id in (document.current, wired, document.plan.result, last) if id in document.flow.nodes), None
+        )
 
     def _refresh(self) -> None:
         results, node = self._results, self._subject()
@@ -115,7 +120,7 @@ class PreviewPanel(QWidget):
                     return "Wire a node into this one to see its items."
                 if id and id != node:
                     return f"Waiting for {document.name_of(id)}, which has a problem."
-                return sentence(problems[0]).rstrip(".") + "." * (not problems[0].message.endswith("?"))
+                return sentence(problems[0]) + "." * (not problems[0].message.endswith(("?", ".")))
         return "Nothing ran here." if results.is_fresh else "Working…"
 
     def _choose(self, name: str) -> None:

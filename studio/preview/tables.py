@@ -71,7 +71,7 @@ class Tree(QTreeWidget):
         self.setHeaderLabels(["field", "value"])
         self.setUniformRowHeights(True)
         self.setColumnWidth(0, 150)
-        self.itemExpanded.connect(_Branch.fill)
+        self.itemExpanded.connect(self._open)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         items.modelReset.connect(self._start)
         items.dataChanged.connect(self._grow)
@@ -79,6 +79,10 @@ class Tree(QTreeWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._grow()
+
+    def _open(self, branch: QTreeWidgetItem) -> None:
+        assert isinstance(branch, _Branch)
+        branch.fill()
 
     def _start(self) -> None:
         self.clear()

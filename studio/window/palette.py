@@ -41,8 +41,8 @@ class Entry(QTreeWidgetItem):
 class NodeList(QTreeWidget):
     """Drags by itself: a drag that stays inside the window needs nothing of the desktop, and is the same on all."""
 
-    dropped = Signal(object, QPoint)
-    chosen = Signal(object)
+    dropped = Signal(NodeType, QPoint)
+    chosen = Signal(NodeType)
 
     def __init__(self) -> None:
         super().__init__()

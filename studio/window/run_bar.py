@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QProgressBar
 
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.studio.look.widgets import counted, gravest_first
+from pipeloom.studio.look.widgets import counted, gravest_first, sentence
 from pipeloom.studio.preview.messages import Report
 
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ class RunBar(QProgressBar):
         window, document = self._window, self._window.document
         if errors := document.plan.errors:
             document.select([errors[0].node])
-            window.say(f"Cannot run: {errors[0]}", "error")
+            where = f"{document.name_of(document.current)}: " if document.current else ""
+            window.say(f"Cannot run. {where}{sentence(errors[0])}", "error")
             return
         # Until a flow is saved, a relative path has no folder that the user chose.
         writes = any(step.may & May.WRITE for step in document.plan.to_run())

@@ -33,7 +33,9 @@ from pipeloom.studio.window.workspace import Workspace, arrange
 class Window(QMainWindow):
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.files, self.node_palette, self.run_bar = Files(self), Palette(), RunBar(self)
+        self.files: Files = Files(self)
+        self.run_bar: RunBar = RunBar(self)
+        self.node_palette = Palette()
         self.commands = {name: self._action(command) for name, command in COMMANDS.items()}
         self.status = label(kind="muted")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -156,7 +158,7 @@ class Window(QMainWindow):
         self._run_buttons = {}
         for name in ("run", "stop"):
             button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setText(self.commands[name].iconText())
+            button.setText(f" {self.commands[name].iconText()}")
             button.setToolTip(self.commands[name].toolTip())
             button.setIcon(icon(COMMANDS[name].icon, "on_accent"))
             button.setProperty("kind", "primary")

@@ -1,0 +1,79 @@
+"""Saving, trust and layout of an open flow."""
+
+import json
+import random
+from itertools import combinations
+
+import pytest
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.flow.model import Flow, Node, Wire
+from pipeloom.engine.running.run import Run
+from pipeloom.examples import examples
+from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.edits import change_node
+from pipeloom.studio.document.layout import CARD_HEIGHT, CARD_WIDTH, positions
+from pipeloom.studio.document.settings import set_setting
+from tests.studio.user import FRUIT, node
+
+
+@pytest.fixture
+def opened(qapp, write):
+    def opened(nodes, wires=()):
+        return Document.open(write("old/a.flow.json", json.dumps({"pipeloom": 1, "nodes": nodes, "wires": wires})))
+
+    return opened
+
+
+def test_save_as_keeps_relative_paths_on_the_same_files_through_undo(opened, write, tmp_path):
+    write("old/rows.csv", "n,m\n1,2\n")
+    nodes = {
+        "file": node("input", default="rows.csv"),
+        "wired": node("read_table"),
+        "plain": node("read_table", source="rows.csv"),
+        "top": node("limit"),
+    }
+    document = opened(nodes, [["file", "wired.source"], ["wired", "top"], ["plain", "top"]])
+    document.edit("Change", set_setting(document.flow, "top", ("count",), 1))
+    document.save(tmp_path / "b.flow.json")
+    document.history.undo()
+    assert document.flow.nodes["plain"].settings["source"] == "old/rows.csv" and document.is_modified
+    assert list(Run(document.flow)) == [{"n": "1", "m": "2"}] * 2
+
+
+def test_saving_records_trust_in_the_users_own_edit(opened, tmp_path):
+    document = opened({"rows": FRUIT, "end": node("limit")}, [["rows", "end"]])
+    assert not document.trust.covers(document.flow)
+    document.edit("Change", change_node(document.flow, "end", type="write_file", settings={"path": "out.csv"}))
+    assert document.trust.covers(document.flow) and not document.awaited
+    document.save(document.path)
+    list(Run(Document.open(document.path).flow))
+    assert (tmp_path / "old/out.csv").exists()
+
+
+def test_editing_enabling_or_saving_a_strangers_node_is_no_consent(opened):
+    document = opened(
+        {"rows": FRUIT, "save": node("write_file", path="a.csv") | {"disabled": True}}, [["rows", "save"]]
+    )
+    document.edit("Change", change_node(document.flow, "save", disabled=False, settings={"path": "b.csv"}))
+    document.save(document.path)
+    assert document.awaited and not document.trust.covers(document.flow) and Document.open(document.path).awaited
+
+
+def test_a_bundled_example_is_never_overwritten(qapp):
+    path = examples()["news-digest"]
+    with pytest.raises(PipeloomError, match="Choose another folder"):
+        Document.open(path).save(path)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_flow_with_no_layout_runs_downwards_with_no_card_on_another(seed):
+    chance = random.Random(seed)
+    ids = [f"n{number}" for number in range(25)]
+    wires = tuple(Wire(*pair) for pair in combinations(ids, 2) if chance.random() < 0.08)
+    chance.shuffle(ids)
+    places = positions(Flow({id: Node("merge") for id in ids}, wires, layout={"positions": {"n1": "odd"}}))
+    assert all(places[wire.source][1] < places[wire.target][1] for wire in wires)
+    assert all(
+        abs(a[0] - b[0]) > CARD_WIDTH or abs(a[1] - b[1]) > CARD_HEIGHT for a, b in combinations(places.values(), 2)
+    )
