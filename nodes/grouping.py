@@ -1,12 +1,21 @@
 """Nodes that gather items into groups, and that spread an item's list into items."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, product
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import ARRANGE, AnyField, Field, Item, PipeloomError, Problem, Setting, Stream, node
-from pipeloom.nodes.values.comparing import DayFirst, DecimalComma, FieldReader, Places, hashable, is_blank, is_missing
+from pipeloom.nodes.values.comparing import (
+    DayFirst,
+    DecimalComma,
+    FieldReader,
+    Places,
+    evened,
+    hashable,
+    is_blank,
+    is_missing,
+)
 
 STUDIED = 1000
 
@@ -38,6 +47,7 @@ def group(
     *,
     by: Annotated[Sequence[Field], Setting("One group for each value of these; with none, one group of all")] = (),
     totals: Annotated[Sequence[Total], Setting("What to work out for each group")] = (Total(),),
+    ignore_case: Annotated[bool, Setting("Group capitals and small letters alike")] = False,
     places: Places = None,
     day_first: DayFirst = None,
     decimal_comma: DecimalComma = None,
@@ -67,7 +77,7 @@ def group(
     getters = [field.get for field in by]
     groups: dict[tuple[Any, ...], tuple[Sequence[Any], list[Any]]] = {} if by else {(): ((), [None] * len(totals))}
     for number, item in enumerate(chain(first, source), 1):
-        for key, shown in _groups_of([get(item) for get in getters]):
+        for key, shown in _groups_of([get(item) for get in getters], ignore_case):
             states = (groups.get(key) or groups.setdefault(key, (shown, [None] * len(totals))))[1]
             for index, get, add in steps:
                 if get and is_blank(value := get(item)):
@@ -78,18 +88,21 @@ def group(
                     raise PipeloomError(f"item {number}: {error}", error.setting or f"totals.{index}.field") from None
     for shown, states in groups.values():
         results = (each.result(state) for each, state in zip(folds, states, strict=True))
-        yield dict(zip(names, (*shown, *results), strict=True))
+        yield dict(zip(names, (*map(_label, shown), *results), strict=True))
 
 
-def _groups_of(values: list[Any]) -> Any:
+def _label(value: Any) -> Any:
+    return (value.strip() or None) if type(value) is str else value
+
+
+def _groups_of(values: list[Any], ignore_case: bool) -> Iterable[tuple[tuple[Any, ...], Sequence[Any]]]:
     """Each group's key, with the values that stand for it."""
-    for value in values:
-        if type(value) is not str or not value:
-            break
-    else:
-        return ((key := tuple(values), key),)
-    choices = ([None] if is_missing(value) else value if isinstance(value, list) else [value] for value in values)
-    return {tuple(map(hashable, shown)): shown for shown in product(*choices)}.items()
+    if list not in map(type, values):
+        return ((tuple([evened(hashable(value), ignore_case) for value in values]), values),)
+    choices = ((value or [None]) if type(value) is list else [value] for value in values)
+    return {
+        tuple([evened(hashable(part), ignore_case) for part in shown]): shown for shown in product(*choices)
+    }.items()
 
 
 @node.each(

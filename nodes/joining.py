@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pipeloom.engine import ARRANGE, AnyField, Field, Item, PipeloomError, Setting, Stream, inherit, node
 from pipeloom.engine.errors import did_you_mean
 from pipeloom.engine.fields import paths_in
-from pipeloom.nodes.values.comparing import key_of
+from pipeloom.nodes.values.comparing import evened, key_of
 
 
 @node.stream(
@@ -75,14 +75,13 @@ def _shared_fields(items: Iterator[Item], other: Iterator[Item]) -> tuple[list[F
 def _key(fields: Sequence[Field], ignore_case: bool) -> Callable[[Item], Hashable]:
     exact = key_of(fields)
 
-    def evened(part: Any) -> Any:
-        return ((part.casefold() if ignore_case else part).strip() or None) if type(part) is str else part
-
     def several(item: Item) -> Hashable:
         parts: Any = exact(item)
-        return None if parts is None or None in (parts := tuple(map(evened, parts))) else parts
+        return (
+            None if parts is None or None in (parts := tuple([evened(part, ignore_case) for part in parts])) else parts
+        )
 
-    return several if len(fields) > 1 else lambda item: evened(exact(item))
+    return several if len(fields) > 1 else lambda item: evened(exact(item), ignore_case)
 
 
 def _having(other: Stream, fields: Sequence[Field]) -> Iterator[Item]:

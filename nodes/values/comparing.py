@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
 from numbers import Number
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pipeloom.engine import Field, Item, PipeloomError, Setting, as_text
 
@@ -100,6 +101,13 @@ def hashable(value: Any) -> Hashable:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return as_text(value) if isinstance(value, Number | str) or not isinstance(value, Hashable) else value
+
+
+def evened(key: Hashable, ignore_case: bool) -> Hashable:
+    """A key without the differences that nobody sees: spaces around it, and how its accents are encoded."""
+    if type(key) is not str:
+        return key
+    return normalize("NFC", key.casefold() if ignore_case else key).strip() or None
 
 
 def key_of(fields: Sequence[Field]) -> Callable[[Item], Hashable]:

@@ -69,6 +69,12 @@ def test_groups_by_list_elements_and_by_missing_values():
     assert list(n.items([]) | n.group()) == [{"count": 0}]
 
 
+def test_labels_that_look_the_same_are_one_group():
+    rows = n.items([{"shop": shop} for shop in (" Café ", "Cafe\u0301", "CAFÉ", " ", None)])
+    assert [tuple(row.values()) for row in rows | n.group(by=["shop"])] == [("Café", 2), ("CAFÉ", 1), (None, 2)]
+    assert [row["count"] for row in rows | n.group(by=["shop"], ignore_case=True)] == [3, 2]
+
+
 @needs_corpus
 def test_the_iris_pipeline(tmp_path):
     flow = (
