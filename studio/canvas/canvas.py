@@ -48,6 +48,7 @@ class Canvas(Viewport):
         document.changed.connect(self._show_flow)
         document.selection_changed.connect(self._show_selection)
         results.changed.connect(self._show_results)
+        self.zoomed.connect(self.drawing.set_zoom)
         theme.changed.connect(self._recolour)
         self.drawing.show_flow()
         self.drawing.show_results()

@@ -61,8 +61,6 @@ class Port(PortItem):  # type: ignore[misc]
         return QRectF(-PORT_REACH, -PORT_REACH, 2 * PORT_REACH, 2 * PORT_REACH)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        if painter.worldTransform().m11() < FLAT_BELOW:
-            return
         colour = theme["accent" if self.hovered else "value" if self.carries_value else "wire"]
         painter.setPen(QPen(colour, 1.6))
         painter.setBrush(colour if self.connected_pipes else theme["card"])
@@ -75,6 +73,8 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
     def __init__(self, id: str) -> None:
         super().__init__()
         self.id = id
+        self._is_flat = False
+        self._bounds = QRectF()
         self.width, self.height = CARD_WIDTH, CARD_HEIGHT
         self.face, self.status, self.ports = Face(), Status(), Ports((), (), ())
         self.inputs: dict[str, Port] = {}
@@ -95,10 +95,19 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             self.scene().removeItem(port)
         self.ports = ports
         self.height = CARD_HEIGHT + len(ports.settings) * SETTING_ROW + 4 * bool(ports.settings)
+        self._bounds = self.body.adjusted(-8, -20, 28, 20)  # room for the shadow and the ports' names
         self.inputs = self._spread(ports.inputs, is_input=True)
         self.outputs = self._spread(ports.outputs, is_input=False)
         for index, name in enumerate(ports.settings):
             self.inputs[name] = Port(self, name, True, True, QPointF(0, CARD_HEIGHT + (index + 0.5) * SETTING_ROW))
+        self.set_flat(self._is_flat)
+
+    def set_flat(self, is_flat: bool) -> None:
+        """A flat box is quicker to paint than to cache."""
+        self._is_flat = is_flat
+        self.setCacheMode(self.CacheMode.NoCache if is_flat else self.CacheMode.DeviceCoordinateCache)
+        for port in self.all_ports:
+            port.setVisible(not is_flat)
         self.update()
 
     def _spread(self, names: tuple[str, ...], is_input: bool) -> dict[str, Port]:
@@ -122,7 +131,7 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             port.update()
 
     def boundingRect(self) -> QRectF:
-        return self.body.adjusted(-8, -20, 28, 20)
+        return self._bounds
 
     def shape(self) -> QPainterPath:
         path = QPainterPath()
@@ -131,7 +140,7 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         is_wrong = self.status.role == "error"
-        if painter.worldTransform().m11() < FLAT_BELOW:
+        if self._is_flat:
             role = "text" if self.isSelected() else "error" if is_wrong else ""
             painter.fillRect(self.body, theme[role] if role else tile_colour(self.face.node_type))
             return

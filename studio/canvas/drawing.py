@@ -9,7 +9,7 @@ from pipeloom.engine.checking.step import NO_INPUT
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.flow.model import Wire
-from pipeloom.studio.canvas.cards import Card, Face, Status
+from pipeloom.studio.canvas.cards import FLAT_BELOW, Card, Face, Status
 from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.layout import positions
@@ -21,6 +21,7 @@ from pipeloom.studio.preview.results import Results
 class Drawing:
     def __init__(self, scene: QGraphicsScene, document: Document, results: Results) -> None:
         self._scene, self._document, self._results = scene, document, results
+        self._is_flat = False
         self.cards: dict[str, Card] = {}
         self.wires: dict[Wire, WireItem] = {}
 
@@ -43,6 +44,7 @@ class Drawing:
         for id, place in positions(flow).items():
             if id not in self.cards:
                 self.cards[id] = Card(id)
+                self.cards[id].set_flat(self._is_flat)
                 self._scene.addItem(self.cards[id])
             card, face = self.cards[id], self._face(id, incoming[id])
             if card.ports != ports[id]:
@@ -78,6 +80,12 @@ class Drawing:
     def show_results(self) -> None:
         for id, card in self.cards.items():
             card.dress(card.face, self._status(id))
+
+    def set_zoom(self, zoom: float) -> None:
+        if self._is_flat != (zoom < FLAT_BELOW):
+            self._is_flat = zoom < FLAT_BELOW
+            for card in self.cards.values():
+                card.set_flat(self._is_flat)
 
     def repaint(self) -> None:
         for card in self.cards.values():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import reduce
 
 from NodeGraphQt.widgets.viewer import NodeViewer
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QBrush, QNativeGestureEvent, QPainter, QPixmap, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView
 
@@ -17,6 +17,7 @@ MARGIN = 36
 
 
 class Viewport(NodeViewer):  # type: ignore[misc]
+    zoomed = Signal(float)
     zoom = 1.0
     _scene_range: QRectF
 
@@ -38,6 +39,7 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[1])
         self._scene_range = QRectF(QPointF(), QSizeF(self.viewport().size()) / self.zoom)
         self._scene_range.moveCenter(centre)
+        self.zoomed.emit(self.zoom)
         self._update_scene()
 
     def pan(self, pixels: QPointF) -> None:

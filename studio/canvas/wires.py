@@ -60,4 +60,4 @@ class WireItem(PipeItem):  # type: ignore[misc]
         return QPainterPathStroker(QPen(Qt.GlobalColor.black, GRIP)).createStroke(self.path())
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        painter.strokePath(self.path(), self.pen())
+        painter.strokePath(self.path(), self.pen())  # Qt's own would draw a box around a selected wire

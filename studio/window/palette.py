@@ -35,6 +35,7 @@ class Entry(QTreeWidgetItem):
         super().__init__([node_type.title])
         self.node_type = node_type
         self.setIcon(0, tile(node_type))
+        self.setSizeHint(0, QSize(0, 28))
         self.setToolTip(0, tooltip(node_type.help.partition("\n\n")[0]))
 
 
