@@ -1,6 +1,7 @@
 """Addresses (URLs and paths), and whether the flow or mere data named them."""
 
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,11 @@ def is_private(host: str) -> bool:
         return not ip_address(host).is_global
     except ValueError:
         return "." not in host or host.endswith((".localhost", ".local", ".lan", ".internal", ".home.arpa"))
+
+
+def locate_database(address: Named, folder: Path) -> Named:
+    """A server's URL as it is; an SQLite file, however it is spelled, as an absolute path."""
+    return locate(type(address)(re.sub(r"(?i)^\s*sqlite[\w+]*:///", "", address)), folder)
 
 
 def locate(address: Named, folder: Path) -> Named:

@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from pipeloom.engine.checking.calls import check_calls
 from pipeloom.engine.checking.settings import UNKNOWN, Late, Preparer
 from pipeloom.engine.checking.step import NO_INPUT, Step
 from pipeloom.engine.declaring.library import library
@@ -101,7 +102,7 @@ def _check_step(
     problems = [problem for wire in wires if (problem := step.connect(wire, plan.steps.get(wire.source)))]
     if kind.needs_items and all(wire.target_port != MAIN for wire in wires):
         step.takes_outer_items = takes_items or kind.role == "incoming"
-        if not step.takes_outer_items:
+        if not (step.takes_outer_items or kind.stands_alone):
             problems.append(Problem(NO_INPUT))
     problems += [Problem(f'nothing is wired into "{port}"') for port in kind.inputs[1:] if port not in step.feeds]
     wired = dict.fromkeys(step.wired, UNKNOWN)
@@ -110,7 +111,9 @@ def _check_step(
     elif kind.kind == "value" and not step.gives_value and not (step.node.settings.get("to") or "to" in wired):
         problems.append(Problem("must be set when items are wired in", setting="field" if kind.subject else "to"))
         wired |= {kind.subject: UNKNOWN} if kind.subject else {}
-    per_item = kind.is_called_per_item and (step.gets_items or kind.needs_items or takes_items)
+    per_item = kind.is_called_per_item and (
+        step.gets_items or takes_items or (kind.needs_items and not kind.stands_alone)
+    )
     sub_flow = partial(_plan_sub_flow, step, within, problems)
     preparer = Preparer(plan.flow.folder, wired, per_item=per_item, sub_flow=sub_flow)
     prepared = preparer.parts(kind.shape, step.node.settings)
@@ -126,6 +129,8 @@ def _check_step(
     for sub_plan in step.sub_plans.values():
         for sub_step in sub_plan.to_run():
             step.may |= sub_step.may
+    problems += check_calls(step) if step.sub_plans else ()
+    problems += kind.check_uses(step.uses) if kind.check_uses else ()
     try:
         problems += kind.check(step.settings) if kind.check else ()
     except PipeloomError as error:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pipeloom.engine.addresses import Named, is_url
 from pipeloom.engine.checking.values import convert
-from pipeloom.engine.declaring.shapes import PerItem, Role, Shape
+from pipeloom.engine.declaring.shapes import PerItem, Role, Shape, Use
 from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
 from pipeloom.engine.escaping import LOOKS_LIKE_HTML, in_html, in_path, in_url
-from pipeloom.engine.fields import ABSENT, shorten
+from pipeloom.engine.fields import ABSENT, as_text, shorten
 from pipeloom.engine.items import Item
 from pipeloom.engine.templates import Template, Variables, compile_template, template_in
 
@@ -24,14 +24,6 @@ class Late(NamedTuple):
 
 UNKNOWN = Late(lambda _: None)
 """Before a run: what a wire or an input will give. Also stands for a value that failed its check."""
-
-
-class Use(NamedTuple):
-    """One plain setting, however deep. `value` is its prepared constant, its Template, or UNKNOWN for a wire."""
-
-    path: str
-    shape: Shape
-    value: Any
 
 
 @dataclass
@@ -186,6 +178,10 @@ def settling(parts: dict[Any, Any]) -> Callable[[Item], dict[Any, Any]] | None:
 
 
 def _renderer(shape: Shape, template: Template, variables: Variables) -> Callable[[Item], Any]:
+    if shape.role is Role.DATABASE and not _reads_data(template, variables):
+        is_server = "://" in template.literal_text and not template.text.startswith("sqlite")
+        render = template.renderer(variables, in_url if is_server else in_path)
+        return lambda item: Named(as_text(render(item)))
     if template.is_one_placeholder or shape.role is Role.CODE:
         return template.renderer(variables)
     if shape.role not in (Role.SOURCE, Role.DESTINATION, Role.ENDPOINT):
@@ -195,6 +191,11 @@ def _renderer(shape: Shape, template: Template, variables: Variables) -> Callabl
         return as_url
     if shape.role is Role.DESTINATION:
         return lambda item: Named(as_path(item))
-    if template.per_item or any(type(variables["inputs"].get(name)) is str for name in template.keys["inputs"]):
-        return as_url  # made from data or a visitor's text, so never a path
+    if _reads_data(template, variables):
+        return as_url  # never a path
     return lambda item: url if is_url(url := as_url(item)) else Named(as_path(item))
+
+
+def _reads_data(template: Template, variables: Variables) -> bool:
+    """Whether it reads an item or a visitor's text."""
+    return template.per_item or any(type(variables["inputs"].get(name)) is str for name in template.keys["inputs"])

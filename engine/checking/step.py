@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from pipeloom.engine.checking.settings import Use
 from pipeloom.engine.declaring.node_type import May, NodeType
+from pipeloom.engine.declaring.shapes import Use
 from pipeloom.engine.errors import Problem, did_you_mean
 from pipeloom.engine.flow.model import AFTER, MAIN, Node, Wire
 from pipeloom.engine.templates import Template

@@ -4,7 +4,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from pipeloom.engine.addresses import Named, is_url, locate, marked
+from pipeloom.engine.addresses import Named, is_url, locate, locate_database, marked
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.escaping import in_path
@@ -75,6 +75,10 @@ def _for_role(shape: Shape, value: Any, folder: Path, written: bool) -> str:
         raise PipeloomError("is empty")
     if shape.role in (Role.FIELD, Role.ANY_FIELD):
         return Field(text)
+    if shape.role is Role.DATABASE:
+        if not isinstance(text, Named):
+            raise PipeloomError("came from data, but only the flow or its user may name a database")
+        return locate_database(text, folder)
     if shape.role is Role.ENDPOINT:
         return type(text)(text.strip())
     if shape.role is Role.DESTINATION:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
 
-from pipeloom.engine.declaring.shapes import REQUIRED, AnyField, Setting, Shape, setting_name, shape_of
+from pipeloom.engine.declaring.shapes import REQUIRED, AnyField, Setting, Shape, Use, setting_name, shape_of
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.fields import Field
 from pipeloom.engine.flow.model import MAIN, Flow
@@ -83,8 +83,10 @@ class NodeType:
     may: May | Callable[[Mapping[str, Any]], May] = May.NOTHING
     outputs: tuple[str, ...] = ()
     """Ports beside the main one."""
-    parallel: bool = False
-    """Whether items are worked on the pool. Nodes that fetch, send or run a command always are."""
+    parallel: bool | Callable[[Mapping[str, Any]], bool] = False
+    """Whether items are worked on the pool. They are if it fetches or sends, unless a function of its settings says."""
+    stands_alone: bool = False
+    """Whether it also runs with nothing wired in. An `each` node then gets one empty item."""
     paced: bool = False
     """Whether a source waits between its items, so that nothing may read ahead of it."""
     reads: Literal["as asked", "all", "some"] = "as asked"
@@ -93,6 +95,8 @@ class NodeType:
     role: Literal["input", "output", "incoming"] | None = None
     check: Callable[[Mapping[str, Any]], Iterable[Problem]] | None = None
     """Finds problems across settings before a run. It gets those whose values are known by then."""
+    check_uses: Callable[[Sequence[Use]], Iterable[Problem]] | None = None
+    """Finds problems with where settings come from: a constant, a template or a wire."""
 
     def __call__(self, *arguments: Any, **settings: Any) -> Flow:
         from pipeloom.engine.flow.composing import single

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, Generic, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
@@ -39,6 +39,7 @@ class Role(Enum):
     SOURCE = "source"
     DESTINATION = "destination"
     ENDPOINT = "endpoint"
+    DATABASE = "database"
     CODE = "code"
     ARGUMENT = "argument"
     FIELD = "field"
@@ -51,6 +52,8 @@ Destination = Annotated[str, Role.DESTINATION]
 """A path to write."""
 Endpoint = Annotated[str, Role.ENDPOINT]
 """A URL that data is sent to."""
+Database = Annotated[str, Role.DATABASE]
+"""The URL of a database, or the path of an SQLite file, which the node gets as an absolute path."""
 Code = Annotated[str, Role.CODE]
 """A script, a statement or an argument of a command: the user trusts its exact text."""
 Argument = Annotated[Any, Role.ARGUMENT]
@@ -105,6 +108,14 @@ class Shape:
         head, _, rest = path.partition(".")
         part = self.parts.get(head) or (self.element if self.kind == "mapping" or head.isdecimal() else None)
         return part.at(rest) if part and rest else part
+
+
+class Use(NamedTuple):
+    """One plain setting, however deep. `value` is its prepared constant, its Template, or UNKNOWN for a wire."""
+
+    path: str
+    shape: Shape
+    value: Any
 
 
 def setting_name(parameter: str) -> str:

@@ -13,7 +13,7 @@ from pipeloom.engine.addresses import host_of, is_url
 from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.engine.declaring.shapes import SubFlow
+from pipeloom.engine.declaring.shapes import SubFlow, Use
 from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity, TrustNeeded
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.runtime import Pending
@@ -40,6 +40,16 @@ class Context:
         self._making = RLock()
         self.node = execution.prefix + step.id
         """The node's id, after those of the nodes that run its sub-flow: `loop/fetch`."""
+
+    @property
+    def gets_items(self) -> bool:
+        """Whether a stream is wired in, even an empty one."""
+        return self._step.gets_items
+
+    @property
+    def uses(self) -> list[Use]:
+        """Where its settings come from."""
+        return self._step.uses
 
     @property
     def folder(self) -> Path:
@@ -86,6 +96,10 @@ class Context:
         """Refuse something that only shows during the run, unless the flow is trusted."""
         if not self._runtime.permit.trusted:
             raise TrustNeeded(f"{action} needs trust. {HOW_TO_TRUST}")
+
+    def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
+        """One object for all who ask by this key, in sub-flows too. It is closed when the run ends, however it ends."""
+        return self._runtime.shared(key, make)
 
     def check_read(self, path: str) -> None:
         """Refuse a file or folder that the flow may not read, for a node that looks at one without opening it."""
@@ -135,7 +149,7 @@ class Context:
 
     def on_success(self, pending: Pending) -> None:
         """Have a change committed when the run succeeds or an `after` wire waits for it, and aborted otherwise."""
-        self._runtime.defer(self.node, pending)
+        self._runtime.defer(self.node, pending, f"{self._execution.scope}{self._step.id}/")
 
     def map(self, function: Callable[[T], R], values: Iterable[T], url: Callable[[T], str] = str) -> Iterator[R]:
         """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""
@@ -158,7 +172,7 @@ class Context:
     def run_flow(self, flow: SubFlow, items: Stream = (), inputs: Mapping[str, Any] | None = None) -> Iterator[Item]:
         """Run a sub-flow on some items, as part of this run."""
         assert isinstance(flow, Plan)
-        return self._execution.inner(flow, f"{self.node}/", items, inputs or {}).items()
+        return self._execution.run_inner(self._step, flow, items, inputs or {})
 
     def _report(self, message: str, setting: str, severity: Severity) -> None:
         self._runtime.report(Problem(message, self.node, setting, severity=severity))

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from pipeloom.engine.about import About
@@ -18,10 +19,20 @@ from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.outlet import Outlet
 from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.task import Task
+from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Watcher
 from pipeloom.engine.templates import now_variable
 
 NODES_PER_STACK = 60
+SERIALS = count()
+
+
+class Repeats:
+    """What all the runs of one node's sub-flows share, however deep they lie."""
+
+    def __init__(self) -> None:
+        self.watches: dict[Step, FieldWatch] = {}
+        self.settings: dict[Step, dict[str, Any]] = {}
 
 
 class Execution:
@@ -35,12 +46,16 @@ class Execution:
         items: Stream = (),
         *,
         prefix: str = "",
+        scope: str = "",
+        repeats: Repeats | None = None,
         watchers: Sequence[Watcher] = (),
         everything: bool = False,
     ) -> None:
         for name in given.keys() - plan.inputs.keys():
             raise InvalidFlow(Problem(f'the flow has no input "{name}".{did_you_mean(name, plan.inputs)}'))
         self.runtime, self.plan, self.given, self.prefix, self.watchers = runtime, plan, given, prefix, watchers
+        self.scope, self.repeats = scope, repeats
+        self.inner_repeats: dict[Step, Repeats] = {}
         self.variables: dict[str, dict[str, Any]] = {"inputs": {}, "now": now_variable(runtime.started)}
         self.tasks: dict[str, Task] = {}
         self._everything = everything
@@ -48,14 +63,20 @@ class Execution:
         steps = [step for step in plan.steps.values() if step.id not in plan.blocked] if everything else plan.to_run()
         self._awaited = {wire.source for step in steps for wire in step.after}
         self._kept = self._awaited | {step.id for step in steps if everything or step.is_root}
-        self._paced = plan.flow.downstream(*(step.id for step in steps if step.type.paced))
         self._owners: dict[Outlet, Task] = {}
         self._join(steps, items)
 
-    def inner(self, plan: Plan, prefix: str, items: Stream, inputs: Mapping[str, Any]) -> Execution:
-        execution = Execution(self.runtime, plan, inputs, items, prefix=prefix)
-        execution.read_inputs()
-        return execution
+    def run_inner(self, step: Step, plan: Plan, items: Stream, inputs: Mapping[str, Any]) -> Iterator[Item]:
+        """Run a sub-flow of a node. If it fails, what it wrote is given up, even if the run goes on."""
+        repeats = self.repeats or self.inner_repeats.setdefault(step, Repeats())
+        prefix, scope = f"{self.prefix}{step.id}/", f"{self.scope}{step.id}/{next(SERIALS)}/"
+        try:
+            execution = Execution(self.runtime, plan, inputs, items, prefix=prefix, scope=scope, repeats=repeats)
+            execution.read_inputs()
+            yield from execution.items()
+        except Exception:
+            self.runtime.abort(scope)
+            raise
 
     def _join(self, steps: list[Step], items: Stream) -> None:
         ports: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -117,6 +138,10 @@ class Execution:
                 found.update(wire.source for wires in step.feeds.values() for wire in wires)
         return found
 
+    @cached_property
+    def _paced(self) -> set[str]:
+        return self.plan.flow.downstream(*(id for id, task in self.tasks.items() if task.step.type.paced))
+
     def is_paced(self, step: Step) -> bool:
         return step.id in self._paced
 
@@ -177,7 +202,7 @@ class Execution:
         """Run a node to its end, and make what it and the nodes before it wrote take effect."""
         self.tasks[id].outlet.drain()
         finished = [each for each in self.plan.upstream(id) if self.tasks[each].stats.state == "done"]
-        self.runtime.commit(self.prefix + each for each in finished)
+        self.runtime.commit(f"{self.scope}{each}/" for each in finished)
 
     def release(self, task: Task) -> None:
         """A node has ended: stop whatever worked only for it. A queue keeps long chains from recursing."""

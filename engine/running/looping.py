@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.declaring.node_type import FAILED, Route
-from pipeloom.engine.errors import Cancelled, NoAnswer, PipeloomError, Unreachable
+from pipeloom.engine.errors import Cancelled, NoAnswer, PipeloomError, Problem, Unreachable
 from pipeloom.engine.fields import shorten
 from pipeloom.engine.items import Item, inherit
 from pipeloom.engine.running.outlet import Routed
@@ -24,6 +24,20 @@ OUTCOMES = {"skip": "skipped", "keep": "kept as it was", "route": f'sent to "{FA
 
 
 def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
+    stats = task.stats
+    try:
+        yield from _each(task, items, apply)
+        if stats.received == 1 and (silence := task.first_silence):
+            task.first_silence = None
+            raise NoAnswer(replace(silence, item=""))
+    finally:
+        if task.first_silence:
+            _report(task, task.first_silence, "skip")
+    if stats.failed and stats.failed == stats.received and task.on_no_answer == "skip" and task.only_unreachable:
+        raise NoAnswer(task.problem(PipeloomError(f"none of its {stats.failed} items got an answer")))
+
+
+def _each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
     stats, clock, watched, ports = task.stats, perf_counter, bool(task.watchers), task.side_ports
     for stats.received, item in enumerate(items, 1):
         start = clock()
@@ -45,8 +59,6 @@ def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
                 yield Routed(result.port, item)
         else:
             yield from _spread(task, item, result)
-    if stats.failed and stats.failed == stats.received and task.on_error == "skip" and task.only_unreachable:
-        raise NoAnswer(task.problem(PipeloomError(f"none of its {stats.failed} items got an answer")))
 
 
 def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[[Item], str]) -> Iterator[Any]:
@@ -107,8 +119,12 @@ def _spread(task: Task, item: Item, result: Any) -> Iterator[Any]:
             watcher.dropped(task.step.id, item, "gave no items")
 
 
+def _report(task: Task, problem: Problem, policy: str) -> None:
+    task.runtime.report(replace(problem, message=f"{problem.message} ({OUTCOMES[policy]})", severity="partial"))
+
+
 def _failed(task: Task, item: Item, error: Exception) -> Iterator[Any]:
-    stats, policy = task.stats, task.on_error
+    stats, policy = task.stats, task.on_no_answer if isinstance(error, NoAnswer) else task.on_error
     label = next((item[key] for key in ("title", "name", "link", "url", "id") if item.get(key)), None)
     failure = task.failure(error, f"item {stats.received}" + (f" {shorten(label, 40)}" if label else ""))
     if policy == "stop":
@@ -116,7 +132,10 @@ def _failed(task: Task, item: Item, error: Exception) -> Iterator[Any]:
     stats.failed += 1
     task.only_unreachable &= isinstance(error, Unreachable | NoAnswer)
     problem = failure.problem
-    task.runtime.report(replace(problem, message=f"{problem.message} ({OUTCOMES[policy]})", severity="partial"))
+    if task.execution.repeats and stats.received == 1 and policy == "skip" and task.only_unreachable:
+        task.first_silence = problem
+    else:
+        _report(task, problem, policy)
     for watcher in task.watchers:
         watcher.failed(task.step.id, item, problem.message)
     if policy == "keep":

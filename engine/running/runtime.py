@@ -1,10 +1,11 @@
 """What all the nodes of one run share, those of its sub-flows included."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from pipeloom.engine.about import About
 from pipeloom.engine.errors import PipeloomError, Problem, RunFailed, explain
@@ -16,6 +17,7 @@ from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import State, Store
 from pipeloom.engine.trust.permit import Permit
 
+T = TypeVar("T")
 PROBLEMS_KEPT = 1000
 
 
@@ -55,7 +57,9 @@ class Runtime:
         self.partial = False
         self.committed: list[str] = []
         self._on_problem = on_problem
-        self._pending: dict[Pending, str] = {}
+        self._pending: dict[Pending, tuple[str, set[str]]] = {}
+        self._shared: dict[Hashable, Any] = {}
+        self._closing = ExitStack()
         self._lock = threading.RLock()
 
     def redact(self, problem: Problem) -> Problem:
@@ -71,18 +75,25 @@ class Runtime:
                 self.problems[problem] = None
             self._on_problem(problem)
 
-    def defer(self, node: str, pending: Pending) -> None:
+    def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
         with self._lock:
-            self._pending.setdefault(pending, node)
+            if key not in self._shared:
+                self._shared[key] = self._closing.enter_context(make())
+            return self._shared[key]  # type: ignore[no-any-return]
+
+    def defer(self, node: str, pending: Pending, scope: str = "") -> None:
+        """`scope` tells one run of a sub-flow from the next: `loop/7/write/`."""
+        with self._lock:
+            self._pending.setdefault(pending, (node, set()))[1].add(scope)
             if self.cancelled.is_set():  # a worker got here after the run ended
                 self.abort()
 
-    def commit(self, nodes: Iterable[str] | None = None) -> None:
-        """Make the changes of these nodes and of their sub-flows take effect; by default, all."""
-        within = None if nodes is None else tuple(f"{node}/" for node in nodes)
+    def commit(self, scopes: Iterable[str] = ("",)) -> None:
+        """Make the changes within these scopes take effect; by default, all."""
+        within = tuple(scopes)
         with self._lock:
-            for pending, node in list(self._pending.items()):
-                if within is None or f"{node}/".startswith(within):
+            for pending, (node, owners) in list(self._pending.items()):
+                if any(owner.startswith(within) for owner in owners):
                     try:
                         pending.commit()
                     except (PipeloomError, OSError) as error:
@@ -90,13 +101,17 @@ class Runtime:
                     del self._pending[pending]
                     self.committed.append(pending.label)
 
-    def abort(self) -> None:
+    def abort(self, scope: str = "") -> None:
+        """Give up the changes that belong to this scope alone; by default, all."""
         with self._lock:
-            while self._pending:
-                self._pending.popitem()[0].abort()
+            for pending, (_, owners) in reversed(list(self._pending.items())):
+                if all(owner.startswith(scope) for owner in owners):
+                    del self._pending[pending]
+                    pending.abort()
 
     def close(self) -> None:
         self.pool.close()
         self.abort()
+        self._closing.close()
         self.http.close()
         self.store.close()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
 from pipeloom.engine.running.pool import Job
-from pipeloom.engine.running.typos import watch_fields
+from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Stats
 from pipeloom.engine.spool import Spool
 
@@ -41,6 +41,8 @@ class Task:
         self.side_ports = side_ports
         self.on_error: str = step.settings.get("on_error", "stop")
         self.only_unreachable = True
+        self.first_silence: Problem | None = None
+        """In a sub-flow, a first item that got no answer. If it is the only one, the outer node reports it."""
         self.readers: dict[str, list[Reader]] = {}
         self._value: Any = None
         self._early: Job[Stream] | None = None
@@ -64,6 +66,13 @@ class Task:
             self._stream.close()
         if self.stats.state in ("waiting", "running"):
             self.stats.state = "stopped"
+
+    @cached_property
+    def on_no_answer(self) -> str:
+        """Unless told otherwise, a node treats a dead source in its sub-flow as a network node would."""
+        if "on_error" in self.step.node.settings or not self.step.sub_plans:
+            return self.on_error
+        return "keep" if self.step.settings.get("to") else "skip"
 
     def problem(self, error: Exception, item: str = "") -> Problem:
         return self.runtime.redact(Problem(explain(error), self.context.node, getattr(error, "setting", ""), item))
@@ -90,6 +99,9 @@ class Task:
             for wire in self.step.after:
                 self.execution.complete(wire.source)
             yield from self._work()
+            if repeats := self.execution.inner_repeats.get(self.step):
+                for watch in list(repeats.watches.values()):
+                    watch.conclude()
             self.stats.state = "done"
         except Exception as error:
             failure = self.outlet.error = self.failure(error)
@@ -112,6 +124,8 @@ class Task:
             return self._giving(lambda: self._evaluate(settings))
         if kind.works_per_item and self.step.gets_items:
             return self._loop(settings)
+        if kind.kind == "each":
+            return for_each(self, [{}], self._applier(settings))
         if kind.kind == "source":
             return self._giving(lambda: self._produce(settings))
         streams = [self._metered(self._input(port)) for port in kind.inputs]
@@ -121,6 +135,8 @@ class Task:
 
     def settings(self) -> dict[str, Any]:
         step, execution = self.step, self.execution
+        if execution.repeats and step in execution.repeats.settings:
+            return execution.repeats.settings[step]
         wired = {path: execution.tasks[wire.source].value() for path, wire in step.wired.items()}
         if step.type.subject and step.gets_items and (field := wired.get("field") or step.settings.get("field")):
             wired[step.type.subject] = Late(Field(field).get)
@@ -133,6 +149,8 @@ class Task:
         if step.wired or any(step.template_keys("inputs")):  # what could not be checked before the run
             for problem in preparer.problems:
                 self._report(problem)
+        elif execution.repeats:
+            execution.repeats.settings[step] = settings
         return settings
 
     def _bound(self, settings: Mapping[str, Any]) -> Callable[..., Any]:
@@ -145,7 +163,7 @@ class Task:
 
     def _produce(self, settings: Mapping[str, Any]) -> Stream:
         produce: Callable[[], Stream] = self._bound(settings)
-        for watcher in self.watchers:
+        for watcher in () if self.step.sub_plans else self.watchers:
             produce = partial(watcher.source, self.step, settings, produce)
         return produce()
 
@@ -178,7 +196,10 @@ class Task:
     def _loop(self, settings: dict[str, Any]) -> Iterator[Any]:
         step, items = self.step, self._input(MAIN)
         apply = self._applier(settings)
-        if not (step.type.parallel or step.may & SLOW) or self.execution.is_paced(step):
+        parallel = step.type.parallel
+        if not (parallel(settings) if callable(parallel) else parallel or step.may & SLOW) or self.execution.is_paced(
+            step
+        ):
             return for_each(self, items, apply)
         roles = (Role.SOURCE, Role.ENDPOINT)
         address = next((settings[name] for name, part in step.type.shape.parts.items() if part.role in roles), None)
@@ -209,7 +230,11 @@ class Task:
     def _input(self, port: str) -> Iterator[Item]:
         readers = self.readers.get(port, [])
         items = readers[0].items if len(readers) == 1 else self._concatenated(readers)
-        return watch_fields(items, self.step, self._report) if port == MAIN else items
+        if port != MAIN:
+            return items
+        watches = self.execution.repeats.watches if self.execution.repeats else {}
+        watch = watches.get(self.step) or watches.setdefault(self.step, FieldWatch(self.step, self._report))
+        return watch.watch(items, conclude=not self.execution.repeats)
 
     def _concatenated(self, readers: list[Reader]) -> Iterator[Item]:
         """Wire after wire. A source that gave no answer is named and passed over, unless all are such."""

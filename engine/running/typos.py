@@ -5,7 +5,7 @@ from itertools import chain
 
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.shapes import Role
-from pipeloom.engine.errors import Problem, did_you_mean, nearest
+from pipeloom.engine.errors import Problem, Severity, did_you_mean, nearest
 from pipeloom.engine.fields import Field, paths_in
 from pipeloom.engine.items import Item
 from pipeloom.engine.templates import Template
@@ -13,36 +13,48 @@ from pipeloom.engine.templates import Template
 ITEMS_SAMPLED = 200
 
 
-def watch_fields(items: Iterator[Item], step: Step, report: Callable[[Problem], None]) -> Iterator[Item]:
-    """The same items. Once every field has been seen, the watching costs nothing more."""
-    written = {use.value for use in step.uses if use.shape.role is Role.ANY_FIELD and isinstance(use.value, Field)}
-    unseen: dict[Field, str] = {}
-    for use in step.uses:
-        if isinstance(use.value, Template):
-            unseen |= dict.fromkeys(use.value.fields, use.path)
-        elif use.shape.role is Role.FIELD and isinstance(use.value, Field) and use.value not in written:
-            unseen[use.value] = use.path
-    unseen = {field: path for field, path in unseen.items() if field not in written}
-    return chain(_until_all_seen(items, unseen, report), items) if unseen else items
+class FieldWatch:
+    """The fields that one node reads and no item has had so far. In a sub-flow, one watch spans all its runs."""
 
+    def __init__(self, step: Step, report: Callable[[Problem], None]) -> None:
+        written = {use.value for use in step.uses if use.shape.role is Role.ANY_FIELD and isinstance(use.value, Field)}
+        unseen: dict[Field, str] = {}
+        for use in step.uses:
+            if isinstance(use.value, Template):
+                unseen |= dict.fromkeys(use.value.fields, use.path)
+            elif use.shape.role is Role.FIELD and isinstance(use.value, Field):
+                unseen[use.value] = use.path
+        self._unseen = {field: path for field, path in unseen.items() if field not in written}
+        self._present: dict[str, None] = {}
+        self._count = 0
+        self._report = report
 
-def _until_all_seen(
-    items: Iterator[Item], unseen: dict[Field, str], report: Callable[[Problem], None]
-) -> Iterator[Item]:
-    present: dict[str, None] = {}
-    count = 0
-    for count, item in enumerate(items, 1):
-        unseen = {field: path for field, path in unseen.items() if not field.is_in(item)}
-        if unseen and count <= ITEMS_SAMPLED:
-            present |= dict.fromkeys(paths_in(item))
-        yield item
-        if not unseen:
-            return
-    for field, path in unseen.items() if count else ():
-        # A feed may simply lack an optional field today, so only what looks like a slip of the hand stops the run.
-        severity = "error" if _is_slip(field, nearest(field, present)) else "warning"
-        hint = did_you_mean(field, [name for name in present if name.count(".") <= field.count(".")])
-        report(Problem(f'no item has the field "{field}".{hint}', setting=path, severity=severity))  # type: ignore[arg-type]
+    def watch(self, items: Iterator[Item], conclude: bool) -> Iterator[Item]:
+        """The same items. Once every field has been seen, the watching costs nothing more."""
+        return chain(self._until_all_seen(items, conclude), items) if self._unseen else items
+
+    def _until_all_seen(self, items: Iterator[Item], conclude: bool) -> Iterator[Item]:
+        unseen = self._unseen
+        for item in items:
+            self._count += 1
+            for field in list(unseen):
+                if field.is_in(item):
+                    unseen.pop(field, None)
+            if unseen and self._count <= ITEMS_SAMPLED:
+                self._present.update(dict.fromkeys(paths_in(item)))
+            yield item
+            if not unseen:
+                return
+        if conclude:
+            self.conclude()
+
+    def conclude(self) -> None:
+        present = list(self._present)
+        for field, path in list(self._unseen.items()) if self._count else ():
+            # A feed may simply lack an optional field today, so only what looks like a slip of the hand stops the run.
+            severity: Severity = "error" if _is_slip(field, nearest(field, present)) else "warning"
+            hint = did_you_mean(field, [name for name in present if name.count(".") <= field.count(".")])
+            self._report(Problem(f'no item has the field "{field}".{hint}', setting=path, severity=severity))
 
 
 def _is_slip(typed: str, known: str | None) -> bool:

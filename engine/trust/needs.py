@@ -1,26 +1,28 @@
 """Lists what a flow would do that its user has to agree to, without running it."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate
+from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate, locate_database
 from pipeloom.engine.checking.plan import Plan
-from pipeloom.engine.checking.settings import UNKNOWN, Use
+from pipeloom.engine.checking.settings import UNKNOWN
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.engine.declaring.shapes import Role
+from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.templates import Template
 from pipeloom.engine.trust.permit import is_within
 
-NeedKind = Literal["fetch", "private", "read", "leak", "secret", "write", "send", "code", "command"]
+NeedKind = Literal["fetch", "private", "read", "database", "leak", "secret", "write", "send", "code", "command"]
 WORDING: dict[NeedKind, str] = {
     "fetch": "fetch from {}",
     "private": "reach the private address {}",
     "read": "read {}",
+    "database": "query the database {}",
     "leak": "put a file's content into requests to {}",
     "secret": "use the secret {}",
     "write": "write {}",
@@ -29,6 +31,8 @@ WORDING: dict[NeedKind, str] = {
     "command": "run the command {}",
 }
 EFFECT_KINDS: dict[May, NeedKind] = {May.WRITE: "write", May.SEND: "send", May.CODE: "code", May.COMMAND: "command"}
+PASSWORD = re.compile(r"(://[^:/@]*:)(?!\{\{)\S+@")
+TARGETS = (Role.SOURCE, Role.ENDPOINT, Role.DESTINATION, Role.DATABASE, Role.CODE)
 URL_START = re.compile(r"https?://[^\s/?#{}\"'<>]+", re.IGNORECASE)
 
 
@@ -98,7 +102,9 @@ class Survey:
         for path in self._paths(step):
             if path != "-" and not is_within(path, self.folder):
                 yield "read", path
-        targets = self._described(step, Role.SOURCE, Role.ENDPOINT, Role.DESTINATION, Role.CODE) or step.type.title
+        targets = (self._command(step) if may & May.COMMAND else self._described(step, *TARGETS)) or step.type.title
+        if not may & May.WRITE and not all(self._is_own_database(step, use) for use in _with_role(step, Role.DATABASE)):
+            yield "database", targets
         for name, _ in step.template_keys("secrets"):
             yield "secret", f"{name} for {targets}"
         if fed_from_file and may & May.FETCH:
@@ -106,6 +112,25 @@ class Survey:
         for ability, kind in EFFECT_KINDS.items():
             if may & ability:
                 yield kind, (self._described(step, Role.DESTINATION) if kind == "write" else "") or targets
+
+    def _is_own_database(self, step: Step, use: Use) -> bool:
+        """Whether it is a file in the flow's folder, or one that the user has to give. No server is: a driver may log
+        in as the user, and its URL may name sockets and files."""
+        known = self._known(step, use)
+        if not isinstance(known, str):
+            return known is None
+        address = locate_database(Named(known), self.plan.flow.folder)
+        return "://" not in address and is_within(address, self.folder)
+
+    def _command(self, step: Step) -> str:
+        """As a shell would take it, so that it shows where each argument ends."""
+        return " ".join(
+            shlex.quote(self._describe(step, use))
+            if use.path[-1].isdecimal()
+            else f"(with {use.path}: {self._describe(step, use)})"
+            for use in _with_role(step, *TARGETS)
+            if use.value is not None
+        )
 
     def _reads_file(self, step: Step) -> bool:
         if any(
@@ -155,7 +180,10 @@ class Survey:
 
     def _described(self, step: Step, *roles: Role) -> str:
         """The settings with these roles, in words that change whenever what decides them changes."""
-        return " ".join(filter(None, (self._describe(step, use) for use in _with_role(step, *roles))))
+        texts = ((self._describe(step, use), use.shape.role) for use in _with_role(step, *roles))
+        return " ".join(
+            PASSWORD.sub(r"\1***@", text) if role is Role.DATABASE else text for text, role in texts if text
+        )
 
     def _describe(self, step: Step, use: Use) -> str:
         if isinstance(use.value, Template):
