@@ -31,6 +31,14 @@ class Setting:
     """Folded away in the inspector."""
     fixed: bool = False
     """Takes neither a wire nor a template."""
+    holds: Literal["secret", "folder", "json"] | None = None
+    """Picks the inspector's editor, where the type does not."""
+    words: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What the inspector calls those choices whose names do not read well."""
+    only_if: Callable[[Mapping[str, Any]], bool] | None = None
+    """Whether the inspector shows it, given the settings beside it."""
+    as_pattern: Callable[[Mapping[str, Any]], str] | None = None
+    """The regular expression that it amounts to, given it and the settings beside it. The inspector shows matches."""
 
 
 class Role(Enum):

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QScrollArea, QWidget
 
 from pipeloom.engine.declaring.library import library
@@ -20,6 +20,8 @@ from pipeloom.studio.preview.results import Results
 
 
 class Inspector(QScrollArea):
+    sub_flow_wanted = Signal(str, str)
+    """The node, and the path of its setting that holds the sub-flow to open."""
     _binding: Binding
     _shown: object
 
