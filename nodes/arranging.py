@@ -24,7 +24,7 @@ def _sort_summary(settings: Mapping[str, Any]) -> str:
 def sort(
     items: Stream,
     *,
-    by: Annotated[list[SortKey], Setting("Later fields settle ties", minimum=1)],
+    by: Annotated[list[SortKey], Setting("Later fields settle ties", label="Sort by", minimum=1)],
     day_first: DayFirst = None,
     decimal_comma: DecimalComma = None,
 ) -> Stream:
@@ -49,7 +49,10 @@ def sort(
     keywords="duplicates distinct dedupe",
 )
 def unique(
-    *, fields: Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, by identity")] = ()
+    *,
+    fields: Annotated[
+        Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")
+    ] = (),
 ) -> Callable[[Item], Item | Route]:
     """Keep the first of each set of equal items.
 
@@ -104,7 +107,9 @@ def merge(items: Stream) -> Stream:
     reads="all",
 )
 def count(
-    items: Stream, *, by: Annotated[Field | None, Setting("Count each value of this field apart")] = None
+    items: Stream,
+    *,
+    by: Annotated[Field | None, Setting("Count each value of this field apart", label="Count by")] = None,
 ) -> Stream:
     """Count the items, or how many there are of each value of a field.
 

@@ -19,15 +19,24 @@ def _input_summary(settings: Mapping[str, Any]) -> str:
 @node.value(group=INPUTS, summary=_input_summary, role="input", keywords="parameter argument variable ask")
 def input_(
     *,
-    name: Annotated[str, Setting("What -i and templates call it; by default the node's id", fixed=True)] = "",
-    kind: Annotated[Kind, Setting("What it must be. A list is typed with commas between", fixed=True)] = "text",
+    name: Annotated[
+        str, Setting("What templates and the command line call it; by default the node's id", fixed=True, advanced=True)
+    ] = "",
+    kind: Annotated[
+        Kind,
+        Setting(
+            "What it must be. A list is typed with commas between",
+            fixed=True,
+            words={"flag": "yes or no", "any": "anything"},
+        ),
+    ] = "text",
     default: Annotated[Any, Setting("Its value when none is given", fixed=True)] = None,
-    label: Annotated[str, Setting("What a form calls it", fixed=True)] = "",
+    label: Annotated[str, Setting("What the form calls it", fixed=True)] = "",
     ctx: Context,
 ) -> Any:
-    """One value that can differ from run to run: set by `-i NAME=VALUE`, a query parameter or a form.
+    """One value that can differ from run to run, such as a search word. Wire it into any setting.
 
-    Wire it into any setting, or write `{{ inputs.NAME }}` in a template.
+    A form, a query parameter or `-i NAME=VALUE` sets it. A template reads it as `{{ inputs.NAME }}`.
 
     >>> flow = n.items([{"n": 1}, {"n": 2}]) | n.limit(count=n.input("top", kind="number", default=2))
     >>> list(pipeloom.run(flow, inputs={"top": "1"}))
@@ -36,7 +45,7 @@ def input_(
     name = name or ctx.node.rpartition("/")[2]
     value = ctx.inputs.get(name, marked(default, Named))
     if value is None and name not in ctx.inputs:
-        raise PipeloomError(f'the input "{name}" has no default: give it a value, as in -i {name}=...')
+        raise PipeloomError(f'the input "{name}" has no default: give it a value (on the command line, -i {name}=...)')
     if value is None or kind == "any":
         return value
     if kind == "text":
@@ -60,7 +69,10 @@ def _check_items(settings: Mapping[str, Any]) -> Iterator[Problem]:
 
 @node.source(group=INPUTS, summary="{items}", icon="items", keywords="constant literal list data", check=_check_items)
 def items(
-    *, items: Annotated[Any, Setting("A list of objects", multiline=True, example='[{"title": "Hello"}]')] = ()
+    *,
+    items: Annotated[
+        Any, Setting("A list of objects, in JSON", multiline=True, holds="json", example='[{"title": "Hello"}]')
+    ] = (),
 ) -> Stream:
     """The given objects. Anything else in the list becomes `{"value": ...}`.
 

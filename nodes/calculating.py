@@ -20,9 +20,13 @@ def calculate(
     *,
     op: Annotated[
         Literal["add", "subtract", "multiply", "divide", "floor_divide", "modulo", "power", "mean", "min", "max"],
-        Setting("What to do with the two numbers"),
+        Setting(
+            "What to do with the two numbers",
+            label="Operation",
+            words={"floor_divide": "divide, rounding down", "modulo": "remainder", "mean": "average"},
+        ),
     ] = "add",
-    other: Annotated[Any, Setting("The second number")] = 0,
+    other: Annotated[Any, Setting("The second number", label="Other number")] = 0,
     places: Places = None,
     decimal_comma: DecimalComma = None,
     ctx: Context,
@@ -50,7 +54,7 @@ def convert(
     *,
     type: Annotated[
         Literal["number", "integer", "text", "boolean", "date", "list"],
-        Setting("What to make of it; integer drops the fraction"),
+        Setting("What to make of it; integer drops the fraction", label="Convert to", words={"boolean": "yes or no"}),
     ] = "number",
     places: Places = None,
     decimal_comma: DecimalComma = None,

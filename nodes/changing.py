@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pipeloom.engine import CHANGE, TEXT, AnyField, Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, node
 from pipeloom.engine.fields import ABSENT, find, shorten
-from pipeloom.nodes.values.patterns import Pattern
+from pipeloom.nodes.values.patterns import Find, IsRegex, Pattern
 
 
 @dataclass(frozen=True)
 class Renaming:
     field: Annotated[Field, Setting("The field to rename")]
-    to: Annotated[AnyField, Setting("Its new name")]
-    copy: Annotated[bool, Setting("Keep the old field too")] = False
+    to: Annotated[AnyField, Setting("Its new name", label="New name")]
+    copy: Annotated[bool, Setting("Copy the field rather than move it", label="Keep the old field too")] = False
 
 
 @node.each(
@@ -51,9 +51,9 @@ def rename(*, rules: Annotated[list[Renaming], Setting("The fields to rename", m
 @dataclass(frozen=True)
 class Replacement:
     field: Annotated[Field, Setting("The field to change")]
-    find: Annotated[str, Setting("The text or pattern to look for")]
-    with_: Annotated[PerItem[str], Setting("What to put there")] = PerItem.fixed("")  # noqa: RUF009
-    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False
+    find: Find
+    with_: Annotated[PerItem[str], Setting("What to put there", label="Replace with")] = PerItem.fixed("")  # noqa: RUF009
+    regex: IsRegex = False
     ignore_case: Annotated[bool, Setting("Match capitals and small letters alike", advanced=True)] = False
     first_only: Annotated[bool, Setting("Replace only the first match", advanced=True)] = False
 
@@ -200,9 +200,9 @@ def _only(holder: Any, paths: list[str]) -> Any:
 
 @dataclass(frozen=True)
 class TextReplacement:
-    find: Annotated[str, Setting("The text or pattern to look for")]
-    with_: Annotated[str, Setting("What to put there")] = ""
-    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False
+    find: Find
+    with_: Annotated[str, Setting("What to put there", label="Replace with")] = ""
+    regex: IsRegex = False
     ignore_case: Annotated[bool, Setting("Match capitals and small letters alike", advanced=True)] = False
     first_only: Annotated[bool, Setting("Replace only the first match", advanced=True)] = False
 

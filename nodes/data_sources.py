@@ -94,7 +94,9 @@ def fetch_json(
     *,
     source: Annotated[Source, Setting("A URL or file of JSON or JSON Lines", example="https://api.example/items")],
     path: Annotated[str, Setting("Where the items are: a dotted path or JMESPath", example="data.items")] = "",
-    next: Annotated[str, Setting("The path of the next page's URL or cursor", example="links.next")] = "",
+    next: Annotated[
+        str, Setting("The path of the next page's URL or cursor", label="Next page", example="links.next")
+    ] = "",
     paging: Annotated[
         Literal["next", "link_header", "page_number", "offset", "cursor"], Setting("How the next page is found")
     ] = "next",

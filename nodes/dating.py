@@ -10,7 +10,12 @@ from pipeloom.engine.fields import shorten
 from pipeloom.nodes.values.comparing import DayFirst, FieldReader, is_blank
 
 Zone = Annotated[
-    str, Setting("The result's time zone, and that of a date that names none (else UTC)", example="Europe/Berlin")
+    str,
+    Setting(
+        "The result's time zone, and that of a date that names none (else UTC)",
+        label="Time zone",
+        example="Europe/Berlin",
+    ),
 ]
 
 
@@ -21,12 +26,12 @@ Zone = Annotated[
     keywords="datebuilder date builder time now today ago strptime add shift zone",
 )
 def parse_date(
-    text: Annotated[Any, Setting("A date in any usual spelling", example="2 days ago")] = "now",
+    text: Annotated[Any, Setting("A date in any usual spelling", label="Date", example="2 days ago")] = "now",
     *,
     shift: Annotated[str, Setting("Move it by this much", example="-1 month 2 days")] = "",
     start_of: Annotated[
         Literal["minute", "hour", "day", "week", "month", "year"] | None,
-        Setting("Then go back to the start of this; a week starts on Monday"),
+        Setting("Then go back to the start of this; a week starts on Monday", words={"": "stay as it is"}),
     ] = None,
     zone: Zone = "",
     format: Annotated[str, Setting("Its exact spelling, in strptime codes", example="%d%m%Y", advanced=True)] = "",
@@ -62,7 +67,7 @@ def build_date(
     hour: Annotated[int, Setting("The hour", minimum=0, maximum=23)] = 0,
     minute: Annotated[int, Setting("The minute", minimum=0, maximum=59)] = 0,
     second: Annotated[int, Setting("The second", minimum=0, maximum=59)] = 0,
-    zone: Annotated[str, Setting("The time zone; UTC if empty", example="Europe/Berlin")] = "",
+    zone: Annotated[str, Setting("UTC if empty", label="Time zone", example="Europe/Berlin")] = "",
 ) -> datetime:
     """Make a date from its parts, such as a table's columns for year and month.
 
@@ -88,7 +93,9 @@ def format_date(
         Literal["long", "full", "medium", "short", "relative", "iso", "rfc822", "unix", "parts"],
         Setting('How to write it; relative is like "2 days ago", and parts gives an object'),
     ] = "long",
-    format: Annotated[str, Setting("A pattern of strftime codes, in place of the style", example="%d %B, %H:%M")] = "",
+    format: Annotated[
+        str, Setting("A pattern of strftime codes, in place of the style", advanced=True, example="%d %B, %H:%M")
+    ] = "",
     language: Annotated[str, Setting("The language to write in", example="de")] = "en",
     zone: Zone = "",
     day_first: DayFirst = None,

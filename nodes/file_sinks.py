@@ -20,7 +20,7 @@ from pipeloom.engine import (
     inherit,
     node,
 )
-from pipeloom.nodes.values.patterns import Pattern
+from pipeloom.nodes.values.patterns import Find, IsRegex, Pattern
 from pipeloom.nodes.writing.formats import Format, format_for
 
 FileFormat = Literal[Format, "text"]
@@ -70,10 +70,15 @@ def _check_write(settings: Mapping[str, Any]) -> Iterator[Problem]:
 def write_file(
     items: Stream,
     *,
-    path: Annotated[PerItem[Destination], Setting("With a template, each path gets its own file", example="out.csv")],
-    format: Annotated[FileFormat | None, Setting("Follows the path's extension if empty")] = None,
+    path: Annotated[
+        PerItem[Destination],
+        Setting("Where to write. With a template, each name gets its own file", label="File", example="out.csv"),
+    ],
+    format: Annotated[FileFormat | None, Setting("If automatic, it follows the file's extension")] = None,
     append: Annotated[bool, Setting("Add to the file rather than replace it")] = False,
-    text: Annotated[PerItem[str], Setting("Write this for each item, as plain text", multiline=True)] = NO_TEXT,
+    text: Annotated[
+        PerItem[str], Setting("Write this for each item, as plain text", advanced=True, multiline=True)
+    ] = NO_TEXT,
     header: Annotated[str, Setting("Text before the first item", multiline=True, advanced=True)] = "",
     footer: Annotated[str, Setting("Text after the last item", multiline=True, advanced=True)] = "",
     separator: Annotated[str, Setting("Between the cells of CSV, if not a comma", example=";", advanced=True)] = "",
@@ -115,9 +120,9 @@ def _by_path(items: Stream, path: PerItem[str]) -> Iterator[tuple[str, Stream]]:
 
 @dataclass(frozen=True)
 class Substitution:
-    find: Annotated[str, Setting("The text or pattern to look for")]
-    with_: Annotated[str, Setting("What to put there")] = ""
-    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False
+    find: Find
+    with_: Annotated[str, Setting("What to put there", label="Replace with")] = ""
+    regex: IsRegex = False
 
     def check(self) -> Iterator[Problem]:
         if not self.find:

@@ -17,7 +17,10 @@ from pipeloom.engine.services.http import shown
 def list_files(
     *,
     pattern: Annotated[
-        Source, Setting("A folder, or a path with * for any name and ** for any folders", example="reports/**/*.csv")
+        Source,
+        Setting(
+            "A folder, or a path with * for any name and ** for any folders", holds="folder", example="reports/**/*.csv"
+        ),
     ],
     optional: Annotated[bool, Setting("Finding no file is no error")] = False,
     ctx: Context,

@@ -19,7 +19,14 @@ def filter_(
     *,
     rules: Rules,
     match: Match = "all",
-    mode: Annotated[Literal["keep", "drop"], Setting("What to do with items that meet the rules")] = "keep",
+    mode: Annotated[
+        Literal["keep", "drop"],
+        Setting(
+            "What to do with items that meet the rules",
+            label="Action",
+            words={"keep": "keep them", "drop": "drop them"},
+        ),
+    ] = "keep",
     day_first: DayFirst = None,
     decimal_comma: DecimalComma = None,
 ) -> Callable[[Item], Item | Route]:

@@ -24,7 +24,7 @@ STUDIED = 1000
 class Total:
     op: Annotated[
         Literal["count", "sum", "mean", "min", "max", "collect", "distinct", "first", "last"],
-        Setting("What to work out; collect and distinct give lists"),
+        Setting("What to work out; collect and distinct give lists", label="Total", words={"mean": "average"}),
     ] = "count"
     field: Annotated[Field | None, Setting("Of which field; count and collect take whole items if empty")] = None
     name: Annotated[str, Setting("The field for the result; like sum_price if empty")] = ""
@@ -45,7 +45,9 @@ def _group_summary(settings: Mapping[str, Any]) -> str:
 def group(
     items: Stream,
     *,
-    by: Annotated[Sequence[Field], Setting("One group for each value of these; with none, one group of all")] = (),
+    by: Annotated[
+        Sequence[Field], Setting("One group for each value of these; with none, one group of all", label="Group by")
+    ] = (),
     totals: Annotated[Sequence[Total], Setting("What to work out for each group")] = (Total(),),
     ignore_case: Annotated[bool, Setting("Group capitals and small letters alike")] = False,
     places: Places = None,
@@ -112,7 +114,7 @@ def sub_items(
     *,
     field: Annotated[Field, Setting("The field that holds the list or object", example="enclosures")],
     keep: Annotated[Sequence[Field], Setting("Fields of the outer item to copy into each new one")] = (),
-    name: Annotated[AnyField, Setting("The field for an element that is no object")] = Field("value"),  # noqa: B008
+    name: Annotated[AnyField, Setting("The field for an element that is no object", advanced=True)] = Field("value"),  # noqa: B008
 ) -> Callable[[Item], Stream]:
     """Turn the elements of a list, or an object inside the item, into items of their own.
 

@@ -25,7 +25,12 @@ def join(
     ] = (),
     other_fields: Annotated[Sequence[AnyField], Setting("Their names in the other stream, if different")] = (),
     kind: Annotated[
-        Literal["inner", "left", "anti"], Setting("Keep the items with a match (inner), all (left), or those without")
+        Literal["inner", "left", "anti"],
+        Setting(
+            "Which items to keep",
+            label="Keep",
+            words={"inner": "those with a match", "left": "all", "anti": "those without a match"},
+        ),
     ] = "inner",
     ignore_case: Annotated[bool, Setting("Match capitals and small letters alike")] = False,
     to: Annotated[AnyField | None, Setting("Put the match in this one field", label="Store in", advanced=True)] = None,

@@ -12,7 +12,9 @@ from pipeloom.nodes.values.comparing import is_blank
 def look_up_country(
     place: Annotated[Any, Setting("A country's name or code, a currency's code, or latitude and longitude")],
     *,
-    by: Annotated[Literal["name", "currency", "coordinates"], Setting("Which of those it is")] = "name",
+    by: Annotated[
+        Literal["name", "currency", "coordinates"], Setting("What the place is given as", label="Look up by")
+    ] = "name",
     language: Annotated[str, Setting("The language of the country's and the currency's name", example="de")] = "en",
 ) -> Item | None:
     """Look up a country, offline: its name, codes, capital, region, centre and currency.

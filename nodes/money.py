@@ -29,7 +29,7 @@ def format_currency(
     currency: Annotated[str, Setting("Its currency's code; if empty, a plain number is written")] = "USD",
     language: Annotated[str, Setting("Whose way of writing numbers to follow", example="de-CH")] = "en",
     places: Annotated[
-        int | None, Setting("Decimal places, if not as usual for the currency", minimum=0, maximum=20)
+        int | None, Setting("As usual for the currency if empty", label="Decimal places", minimum=0, maximum=20)
     ] = None,
     decimal_comma: DecimalComma = None,
     ctx: Context,
@@ -72,7 +72,8 @@ def exchange_currency(
     into: Annotated[str, Setting("The code of the currency to change it into")] = "USD",
     places: Places = 6,
     source: Annotated[
-        Source, Setting("A URL or file of rates, in JSON or the European Central Bank's XML")
+        Source,
+        Setting("A URL or file of rates, in JSON or the European Central Bank's XML", label="Rates", advanced=True),
     ] = ECB_RATES,
     decimal_comma: DecimalComma = None,
     timeout: Timeout = 30.0,

@@ -39,9 +39,13 @@ def fetch_page(
     *,
     source: Annotated[Source, Setting("The URL or file of a page", example="https://shop.example/offers")],
     selector: Annotated[str, Setting("CSS or XPath: give one item for each match", example="article")] = "",
-    from_: Annotated[str, Setting("Start at the first place where the page's source has this text")] = "",
-    to: Annotated[str, Setting("End before the next place where the source has this text")] = "",
-    split: Annotated[str, Setting("Give one item for each piece between this text", example="<hr>")] = "",
+    from_: Annotated[
+        str, Setting("Start at the first place where the page's source has this text", advanced=True)
+    ] = "",
+    to: Annotated[str, Setting("End before the next place where the source has this text", advanced=True)] = "",
+    split: Annotated[
+        str, Setting("Give one item for each piece between this text", example="<hr>", advanced=True)
+    ] = "",
     keep_from: Annotated[bool, Setting("Keep the `from` text itself", advanced=True)] = True,
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,

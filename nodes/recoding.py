@@ -29,7 +29,7 @@ def hash_text(
     group=TEXT, summary="to {result}", icon="eraser", keywords="strip tags detag sanitise sanitize plain escape"
 )
 def clean_html(
-    html: Annotated[str, Setting("The HTML")],
+    html: Annotated[str, Setting("The HTML to clean", label="HTML")],
     *,
     result: Annotated[
         Literal["text", "safe_html"], Setting("Plain text on one line, or HTML that can run no script")

@@ -56,6 +56,10 @@ def _holds_template(value: Any) -> bool:
     return any(template_in(part) is not None or _holds_template(part) for part in parts)
 
 
+def _has_body(settings: Mapping[str, Any]) -> bool:
+    return settings["method"] not in ("GET", "HEAD")
+
+
 @node.source(
     group=SOURCES,
     summary="{method} {url}",
@@ -66,13 +70,15 @@ def _holds_template(value: Any) -> bool:
 )
 def http_request(
     *,
-    url: Annotated[Endpoint, Setting("Where the request goes", example="https://api.example/search")],
+    url: Annotated[Endpoint, Setting("Where the request goes", label="URL", example="https://api.example/search")],
     method: Annotated[Method, Setting("Any but GET and HEAD sends data, so needs trust", fixed=True)] = "GET",
     query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = NONE,
     headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = NONE,
-    body: Annotated[str, Setting("Text to send as it is", multiline=True)] = "",
-    form: Annotated[Mapping[str, Any], Setting("Values to send as a form")] = NONE,
-    json: Annotated[Mapping[str, Any], Setting("Values to send as a JSON object", label="JSON")] = NONE,
+    body: Annotated[str, Setting("Text to send as it is", only_if=_has_body, multiline=True)] = "",
+    form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = NONE,
+    json: Annotated[
+        Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
+    ] = NONE,
     allow_statuses: Annotated[
         Sequence[int], Setting("Error statuses that give an item with only `url` and `status`", advanced=True)
     ] = (),

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pipeloom.engine import TEXT, AnyField, Field, PipeloomError, Problem, Setting, Stream, as_text, inherit, node
 from pipeloom.engine.items import origin_of
-from pipeloom.nodes.values.patterns import Pattern
+from pipeloom.nodes.values.patterns import IsRegex, Pattern, as_pattern
 
 Text = Annotated[str, Setting("The text to work on")]
 
@@ -57,8 +57,10 @@ def _check_pattern(setting: str) -> Callable[[Mapping[str, Any]], Iterator[Probl
 def find_text(
     text: Text,
     *,
-    find: Annotated[str, Setting("The text or pattern to look for", example=r"(\d+) km")],
-    regex: Annotated[bool, Setting("Read `find` as a regular expression")] = False,
+    find: Annotated[
+        str, Setting("The text or pattern to look for", example=r"(\d+) km", as_pattern=as_pattern("find"))
+    ],
+    regex: IsRegex = False,
     take: Annotated[
         Literal["match", "before", "after", "position", "count"],
         Setting("The match, the text before or after it, its position from 0, or how many there are"),
@@ -120,8 +122,11 @@ def split_text(
     items: Stream,
     *,
     field: Annotated[Field, Setting("The field that holds the text")] = Field("text"),  # noqa: B008
-    separator: Annotated[str, Setting(r"Where to split; white space if empty, \n for lines", example=",")] = "",
-    regex: Annotated[bool, Setting("Read `separator` as a regular expression")] = False,
+    separator: Annotated[
+        str,
+        Setting(r"Where to split; white space if empty, \n for lines", example=",", as_pattern=as_pattern("separator")),
+    ] = "",
+    regex: IsRegex = False,
     to: Annotated[AnyField | None, Setting("Keep the item, with the pieces as a list here", label="Store in")] = None,
     unique: Annotated[bool, Setting("Give each piece of a text once", advanced=True)] = False,
     sort: Annotated[bool, Setting("Give a text's pieces in alphabetical order", advanced=True)] = False,

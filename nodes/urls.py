@@ -17,7 +17,9 @@ class Parameter:
 
 @node.value(group=VALUES, summary="{base}", icon="link", keywords="urlbuilder url builder address query link")
 def build_url(
-    base: Annotated[str, Setting("The address to start from", example="https://api.example/v1")],
+    base: Annotated[
+        str, Setting("The address to start from", typed_in=True, label="Address", example="https://api.example/v1")
+    ],
     *,
     path: Annotated[Sequence[str], Setting("Segments to add to its path")] = (),
     query: Annotated[Sequence[Parameter], Setting("Parameters to add, in place of any of the same name")] = (),
@@ -47,7 +49,7 @@ def build_url(
 
 @node.value(group=VALUES, summary="{part}", icon="unlink", keywords="urlparse split address host domain query")
 def parse_url(
-    url: Annotated[str, Setting("The URL to take apart")],
+    url: Annotated[str, Setting("The URL to take apart", label="URL")],
     *,
     part: Annotated[
         Literal["all", "scheme", "host", "port", "path", "file", "query", "parameters", "fragment"],

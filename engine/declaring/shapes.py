@@ -33,8 +33,10 @@ class Setting:
     """Takes neither a wire nor a template."""
     holds: Literal["secret", "folder", "json"] | None = None
     """Picks the inspector's editor, where the type does not."""
+    typed_in: bool = False
+    """Of a value node's subject: it is usually a constant, even with items wired in."""
     words: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """What the inspector calls those choices whose names do not read well."""
+    """What the inspector calls those choices whose names do not read well; under "", making no choice."""
     only_if: Callable[[Mapping[str, Any]], bool] | None = None
     """Whether the inspector shows it, given the settings beside it."""
     as_pattern: Callable[[Mapping[str, Any]], str] | None = None

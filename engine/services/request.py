@@ -7,7 +7,8 @@ from pipeloom.engine.addresses import is_same_site
 from pipeloom.engine.declaring.shapes import Setting, Source
 
 Timeout = Annotated[
-    float, Setting("Seconds that one request may take in all, with its redirects and retries", minimum=0.001)
+    float,
+    Setting("Seconds that one request may take in all, with its redirects and retries", minimum=0.001, advanced=True),
 ]
 
 
@@ -16,8 +17,10 @@ class HttpOptions:
     headers: Annotated[dict[str, str], Setting("Extra request headers, by name")] = field(
         default_factory=dict, repr=False
     )
-    user: Annotated[str, Setting("User name for basic authentication")] = ""
-    password: Annotated[str, Setting("Password for basic authentication")] = field(default="", repr=False)
+    user: Annotated[str, Setting("The user name, if the site asks for a login")] = ""
+    password: Annotated[str, Setting("The password of that login (basic authentication)", holds="secret")] = field(
+        default="", repr=False
+    )
     proxy: Annotated[
         Source, Setting("Proxy to use in place of the system's", example="http://proxy.example:3128", advanced=True)
     ] = field(default="", repr=False)

@@ -15,7 +15,9 @@ DayFirst = Annotated[
 DecimalComma = Annotated[
     bool | None, Setting("Whether 1,234 is a little more than one, where the data does not show it", advanced=True)
 ]
-Places = Annotated[int | None, Setting("Round to this many decimal places, halves upwards", minimum=-20, maximum=20)]
+Places = Annotated[
+    int | None, Setting("Round to this many, halves upwards", label="Decimal places", minimum=-20, maximum=20)
+]
 
 SHOWS_DECIMAL_COMMA = r"\W*(?:[\d.'\s]+,(?:\d\d?|\d{4,})|0,\d+|\d+\.\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
 SHOWS_DECIMAL_POINT = r"\W*(?:[\d,'\s]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+,\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"

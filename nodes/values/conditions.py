@@ -24,14 +24,30 @@ WORDS = {
     "at_least": "≥", "at_most": "≤", "missing": "is missing",
 }  # fmt: skip
 
+OP_NAMES = {
+    "not_contains": "does not contain", "matches": "matches pattern", "not_matches": "does not match",
+    "greater": "is more than", "less": "is less than", "at_least": "is at least", "at_most": "is at most",
+    "after": "is after", "before": "is before", "missing": "is missing",
+}  # fmt: skip
+
 Test = Callable[[Any], Any]
+
+
+def _as_pattern(rule: Mapping[str, Any]) -> str:
+    is_pattern = rule["op"] in ("matches", "not_matches")
+    return "(?i)" * (not rule["match_case"]) + as_text(rule["value"]) if is_pattern else ""
+
+
+WANTED = Setting(
+    "What to compare it with", only_if=lambda rule: rule["op"] not in ("exists", "missing"), as_pattern=_as_pattern
+)
 
 
 @dataclass(frozen=True)
 class Rule:
     field: Annotated[Field, Setting("The field to look at")]
-    op: Annotated[Op, Setting("How to compare", label="Test")] = "contains"
-    value: Annotated[PerItem[Any], Setting("What to compare it with")] = PerItem.fixed("")  # noqa: RUF009
+    op: Annotated[Op, Setting("How to compare", label="Test", words=OP_NAMES)] = "contains"
+    value: Annotated[PerItem[Any], WANTED] = PerItem.fixed("")  # noqa: RUF009
     match_case: Annotated[bool, Setting("Tell capitals from small letters", advanced=True)] = False
 
     @property
@@ -78,7 +94,10 @@ class Rule:
 
 
 Rules = Annotated[list[Rule], Setting("What an item is tested for", minimum=1)]
-Match = Annotated[Literal["all", "any"], Setting("How many of the rules an item must meet")]
+Match = Annotated[
+    Literal["all", "any"],
+    Setting("How many of the rules an item must meet", words={"all": "all of them", "any": "at least one"}),
+]
 
 
 def describe(rule: Mapping[str, Any]) -> str:

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from pipeloom.engine import PipeloomError, Problem
+from pipeloom.engine import PipeloomError, Problem, Setting, as_text
 from pipeloom.engine.fields import shorten
 
 SECONDS = float(os.environ.get("PIPELOOM_REGEX_SECONDS") or 5)
 REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|\\g<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
+MOST_REPEATS = 100_000
+TOKEN = r"\{0*(\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\S"
 ESCAPES = {"$$": "$", "$&": r"\g<0>", "\\$": "$", "\\": r"\\"}
 
 
@@ -64,10 +66,42 @@ class Pattern:
         return PipeloomError(f"the pattern {shorten(self.text)} took over {SECONDS:g} s on one text: simplify it")
 
 
+def _unrolled_size(text: str) -> int:
+    """The compiler writes out each `{n}`, and no time limit stops it."""
+    sizes, last = [0], 0
+    for token in re.finditer(TOKEN, text, re.DOTALL):
+        if token[1]:
+            extra = last * max(int(token[1][:9]) - 1, 0)
+            sizes[-1] += extra
+            last += extra
+        elif token[0] == "(":
+            sizes.append(0)
+        else:
+            last = sizes.pop() if token[0] == ")" and len(sizes) > 1 else 1
+            sizes[-1] += last
+    return sum(sizes)
+
+
+def as_pattern(setting: str) -> Callable[[Mapping[str, Any]], str]:
+    """A `Setting.as_pattern` for a text that has the switch `regex`, and perhaps `ignore_case`, beside it."""
+
+    def pattern(beside: Mapping[str, Any]) -> str:
+        text = as_text(beside[setting])
+        return "(?i)" * bool(beside.get("ignore_case")) + (text if beside["regex"] else re.escape(text))
+
+    return pattern
+
+
+Find = Annotated[str, Setting("The text or pattern to look for", as_pattern=as_pattern("find"))]
+IsRegex = Annotated[bool, Setting("Look for a pattern, not for the exact text", label="Regular expression")]
+
+
 @lru_cache(maxsize=512)
 def _compile(text: str, setting: str, ignore_case: bool) -> Any:
     import regex
 
+    if _unrolled_size(text) > len(text) + MOST_REPEATS:
+        raise PipeloomError(f"{shorten(text)} asks for over {MOST_REPEATS:,} repeats in all: use + or *", setting)
     try:
         return regex.compile(text, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError) as error:
