@@ -35,8 +35,17 @@ class Repeats:
         self.settings: dict[Step, dict[str, Any]] = {}
 
 
+def _on_demand(plan: Plan, steps: list[Step]) -> set[str]:
+    """The nodes whose every further item costs a request, and which have a reader to say how many it wants."""
+    costly = (step.id for step in steps if step.may & May.FETCH and (step.gets_items or step.sub_plans))
+    return plan.flow.downstream(*costly) & {wire.source for step in steps for wire in step.wires}
+
+
 class Execution:
-    """With `everything`, as in a preview, each node that can run runs to its end, and a failure spares the rest."""
+    """With `everything`, as in a preview, each node that can run runs, and a failure spares the rest.
+
+    Each then runs to its end too, unless that would make requests for items that nothing reads.
+    """
 
     def __init__(
         self,
@@ -62,7 +71,9 @@ class Execution:
         self._releasing: deque[Task] = deque()
         steps = [step for step in plan.steps.values() if step.id not in plan.blocked] if everything else plan.to_run()
         self._awaited = {wire.source for step in steps for wire in step.after}
-        self._kept = self._awaited | {step.id for step in steps if everything or step.is_root}
+        self._kept = self._awaited | {step.id for step in steps if step.is_root}
+        if everything:
+            self._kept |= {step.id for step in steps} - _on_demand(plan, steps)
         self._owners: dict[Outlet, Task] = {}
         self._join(steps, items)
 

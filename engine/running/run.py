@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from pipeloom.engine.about import About
 from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.checking.settings import settling
 from pipeloom.engine.errors import Cancelled, InvalidFlow, Problem
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
@@ -20,6 +21,7 @@ from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import permit_for
 from pipeloom.engine.trust.needs import needs_of
+from pipeloom.engine.trust.permit import Permit
 
 WORKERS = 64
 
@@ -50,6 +52,7 @@ class Run:
         workers: int = WORKERS,
         dry_run: bool = False,
         preview: bool = False,
+        refetch: bool = False,
         live: Collection[str] = (),
         watchers: Sequence[Watcher] = (),
         on_problem: Callable[[Problem], None] = log_problem,
@@ -57,7 +60,8 @@ class Run:
         """
         `items` go to the flow's open inputs, and `node` chooses the result. With `visitor`, the inputs are a stranger's
         text, so they open no file and name no private host. A `preview` is a dry run of every node that can run, from
-        stored replies; it gives no items, but tells its `watchers`. The `live` nodes act even in a dry run.
+        stored replies unless `refetch`; it gives no items, but tells its `watchers`. The `live` nodes act even in a dry
+        run.
         """
         self.plan = plan = make_plan(flow, node, takes_items=items is not None)
         outputs = [step for step in plan.to_run() if step.type.role == "output"]
@@ -80,6 +84,7 @@ class Run:
                 dry_run=dry_run or preview,
                 preview=preview,
                 live=live,
+                refetch=refetch,
             )
             self._execution = Execution(runtime, plan, given, items or (), watchers=watchers, everything=preview)
             self._execution.read_inputs()
@@ -113,6 +118,21 @@ class Run:
     def about(self) -> About:
         """The result's heading. Known once the run has started."""
         return self._runtime.about
+
+    @property
+    def permit(self) -> Permit:
+        return self._runtime.permit
+
+    def wants_all(self, node: str) -> bool:
+        """Whether no node further on may leave some of this one's items unread."""
+        return self._execution.wants_all(self.plan.steps[node])
+
+    def settings_of(self, node: str, item: Item) -> Mapping[str, Any]:
+        """After the run: a node's settings as they were for an item. Of one that could not run, those known."""
+        if node not in self._execution.tasks:
+            return self.plan.steps[node].settings
+        settings = self._execution.tasks[node].settings()
+        return settle(item) if (settle := settling(settings)) else settings
 
     def cancel(self) -> None:
         """Stop the run from any thread: the one that iterates gets Cancelled."""

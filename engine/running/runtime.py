@@ -43,6 +43,7 @@ class Runtime:
         dry_run: bool,
         preview: bool,
         live: Collection[str],
+        refetch: bool = False,
     ) -> None:
         self.store, self.state, self.permit, self.cancelled = store, state, permit, cancelled
         self.dry_run, self.preview, self.live = dry_run, preview, live
@@ -51,7 +52,7 @@ class Runtime:
         self.pool = Pool(workers, PER_HOST, cancelled)
         self.http = Http(permit, cancelled)
         self.files = Files(permit)
-        self.sources = Sources(self.http, self.files, store, prefer_cache=preview)
+        self.sources = Sources(self.http, self.files, store, prefer_cache=preview and not refetch)
         self.secrets = Secrets()
         self.problems: dict[Problem, None] = {}
         self.partial = False

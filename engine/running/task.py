@@ -281,6 +281,8 @@ class Task:
 
     def _tapped(self, stream: Iterator[Any]) -> Iterator[Any]:
         node = self.step.id
+        for watcher in self.watchers:
+            stream = watcher.around(self.step, stream)
         for number, given in enumerate(stream):
             port, item = given if type(given) is Routed else (MAIN, given)
             origin = origin_of(item)

@@ -1,6 +1,6 @@
 """What can be seen of a run from outside: counts and times, and each item's way."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,3 +37,7 @@ class Watcher:
     def source(self, step: Step, settings: Mapping[str, Any], produce: Callable[[], Stream]) -> Stream:
         """Stands around every call of a source's function, perhaps on a worker, and so can cache it or cut it off."""
         return produce()
+
+    def around(self, step: Step, given: Iterator[Any]) -> Iterator[Any]:
+        """Stands around all that a node gives, on any port, and so can cut it off."""
+        return given
