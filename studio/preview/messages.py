@@ -2,11 +2,12 @@
 
 import pickle
 import struct
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pipeloom.engine.errors import Problem
-from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.flow.model import MAIN, Flow
 from pipeloom.engine.items import Item
 from pipeloom.engine.running.watching import Stats
 
@@ -14,34 +15,65 @@ PAGE = 100
 LENGTH = struct.Struct("!I")
 
 
-class Start(NamedTuple):
+@dataclass(frozen=True)
+class Start:
     """Preview a flow or, with `real`, run it. Ends whatever was going on."""
 
-    revision: int
     flow: Flow
     trusted: bool
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    """Those that the user typed are marked as `Given`. The rest may come from data."""
+    items: list[Item] | None = None
+    """What a sub-flow is handed."""
+    refetch: bool = False
     real: bool = False
     output: str | None = None
+    step: str | None = None
+    """The only node that acts in a real run."""
+    revision: int = 0
 
 
 class Stop(NamedTuple):
     pass
 
 
-class AskPage(NamedTuple):
-    revision: int
-    node: str
-    port: str
-    number: int
-
-
 class Started(NamedTuple):
     revision: int
 
 
-class Page(NamedTuple):
-    asked: AskPage
-    items: list[Item]
+class Question(NamedTuple):
+    """Have the child work out `function(job, *arguments)`. A function travels as its name."""
+
+    serial: int
+    revision: int
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+class Answer(NamedTuple):
+    serial: int
+    value: Any = None
+    error: str = ""
+
+
+Side = Literal["in", "out", "dropped", "changed"]
+
+
+class Slice(NamedTuple):
+    """Some of a node's items: those on one side of it that hold a text."""
+
+    node: str
+    side: Side = "out"
+    port: str = MAIN
+    search: str = ""
+
+
+class Place(NamedTuple):
+    """Where an item was recorded."""
+
+    node: str
+    port: str
+    number: int
 
 
 class Output(NamedTuple):
@@ -50,7 +82,6 @@ class Output(NamedTuple):
     total: int
     kept: int
     """How many of them can be looked at."""
-    fields: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -65,7 +96,7 @@ class Report:
     problems: tuple[Problem, ...] = ()
     """Those that the checks before a run could not know."""
     cut_off: frozenset[str] = frozenset()
-    """The nodes that saw only the start of a source."""
+    """The nodes that saw only the start of their items."""
     result: str | None = None
     committed: tuple[str, ...] = ()
     seconds: float = 0.0

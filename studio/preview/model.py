@@ -1,98 +1,126 @@
-"""The items of one port as a table, fetched from the child a page at a time as they come into view."""
+"""The items of one slice as a table, fetched from the child a page at a time as they come into view."""
 
-from datetime import datetime
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
-from pipeloom.engine.fields import as_text
 from pipeloom.engine.items import Item
+from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import tooltip
-from pipeloom.studio.preview.messages import PAGE, AskPage, Output, Page
-from pipeloom.studio.preview.results import NOTHING, Results
+from pipeloom.studio.preview import listing
+from pipeloom.studio.preview.listing import Page, Row
+from pipeloom.studio.preview.messages import PAGE, Report, Slice
+from pipeloom.studio.preview.results import Results
+from pipeloom.studio.preview.showing import shown
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 LEADING = ("title", "published", "author", "link")
-
-
-def shown(value: Any, longest: int = 300) -> str:
-    """A value on one line."""
-    text = value.strftime("%Y-%m-%d %H:%M:%S %z") if isinstance(value, datetime) else as_text(value)
-    return " ".join(text[:longest].split())
+EMPTY = Page(0, (), [])
+PAGES_HELD = 50
+WHY = "why it was dropped"
 
 
 class ItemModel(QAbstractTableModel):
+    """Dropped items have one more column, before their fields, for the reason."""
+
     def __init__(self, results: Results) -> None:
         super().__init__(results)
-        self._results = results
-        self._first: AskPage | None = None
-        self._awaited: tuple[AskPage, Output] | None = None
-        self._pages: dict[int, list[Item] | None] = {}
-        self.output = NOTHING
+        self.results = results
+        self.slice: Slice | None = None
         self.fields: tuple[str, ...] = ()
-        results.paged.connect(self._take)
+        self.is_loading = False
+        self._wanted: tuple[Slice | None, Report] | None = None
+        self._pages: dict[int, list[Row]] = {}
+        self._total = 0
 
     @property
     def is_feed(self) -> bool:
         return "title" in self.fields and not {"link", "summary", "content", "published"}.isdisjoint(self.fields)
 
     @property
-    def is_loading(self) -> bool:
-        return self._awaited is not None
+    def columns(self) -> tuple[str, ...]:
+        return (WHY,) * self._has_reasons + self.fields
 
-    def show(self, node: str, port: str, output: Output) -> None:
+    @property
+    def _has_reasons(self) -> bool:
+        return self.slice is not None and self.slice.side == "dropped"
+
+    def field_at(self, column: int) -> str:
+        """Empty for the column of reasons."""
+        column -= self._has_reasons
+        return self.fields[column] if 0 <= column < len(self.fields) else ""
+
+    def show(self, slice: Slice | None) -> None:
         """The old items stay until the first page of the new is here, so that typing does not make them flicker."""
-        first = AskPage(self._results.report.revision, node, port, 0)
-        self._awaited = None
-        if not output.kept:
-            self._reset(None, output, [])
-        elif (first, output) != (self._first, self.output):
-            self._awaited = first, output
-            self._results.ask(first)
+        report = self.results.report
+        if self._wanted and self._wanted[0] == slice and self._wanted[1] is report:
+            return
+        self._wanted = wanted = slice, report
+        self.is_loading = True
+        if slice is None:
+            self._reset(wanted, EMPTY)
+        else:
+            reset = partial(self._reset, wanted)
+            self.results.ask(listing.page, slice, 0, then=reset, failed=lambda _: self._fail(wanted))
 
-    def item(self, row: int) -> Item | None:
+    def row(self, row: int) -> Row | None:
         """None while its page is on the way."""
         number, place = divmod(row, PAGE)
-        if number not in self._pages and self._first:
-            self._pages[number] = None
-            self._results.ask(self._first._replace(number=number))
-        page = self._pages.get(number) or []
+        if number not in self._pages and self.slice and not self.is_loading and 0 <= row < self._total:
+            if len(self._pages) >= PAGES_HELD:
+                del self._pages[next(iter(self._pages))]
+            self._pages[number] = []
+            self.results.ask(listing.page, self.slice, number, then=partial(self._take, self._wanted, number))
+        page = self._pages.get(number, [])
         return page[place] if place < len(page) else None
 
-    def _take(self, page: object) -> None:
-        assert isinstance(page, Page)
-        if self._awaited and page.asked == self._awaited[0]:
-            self._reset(*self._awaited, page.items)
-        elif page.asked._replace(number=0) == self._first:
-            self._pages[page.asked.number] = page.items
-            start = page.asked.number * PAGE
-            end = min(start + PAGE, self.output.kept) - 1
-            self.dataChanged.emit(self.index(start, 0), self.index(end, self.columnCount() - 1), [])
+    def item(self, row: int) -> Item | None:
+        return found.item if (found := self.row(row)) else None
 
-    def _reset(self, first: AskPage | None, output: Output, items: list[Item]) -> None:
+    def _take(self, wanted: object, number: int, page: Page) -> None:
+        if wanted is self._wanted:
+            self._pages[number] = page.rows
+            end = min((number + 1) * PAGE, self._total) - 1
+            self.dataChanged.emit(self.index(number * PAGE, 0), self.index(end, self.columnCount() - 1), [])
+
+    def _fail(self, wanted: tuple[Slice | None, Report]) -> None:
+        if self.results.is_fresh:  # otherwise the next report brings the new items
+            self._reset(wanted, EMPTY)
+
+    def _reset(self, wanted: tuple[Slice | None, Report], page: Page) -> None:
+        is_latest = wanted is self._wanted
+        if not (is_latest or (self.is_loading and self._wanted and self._wanted[0] == wanted[0])):
+            return
         self.beginResetModel()
-        self._first, self.output, self._pages, self._awaited = first, output, {0: items}, None
-        self.fields = output.fields
+        self.slice, self.is_loading = wanted[0], not is_latest
+        self._total, self.fields, self._pages = page.total, page.fields, {0: page.rows}
         if self.is_feed:
             self.fields = tuple(dict.fromkeys((*(name for name in LEADING if name in self.fields), *self.fields)))
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else self.output.kept
+        return 0 if parent.isValid() else self._total
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.fields) or 1
+        return 0 if parent.isValid() else len(self.fields) + self._has_reasons or 1
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole:
             return None
         if orientation == Qt.Orientation.Vertical:
             return section + 1
-        return self.fields[section] if section < len(self.fields) else ""
+        return self.columns[section] if section < len(self.columns) else ""
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole) or not self.fields:
+        if role not in _ROLES or (row := self.row(index.row())) is None:
             return None
-        value = (self.item(index.row()) or {}).get(self.fields[index.column()])
+        is_reason = self._has_reasons and index.column() == 0
+        if role == Qt.ItemDataRole.ForegroundRole:
+            return theme["warning"] if is_reason else None
+        value = row.reason if is_reason else row.item.get(self.field_at(index.column()))
         return shown(value) if role == Qt.ItemDataRole.DisplayRole else tooltip(shown(value, 1000))
+
+
+_ROLES = frozenset({Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.ForegroundRole})

@@ -11,8 +11,9 @@ from pipeloom.engine.flow.model import MAIN
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.widgets import button, column, counted, gravest_first, label, row, sentence
 from pipeloom.studio.preview.feed_cards import FeedCards
+from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.model import ItemModel
-from pipeloom.studio.preview.results import NOTHING, Results
+from pipeloom.studio.preview.results import Results
 from pipeloom.studio.preview.tables import Table, Tree
 
 VIEWS: dict[str, tuple[str, Callable[[ItemModel], QWidget]]] = {
@@ -91,7 +92,7 @@ class PreviewPanel(QWidget):
         self.count.setText("working…" if results.report.state == "running" else count)
         self.notice.setText(notice)
         self.notice.setVisible(bool(notice))
-        self.items.show(node or "", port, output or NOTHING)
+        self.items.show(Slice(node, "out", port) if node and output else None)
 
     def _offer_ports(self, node: str | None) -> None:
         step = self._document.plan.steps.get(node or "")

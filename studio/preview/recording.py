@@ -1,57 +1,65 @@
-"""Keeps what each node gave in one run, to be read in pages. No Qt."""
+"""Keeps what each node gave and dropped in one run. No Qt."""
 
-from collections import Counter
-from datetime import date, datetime, timezone
-from itertools import islice
-from typing import Any
+from collections import Counter, defaultdict
+from typing import Literal, NamedTuple
 
-from pipeloom.engine.items import Item
-from pipeloom.engine.running.watching import Watcher
-from pipeloom.studio.preview.messages import PAGE, Output
+from pipeloom.engine.flow.model import MAIN
+from pipeloom.engine.items import Item, Origin, with_origin
+from pipeloom.engine.running.run import Run
+from pipeloom.engine.running.watching import Stats, Watcher
+from pipeloom.studio.preview.messages import Output
 
-ITEMS_SAMPLED = 1000
-LONGEST_TEXT, MOST_PARTS, DEEPEST = 5000, 500, 12
+OUTSIDE = ""
+"""Stands for a node as the giver of the items that a sub-flow is handed."""
+
+
+class Fate(NamedTuple):
+    mark: Literal["dropped", "failed"]
+    reason: str
 
 
 class Recording(Watcher):
-    def __init__(self, keep: int) -> None:
+    def __init__(self, keep: int, handed: list[Item]) -> None:
         self._keep = keep
-        self._items: dict[tuple[str, str], list[Item]] = {}
-        self._beyond: Counter[tuple[str, str]] = Counter()
+        self.handed = [with_origin(item, Origin(None, (OUTSIDE, number))) for number, item in enumerate(handed)]
+        self.items: defaultdict[tuple[str, str], list[Item]] = defaultdict(list, {(OUTSIDE, MAIN): self.handed})
+        self.beyond: Counter[tuple[str, str]] = Counter()
+        """How many more were given than kept."""
+        self.turns: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        """For each item of a node that works item by item: which of those that came in it was made from."""
+        self.fates: defaultdict[str, dict[int, Fate]] = defaultdict(dict)
+        self.counters: dict[str, Stats] = {}
+
+    def count_by(self, run: Run) -> None:
+        steps = run.plan.steps
+        self.counters = {
+            id: stats for id, stats in run.stats.items() if steps[id].type.works_per_item and steps[id].gets_items
+        }
 
     def gave(self, node: str, port: str, item: Item) -> None:
-        items = self._items.setdefault((node, port), [])
-        if len(items) < self._keep:
-            items.append(item)
-        else:
-            self._beyond[node, port] += 1
+        items = self.items[key := (node, port)]
+        if len(items) == self._keep:
+            self.beyond[key] += 1
+            return
+        if stats := self.counters.get(node):
+            self.turns[key].append(stats.received - 1)
+        items.append(item)
+
+    def dropped(self, node: str, item: Item, reason: str) -> None:
+        self._note(node, Fate("dropped", reason))
+
+    def failed(self, node: str, item: Item, reason: str) -> None:
+        self._note(node, Fate("failed", reason))
+
+    def _note(self, node: str, fate: Fate) -> None:
+        if (stats := self.counters.get(node)) and len(fates := self.fates[node]) < self._keep:
+            fates[stats.received - 1] = fate
+
+    def given(self, node: str, port: str) -> list[Item]:
+        return self.items.get((node, port), [])
 
     def outputs(self) -> dict[str, dict[str, Output]]:
         found: dict[str, dict[str, Output]] = {}
-        for (node, port), items in list(self._items.items()):
-            fields: dict[Any, Any] = {}
-            for item in items[:ITEMS_SAMPLED]:
-                fields.update(item)
-            names = tuple(map(str, islice(fields, MOST_PARTS)))
-            found.setdefault(node, {})[port] = Output(len(items) + self._beyond[node, port], len(items), names)
+        for (node, port), items in list(self.items.items()):
+            found.setdefault(node, {})[port] = Output(len(items) + self.beyond[node, port], len(items))
         return found
-
-    def page(self, node: str, port: str, number: int) -> list[Item]:
-        return [_for_show(item) for item in self._items.get((node, port), [])[number * PAGE : (number + 1) * PAGE]]
-
-
-def _for_show(value: Any, depth: int = 0) -> Any:
-    """Plain data of a bounded size, so that the window neither imports a node's classes nor stalls."""
-    if value is None or type(value) in (bool, int, float, date):
-        return value
-    if isinstance(value, datetime):
-        offset = value.utcoffset()
-        return datetime.combine(value.date(), value.time(), None if offset is None else timezone(offset))
-    if isinstance(value, dict | list | tuple) and depth > DEEPEST:
-        return "…"
-    if isinstance(value, dict):
-        return {str(key): _for_show(part, depth + 1) for key, part in islice(value.items(), MOST_PARTS)}
-    if isinstance(value, list | tuple):
-        return [_for_show(part, depth + 1) for part in value[:MOST_PARTS]] + ["…"] * (len(value) > MOST_PARTS)
-    text = str(value)
-    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"

@@ -2,20 +2,24 @@
 
 import pickle
 import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
 from pipeloom.engine.errors import Problem
-from pipeloom.engine.flow.model import Flow
-from pipeloom.studio.preview.messages import LENGTH, AskPage, Page, Report, Start, Started, Stop, framed
+from pipeloom.studio.preview.messages import LENGTH, Answer, Question, Report, Start, Started, Stop, framed
 
+GONE = "The preview has ended. Refresh it."
 PATIENCE_MS = 2000
 """How long a busy child may take to drop its work before it is killed."""
 
 
 class Runner(QObject):
     reported = Signal()
-    paged = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -25,6 +29,8 @@ class Runner(QObject):
         self._revision = 0
         self._wanted: Start | None = None
         self._is_child_busy = False
+        self._serials = count()
+        self._asked: dict[int, Callable[[Answer], None]] = {}
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
         self._patience.timeout.connect(self._give_up)
 
@@ -32,9 +38,9 @@ class Runner(QObject):
     def is_busy(self) -> bool:
         return self._wanted is not None
 
-    def start(self, flow: Flow, trusted: bool, *, real: bool = False, output: str | None = None) -> None:
+    def start(self, start: Start) -> None:
         self._revision += 1
-        self._wanted = Start(self._revision, flow, trusted, real, output)
+        self._wanted = replace(start, revision=self._revision)
         self._send(self._wanted)
         if self._is_child_busy and not self._patience.isActive():
             self._patience.start()
@@ -42,12 +48,17 @@ class Runner(QObject):
     def stop(self) -> None:
         if self._wanted:
             self._send(Stop())
-            self._wanted = self._wanted._replace(revision=0)
+            self._wanted = replace(self._wanted, revision=0)
             self._patience.start()
 
-    def ask(self, page: AskPage) -> None:
+    def ask(self, function: Callable[..., Any], arguments: tuple[Any, ...], take: Callable[[Answer], None]) -> None:
+        """About the run that `report` tells of. `take` is called once, even if the child dies."""
+        serial = next(self._serials)
         if self._process:
-            self._send(page)
+            self._asked[serial] = take
+            self._send(Question(serial, self.report.revision, function, arguments))
+        else:
+            QTimer.singleShot(0, self, lambda: take(Answer(serial, error=GONE)))
 
     def close(self) -> None:
         """End the child, and with it all that it remembers. The next start makes another."""
@@ -62,6 +73,9 @@ class Runner(QObject):
                 process.kill()
                 process.waitForFinished()
             process.deleteLater()
+        asked, self._asked = self._asked, {}
+        for serial, take in asked.items():
+            QTimer.singleShot(0, self, partial(take, Answer(serial, error=GONE)))
 
     def _send(self, message: object) -> None:
         if (process := self._process) is None:
@@ -85,9 +99,9 @@ class Runner(QObject):
             del self._buffer[:end]
             self._take(message)
 
-    def _take(self, message: Started | Report | Page) -> None:
-        if isinstance(message, Page):
-            self.paged.emit(message)
+    def _take(self, message: Started | Report | Answer) -> None:
+        if isinstance(message, Answer):
+            self._asked.pop(message.serial)(message)
         elif isinstance(message, Started):
             self._is_child_busy = True
             if self._wanted and message.revision == self._wanted.revision:
@@ -118,5 +132,5 @@ class Runner(QObject):
 
     def _died(self) -> None:
         self.close()
-        problem = Problem("the process that ran the flow ended unexpectedly. The next edit or run starts another.")
+        problem = Problem("the process that ran the flow ended unexpectedly. An edit, Refresh or Run starts another.")
         self._tell(Report(self._revision, "failed", problems=(problem,)))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from math import inf
 from threading import Event
 from time import monotonic
 from typing import Any, NamedTuple
@@ -16,46 +17,77 @@ from pipeloom.engine.running.watching import Watcher
 
 MOST_ITEMS = 100_000
 MOST_SECONDS = 15
+PAGING_SECONDS = 1
+"""For a source that turns pages, if a later node wants only some of its items."""
 
 
 class Reading(NamedTuple):
     items: list[Item]
     is_cut_off: bool
     problems: list[Problem]
+    seconds: float
+    """The time limit that cut it off, if one did."""
 
 
 class SourceCache(Watcher):
     """Serves one preview from the readings of earlier ones. `problems` is the preview's own growing list."""
 
-    def __init__(self, readings: dict[Hashable, Reading], problems: list[Problem], stopped: Event) -> None:
-        self._readings, self._problems, self._stopped = readings, problems, stopped
+    def __init__(
+        self,
+        readings: dict[Hashable, Reading],
+        problems: list[Problem],
+        stopped: Event,
+        wants_all: Callable[[str], bool],
+    ) -> None:
+        self._readings, self._problems, self._stopped, self._wants_all = readings, problems, stopped, wants_all
         self._used: set[Hashable] = set()
         self.cut_off: set[str] = set()
 
     def source(self, step: Step, settings: Mapping[str, Any], produce: Callable[[], Stream]) -> Stream:
         key = _key(step, settings)
         self._used.add(key)
-        if (reading := self._readings.get(key)) is None:
-            return self._read(step, key, produce)
+        seconds = MOST_SECONDS if self._wants_all(step.id) or not step.type.shape.at("next") else PAGING_SECONDS
+        reading = self._readings.get(key)
+        if reading is None or reading.seconds < seconds:
+            return self._read(step, key, produce, seconds)
         self._problems += reading.problems
         if reading.is_cut_off:
             self.cut_off.add(step.id)
         return reading.items
 
+    def around(self, step: Step, given: Iterator[Any]) -> Iterator[Any]:
+        """Bounds what can go on for ever though each source is bounded: sub-flows, and a request for every item."""
+        return self._bounded(step, given) if step.sub_plans or (step.gets_items and step.may & May.FETCH) else given
+
     def forget_unused(self) -> None:
         for key in self._readings.keys() - self._used:
             del self._readings[key]
 
-    def _read(self, step: Step, key: Hashable, produce: Callable[[], Stream]) -> Iterator[Item]:
+    def _bounded(self, step: Step, given: Iterator[Any]) -> Iterator[Any]:
+        deadline, is_paced = inf, _is_paced(step)
+        for count, each in enumerate(given):
+            if count == MOST_ITEMS or monotonic() > deadline:
+                self.cut_off.add(step.id)
+                return
+            deadline = min(deadline, monotonic() + MOST_SECONDS)
+            yield each
+            if is_paced:
+                self.cut_off.add(step.id)
+                return
+
+    def _read(self, step: Step, key: Hashable, produce: Callable[[], Stream], seconds: float) -> Iterator[Item]:
+        """Only the source's own time counts, from its first item on."""
         items: list[Item] = []
-        deadline, is_cut_off = monotonic() + MOST_SECONDS, False
+        spent, asked, is_cut_off = 0.0, inf, False
         for item in produce():
-            if is_cut_off := len(items) == MOST_ITEMS:
+            spent += max(0, monotonic() - asked)
+            if is_cut_off := len(items) == MOST_ITEMS or spent > seconds:
                 break
             items.append(item)
             yield item
-            if is_cut_off := step.type.paced or monotonic() > deadline:
+            if is_cut_off := step.type.paced:
                 break
+            asked = monotonic()
         if is_cut_off:
             self.cut_off.add(step.id)
         # A stopped run reports no problems, so its reading could pass for a whole one.
@@ -63,7 +95,13 @@ class SourceCache(Watcher):
             # Of a source that runs for each item, the problems may belong to any of its calls.
             problems = [problem for problem in self._problems if problem.node == step.id]
             if not (problems and step.gets_items):
-                self._readings[key] = Reading(items, is_cut_off, problems)
+                self._readings[key] = Reading(items, is_cut_off, problems, seconds if spent > seconds else inf)
+
+
+def _is_paced(step: Step) -> bool:
+    """Whether a sub-flow of the node may wait between its items."""
+    inner = (each for plan in step.sub_plans.values() for each in plan.to_run())
+    return any(each.type.paced or _is_paced(each) for each in inner)
 
 
 def _key(step: Step, settings: Mapping[str, Any]) -> Hashable:
