@@ -18,6 +18,9 @@ class Origin(NamedTuple):
     token: tuple[str, int] | None = None
     """The node that first gave the item, and its number there. Set in runs that follow their items."""
 
+    claims: tuple[Any, ...] = ()
+    """Those of the nodes that want to know whether the item gets delivered."""
+
 
 class TrackedItem(Item):
     """An item with an origin. Plain dicts have none, and so cost nothing to carry."""
@@ -41,7 +44,8 @@ def inherit(made: Item, parent: Item) -> Item:
     if type(parent) is not TrackedItem or made is parent:
         return made
     if type(made) is TrackedItem:
-        return with_origin(made, Origin(made.origin.source, parent.origin.token))
+        claims = tuple(dict.fromkeys(parent.origin.claims + made.origin.claims))
+        return with_origin(made, Origin(made.origin.source, parent.origin.token, claims))
     return with_origin(made, parent.origin)
 
 

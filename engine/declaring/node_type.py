@@ -32,6 +32,8 @@ class May(Flag):
     CODE = auto()
     COMMAND = auto()
     SECRETS = auto()
+    REMEMBER = auto()
+    """Keep state that depends on what the run delivers: see `Context.claim`."""
     LOAD = FETCH | READ | SECRETS
     """What a node with a `Source` setting needs."""
     EFFECTS = SEND | WRITE | COMMAND

@@ -16,6 +16,7 @@ from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import SubFlow, Use
 from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity, TrustNeeded
 from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.running.runtime import Pending
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.request import PLAIN_GET, Request
@@ -72,6 +73,11 @@ class Context:
     @property
     def preview(self) -> bool:
         return self._runtime.preview
+
+    @property
+    def is_paced(self) -> bool:
+        """Whether its items arrive with waits between, so that it must not read ahead."""
+        return self._execution.is_paced(self._step)
 
     @property
     def state(self) -> State:
@@ -150,6 +156,18 @@ class Context:
     def on_success(self, pending: Pending) -> None:
         """Have a change committed when the run succeeds or an `after` wire waits for it, and aborted otherwise."""
         self._runtime.defer(self.node, pending, f"{self._execution.scope}{self._step.id}/")
+
+    def claim(self) -> Claim:
+        """Attach it to an item before giving that, and ask it `at_end`. Not for a dry run, which delivers nothing."""
+        self._require(May.REMEMBER)
+        assert self._execution.ledger
+        return self._execution.ledger.claim()
+
+    def at_end(self, store: Callable[[bool], object]) -> None:
+        """Call this after the run's files are written or given up, with whether it succeeded. Never in a dry run."""
+        self._require(May.REMEMBER)
+        if not self.dry_run:
+            self._runtime.endings.append(store)
 
     def map(self, function: Callable[[T], R], values: Iterable[T], url: Callable[[T], str] = str) -> Iterator[R]:
         """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""

@@ -16,6 +16,7 @@ from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, Problem, RunFailed, did_you_mean
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.delivery import Ledger
 from pipeloom.engine.running.outlet import Outlet
 from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.task import Task
@@ -59,6 +60,7 @@ class Execution:
         repeats: Repeats | None = None,
         watchers: Sequence[Watcher] = (),
         everything: bool = False,
+        outer: tuple[Ledger, str] | None = None,
     ) -> None:
         for name in given.keys() - plan.inputs.keys():
             raise InvalidFlow(Problem(f'the flow has no input "{name}".{did_you_mean(name, plan.inputs)}'))
@@ -75,19 +77,30 @@ class Execution:
         if everything:
             self._kept |= {step.id for step in steps} - _on_demand(plan, steps)
         self._owners: dict[Outlet, Task] = {}
+        remembers = any(step.may & May.REMEMBER for step in steps) and (not runtime.dry_run or bool(runtime.live))
+        self.ledger = Ledger(self, outer) if remembers else None
         self._join(steps, items)
 
     def run_inner(self, step: Step, plan: Plan, items: Stream, inputs: Mapping[str, Any]) -> Iterator[Item]:
         """Run a sub-flow of a node. If it fails, what it wrote is given up, even if the run goes on."""
         repeats = self.repeats or self.inner_repeats.setdefault(step, Repeats())
         prefix, scope = f"{self.prefix}{step.id}/", f"{self.scope}{step.id}/{next(SERIALS)}/"
+        outer = (self.ledger, step.id) if self.ledger else None
+        execution = Execution(
+            self.runtime, plan, inputs, items, prefix=prefix, scope=scope, repeats=repeats, outer=outer
+        )
+        failed = False
         try:
-            execution = Execution(self.runtime, plan, inputs, items, prefix=prefix, scope=scope, repeats=repeats)
             execution.read_inputs()
             yield from execution.items()
-        except Exception:
-            self.runtime.abort(scope)
+        except BaseException as error:
+            failed = not isinstance(error, GeneratorExit)
+            if isinstance(error, Exception):
+                self.runtime.abort(scope)
             raise
+        finally:
+            if execution.ledger:
+                execution.ledger.settle(not failed)
 
     def _join(self, steps: list[Step], items: Stream) -> None:
         ports: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -108,7 +121,9 @@ class Execution:
                 task.readers[port] = [self.tasks[wire.source].outlet.open(wire.source_port) for wire in wires]
             if step.takes_outer_items:
                 task.readers[MAIN] = [outer.open(MAIN)]
-        self._result = self.tasks[result].outlet.open(MAIN) if result else None
+        self._result = self.tasks[result].outlet.open(MAIN).items if result else None
+        if self._result and self.ledger:
+            self._result = self.ledger.result(self._result)
 
     def read_inputs(self) -> None:
         """Work out the flow's inputs. A wrong one is found before anything runs."""
@@ -164,9 +179,9 @@ class Execution:
             ends = [task for id, task in self.tasks.items() if id in self._kept and not task.outlet.readers]
             ends = [task for task in ends if task.step.type.kind != "sink"]
             if self._result and not ends:
-                yield from self._result.items
+                yield from self._result
             elif self._result:
-                for item in self._result.items:
+                for item in self._result:
                     yield item
                     ends = [task for task in ends if self._advance(task)]
             while len(ends) > 1:

@@ -12,6 +12,7 @@ from pipeloom.engine.declaring.node_type import FAILED, Route
 from pipeloom.engine.errors import Cancelled, NoAnswer, PipeloomError, Problem, Unreachable
 from pipeloom.engine.fields import shorten
 from pipeloom.engine.items import Item, inherit
+from pipeloom.engine.running.delivery import note_failure
 from pipeloom.engine.running.outlet import Routed
 from pipeloom.engine.running.pool import Job
 
@@ -26,7 +27,7 @@ OUTCOMES = {"skip": "skipped", "keep": "kept as it was", "route": f'sent to "{FA
 def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
     stats = task.stats
     try:
-        yield from _each(task, items, apply)
+        yield from _each(task, items, task.ledger.finishing(task, apply) if task.ledger else apply)
         if stats.received == 1 and (silence := task.first_silence):
             task.first_silence = None
             raise NoAnswer(replace(silence, item=""))
@@ -127,6 +128,7 @@ def _failed(task: Task, item: Item, error: Exception) -> Iterator[Any]:
     stats, policy = task.stats, task.on_no_answer if isinstance(error, NoAnswer) else task.on_error
     label = next((item[key] for key in ("title", "name", "link", "url", "id") if item.get(key)), None)
     failure = task.failure(error, f"item {stats.received}" + (f" {shorten(label, 40)}" if label else ""))
+    note_failure(task, item, policy)
     if policy == "stop":
         raise failure from error
     stats.failed += 1

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from functools import cache
 from types import TracebackType
 from typing import Any, BinaryIO
@@ -155,6 +155,7 @@ class Run:
         return self._items
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
+        succeeded = False
         try:
             if kind is None:
                 for _ in self._items:
@@ -162,10 +163,15 @@ class Run:
                 if self._cancelled.is_set():
                     raise Cancelled
                 self._runtime.commit()
+                succeeded = True
         finally:
             self._cancelled.set()
-            self._items.close()
-            self._runtime.close()
+            with closing(self._runtime):
+                self._items.close()
+                if self._execution.ledger:
+                    self._execution.ledger.settle(succeeded)
+                for ending in self._runtime.endings:
+                    ending(succeeded)
 
     def __iter__(self) -> Generator[Item, None, None]:
         with self as items:

@@ -57,6 +57,8 @@ class Runtime:
         self.problems: dict[Problem, None] = {}
         self.partial = False
         self.committed: list[str] = []
+        self.endings: list[Callable[[bool], object]] = []
+        """Called when the run is over, with whether it succeeded."""
         self._on_problem = on_problem
         self._pending: dict[Pending, tuple[str, set[str]]] = {}
         self._shared: dict[Hashable, Any] = {}

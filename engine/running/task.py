@@ -35,7 +35,7 @@ SLOW = May.FETCH | May.SEND
 class Task:
     def __init__(self, execution: Execution, step: Step, side_ports: set[str], forked: bool, deep: bool) -> None:
         self.execution, self.step, self.runtime = execution, step, execution.runtime
-        self.watchers = execution.watchers
+        self.watchers, self.ledger = execution.watchers, execution.ledger
         self.context = Context(execution, step)
         self.stats = Stats()
         self.side_ports = side_ports
@@ -48,6 +48,7 @@ class Task:
         self._early: Job[Stream] | None = None
         self._stream = self._run()
         stream = self._tapped(self._stream) if self.watchers else self._stream
+        stream = self.ledger.giving(self, stream) if self.ledger else stream
         self.outlet = Outlet(on_fresh_stack(stream) if deep else stream, forked)
 
     def value(self) -> Any:
@@ -230,6 +231,8 @@ class Task:
     def _input(self, port: str) -> Iterator[Item]:
         readers = self.readers.get(port, [])
         items = readers[0].items if len(readers) == 1 else self._concatenated(readers)
+        if self.ledger and not self.step.type.works_per_item:
+            items = self.ledger.holding(self, items)
         if port != MAIN:
             return items
         watches = self.execution.repeats.watches if self.execution.repeats else {}
@@ -287,7 +290,7 @@ class Task:
             port, item = given if type(given) is Routed else (MAIN, given)
             origin = origin_of(item)
             if not (origin and origin.token):
-                item = with_origin(item, Origin(origin.source if origin else None, (node, number)))
+                item = with_origin(item, (origin or Origin())._replace(token=(node, number)))
             for watcher in self.watchers:
                 watcher.gave(node, port, item)
             yield Routed(port, item) if port else item

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.services.database import Database
+from pipeloom.engine.services.seen import SeenSet
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -38,6 +39,10 @@ class State:
             connection.executemany("INSERT OR IGNORE INTO first_seen VALUES (?, ?, ?, ?)", ((*r, now) for r in rows))
             query = "SELECT time FROM first_seen WHERE state = ? AND node = ? AND key = ?"
             return [datetime.fromisoformat(connection.execute(query, row).fetchone()[0]) for row in rows]
+
+    def seen(self, node: str, shared_as: str = "") -> SeenSet:
+        """The node's own set, or the one that all flows share under a name."""
+        return SeenSet(self._database, f"shared {shared_as}" if shared_as else f"{self.key} {node}")
 
     def get(self, node: str, name: str) -> Any:
         """What `put` stored, or None."""

@@ -22,6 +22,9 @@ MIGRATIONS = [
             state TEXT, node TEXT, key BLOB, time TEXT NOT NULL, PRIMARY KEY (state, node, key)) WITHOUT ROWID""",
         """CREATE TABLE node_values (
             state TEXT, node TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY (state, node, name))""",
+        """CREATE TABLE seen (
+            name TEXT, key BLOB, failures INTEGER NOT NULL, rest INTEGER NOT NULL, listed INTEGER NOT NULL,
+            PRIMARY KEY (name, key)) WITHOUT ROWID""",
     ],
 ]
 
