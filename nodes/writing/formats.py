@@ -44,6 +44,11 @@ def format_for(path: str | os.PathLike[str]) -> Format:
     raise PipeloomError(f'cannot tell the format from the name "{name}". Choose a format, or end it in one of {known}')
 
 
+def extension_of(format: str) -> str:
+    """The usual one, with its dot. Anything but an output format is plain text."""
+    return next((entry.extensions[0] for name, entry in _FORMATS.items() if name == format), ".txt")
+
+
 def media_type(format: Format) -> str:
     """The value for a Content-Type header."""
     return _FORMATS[format].media_type

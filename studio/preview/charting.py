@@ -10,7 +10,7 @@ from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
 from pipeloom.nodes.values.comparing import FieldReader, is_missing
 from pipeloom.studio.preview.job import Job
-from pipeloom.studio.preview.listing import items_of
+from pipeloom.studio.preview.listing import ITEMS_SAMPLED, items_of
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.showing import headline, shown
 
@@ -23,22 +23,26 @@ class Bar(NamedTuple):
 
 
 class Chart(NamedTuple):
-    measure: str
-    """What the length of a bar stands for."""
+    field: str
+    is_count: bool
+    """Whether a bar's length is a number of items, rather than one item's value."""
     bars: list[Bar]
 
 
 def chart(job: Job, slice: Slice, field: str) -> Chart:
     """A few numbers get a bar each, and many are counted in ranges. Other values are counted, dates by day."""
-    get = Field(field).get
     items = items_of(job, slice)
+    field = field or _telling_field(items[:ITEMS_SAMPLED])
+    get = Field(field).get
     filled = [(item, value) for item in items if not is_missing(value := get(item))]
     missing = [Bar("(missing)", len(items) - len(filled))] * (len(filled) < len(items))
     if numbers := _numbers(filled):
         if len(numbers) <= MOST_BARS:
-            return Chart(field, [Bar(headline(item), each) for (item, _), each in zip(filled, numbers, strict=True)])
+            return Chart(
+                field, False, [Bar(headline(item), each) for (item, _), each in zip(filled, numbers, strict=True)]
+            )
         if len(set(numbers)) > RANGES:
-            return Chart("items", _ranges(numbers) + missing)
+            return Chart(field, True, _ranges(numbers) + missing)
     parts = [part for _, value in filled for part in (value if isinstance(value, list) else [value])]
     if all(isinstance(part, datetime) for part in parts):
         counted = sorted(Counter(part.date().isoformat() for part in parts).items(), reverse=True)
@@ -46,7 +50,17 @@ def chart(job: Job, slice: Slice, field: str) -> Chart:
         counted = Counter(shown(part) for part in parts).most_common()
     bars, rest = [Bar(*each) for each in counted[:MOST_BARS]], counted[MOST_BARS:]
     others = [Bar(f"({len(rest):,} others)", sum(count for _, count in rest))] * bool(rest)
-    return Chart("items", bars + others + missing)
+    return Chart(field, True, bars + others + missing)
+
+
+def _telling_field(items: list[Item]) -> str:
+    """The last field that holds numbers, else the one whose values repeat most without being all the same."""
+    names = [str(name) for name in items[0]] if items else []
+    filled = {name: [(item, item[name]) for item in items if not is_missing(item.get(name))] for name in names}
+    kinds = {name: len({shown(value) for _, value in pairs}) for name, pairs in filled.items()}
+    varied = [name for name in names if kinds[name] > 1 and not isinstance(filled[name][0][1], dict)]
+    numeric = next((name for name in reversed(varied) if name != "id" and _numbers(filled[name])), "")
+    return numeric or min(varied or names, key=kinds.__getitem__, default="")
 
 
 def _numbers(filled: list[tuple[Item, Any]]) -> list[float]:

@@ -9,7 +9,7 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
 from pipeloom.engine.services import files
 from pipeloom.nodes.writing.files import Layout
-from pipeloom.nodes.writing.formats import format_for
+from pipeloom.nodes.writing.formats import extension_of, format_for
 from pipeloom.studio.preview.charting import chart
 from pipeloom.studio.preview.job import Job
 from pipeloom.studio.preview.listing import items_of
@@ -64,8 +64,8 @@ def written(job: Job, slice: Slice, format: str) -> tuple[str, str, bool]:
 
 def _exported(job: Job, slice: Slice, format: str, charted: str) -> tuple[bytes, int]:
     if charted:
-        measure, bars = chart(job, slice, charted)
-        label = "item" if measure == charted else charted
+        _, is_count, bars = chart(job, slice, charted)
+        label, measure = ("value", "items") if is_count else ("item", "value")
         items = [{label: bar.label, measure: int(bar.size) if bar.size % 1 == 0 else bar.size} for bar in bars]
     else:
         items = items_of(job, slice)
@@ -81,6 +81,10 @@ def copied(job: Job, slice: Slice, format: str, charted: str) -> tuple[str, int]
 
 
 def save(job: Job, slice: Slice, format: str, charted: str, path: str) -> int:
-    data, count = _exported(job, slice, format or format_for(path), charted)
+    """An extension that names another format wins over `format`."""
+    if not path.lower().endswith(extension_of(format)):
+        with suppress(PipeloomError):
+            format = format_for(path)
+    data, count = _exported(job, slice, format, charted)
     files.save(path, data)
     return count

@@ -1,20 +1,23 @@
-"""Items as a reader would show them: headline, source and date, and the start of the text."""
+"""Items as a reader would show them: headline, source and date, the start of the text, and a picture."""
 
 from datetime import datetime
 from functools import lru_cache
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QPainter
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPoint, QRect, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QKeyEvent, QPainter, QPainterPath
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from pipeloom.engine.addresses import host_of, is_url
 from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item
 from pipeloom.nodes.values.markup import plain_text
 from pipeloom.studio.look.theme import font, theme
-from pipeloom.studio.preview.model import ROOT, Index, ItemModel, shown
+from pipeloom.studio.preview.model import ROOT, Index, ItemModel
+from pipeloom.studio.preview.pictures import Pictures
+from pipeloom.studio.preview.showing import shown
+from pipeloom.studio.preview.views import Export, Pick, Rows
 
-HEIGHT = 76
+HEIGHT, PICTURE = 76, 60
 FEED_TITLE = Field("feed.title")
 _readable = lru_cache(maxsize=256)(plain_text)
 
@@ -43,50 +46,74 @@ class _OneColumn(QAbstractListModel):
         return self._items.rowCount(parent)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        item = self._items.item(index.row()) if role == Qt.ItemDataRole.AccessibleTextRole else None
-        return None if item is None else ". ".join(lines_of(item))
+        row = self._items.row(index.row()) if role == Qt.ItemDataRole.AccessibleTextRole else None
+        return None if row is None else ". ".join(filter(None, (*lines_of(row.item), row.reason)))
 
 
 class _CardPainter(QStyledItemDelegate):
-    def __init__(self, items: ItemModel) -> None:
+    def __init__(self, items: ItemModel, pictures: Pictures) -> None:
         super().__init__(items)
-        self._items = items
+        self._items, self._pictures = items, pictures
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         rect: QRect = option.rect
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, theme["accent_soft"])
         painter.fillRect(rect.left() + 14, rect.bottom(), rect.width() - 28, 1, theme["line"])
-        if (item := self._items.item(index.row())) is None:
+        if (row := self._items.row(index.row())) is None:
             return
-        styles = ((font(13, bold=True), "text", 9), (font(11), "accent", 29), (font(12), "muted", 47))
-        for text, (face, role, top) in zip(lines_of(item), styles, strict=True):
+        width = rect.width() - 28
+        if row.picture and not ((image := self._pictures.get(row.picture)) is not None and image.isNull()):
+            width -= PICTURE + 12
+            _paint_picture(painter, QRect(rect.right() - 13 - PICTURE, rect.top() + 8, PICTURE, PICTURE), image)
+        title, byline, text = lines_of(row.item)
+        lines = (
+            (title, font(13, bold=True), "text", 9),
+            (byline, font(11), "accent", 29),
+            (row.reason or text, font(12), "warning" if row.reason else "muted", 47),
+        )
+        for text, face, role, top in lines:
             painter.setFont(face)
             painter.setPen(theme[role])
-            line = QRect(rect.left() + 14, rect.top() + top, rect.width() - 28, 19)
-            painter.drawText(
-                line, 0, painter.fontMetrics().elidedText(text[:400], Qt.TextElideMode.ElideRight, line.width())
-            )
+            elided = painter.fontMetrics().elidedText(text[:400], Qt.TextElideMode.ElideRight, width)
+            painter.drawText(QRect(rect.left() + 14, rect.top() + top, width, 19), 0, elided)
 
 
-class FeedCards(QTableView):
-    """A table of one column, since a list view visits every row to lay itself out."""
+def _paint_picture(painter: QPainter, rect: QRect, image: QImage | None) -> None:
+    shape = QPainterPath()
+    shape.addRoundedRect(rect, 6, 6)
+    painter.save()
+    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+    painter.fillPath(shape, theme["hover"])
+    if image is not None:
+        painter.setClipPath(shape, Qt.ClipOperation.IntersectClip)
+        painter.drawImage(rect, image)
+    painter.restore()
 
+
+class FeedCards(Rows):
     def __init__(self, items: ItemModel) -> None:
-        super().__init__()
+        super().__init__(HEIGHT)
         self._items = items
+        self.pictures = Pictures(items.results)
         self.setModel(_OneColumn(items))
-        self.setItemDelegate(_CardPainter(items))
-        self.setShowGrid(False)
-        self.setTabKeyNavigation(False)
-        self.setSelectionMode(self.SelectionMode.SingleSelection)
-        self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
-        self.horizontalHeader().hide()
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(HEIGHT)
+        self.setItemDelegate(_CardPainter(items, self.pictures))
         items.dataChanged.connect(self._repaint)
+        self.pictures.arrived.connect(self._repaint)
         self.doubleClicked.connect(self._open_link)
+
+    def pick(self, point: QPoint | None = None) -> Pick:
+        row = self._items.row((self.currentIndex() if point is None else self.indexAt(point)).row())
+        return Pick(row.place) if row else Pick()
+
+    def export(self) -> Export:
+        return Export("json", "html")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._open_link(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
 
     def _repaint(self) -> None:
         self.viewport().update()

@@ -1,63 +1,111 @@
-"""The preview panel: the items of the selected node, in the view that suits them."""
+"""The preview panel: the items on each side of the selected node, and the flow's problems."""
 
-from collections.abc import Callable
-from functools import partial
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
 from pipeloom.engine.checking.step import NO_INPUT
-from pipeloom.engine.flow.model import MAIN
+from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.fields import shorten
 from pipeloom.studio.document.document import Document
-from pipeloom.studio.look.widgets import button, column, counted, gravest_first, label, row, sentence
-from pipeloom.studio.preview.feed_cards import FeedCards
+from pipeloom.studio.look.icons import icon
+from pipeloom.studio.look.widgets import button, column, counted, gravest_first, holding, label, row, sentence, tooltip
+from pipeloom.studio.preview.following import FollowBar
+from pipeloom.studio.preview.item_views import ItemViews
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.model import ItemModel
-from pipeloom.studio.preview.results import Results
-from pipeloom.studio.preview.tables import Table, Tree
+from pipeloom.studio.preview.problem_list import ProblemList
+from pipeloom.studio.preview.results import PAUSED, Results
+from pipeloom.studio.preview.sides import Sides
 
-VIEWS: dict[str, tuple[str, Callable[[ItemModel], QWidget]]] = {
-    "Cards": ("layout-list", FeedCards),
-    "Table": ("table", Table),
-    "Tree": ("list-tree", Tree),
+NONE = {
+    "in": "No items come in.",
+    "out": "No items come out here.",
+    "dropped": "No item is dropped.",
+    "changed": "No item is changed.",
 }
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "< 1 ms"
 
 
 class PreviewPanel(QWidget):
     def __init__(self, document: Document, results: Results) -> None:
         super().__init__()
         self._document, self._results = document, results
-        self._chosen_view = ""
-        self._node: str | None = None
         self.items = ItemModel(results)
-        self.heading, self.count = label(kind="heading"), label(kind="muted")
-        self.count.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.heading.setMaximumWidth(170)
+        self.stack = ItemViews(self.items)
+        self.views, self.switches, self.empty = self.stack.views, self.stack.switches, self.stack.empty
+        self.heading, self.time = label(kind="heading"), label(kind="muted")
+        self.heading.setMaximumWidth(150)
+        self.time.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.time.setToolTip(tooltip("The node's own time, without waiting for its inputs"))
+        self.sides, self.following, self.problems = Sides(results), FollowBar(results), ProblemList(results)
         self.notice = label(kind="notice", wrap=True)
-        self.empty = label(kind="muted", wrap=True)
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.empty.setMargin(24)
-        self.ports = QComboBox(accessibleName="Output", sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.ports.activated.connect(self._refresh)
-        self.views = {name: make(self.items) for name, (_, make) in VIEWS.items()}
-        self.switches = {name: button(icon, name, partial(self._choose, name)) for name, (icon, _) in VIEWS.items()}
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.empty)
-        for name, view in self.views.items():
-            view.setAccessibleName(f"Items as {name.lower()}")
-            self._stack.addWidget(view)
-            self.switches[name].setCheckable(True)
-        bar = row(self.heading, self.count, self.ports, row(*self.switches.values(), spacing=0), spacing=8)
-        bar.setStretch(1, 1)
-        bar.setContentsMargins(14, 5, 10, 5)
-        top = QFrame()
-        top.setProperty("kind", "bar")
-        top.setLayout(bar)
-        self.setLayout(column(top, self.notice, self._stack, spacing=0))
-        self.items.modelReset.connect(self._show_view)
+        self.search = QLineEdit(placeholderText="Search these items", clearButtonEnabled=True, accessibleName="Search")
+        self.search.installEventFilter(self)
+        self.anywhere = button("route", "Find in the whole flow", self._find_anywhere, "link")
+        self.anywhere.setToolTip(tooltip("Follow the item that has this text, wherever it is (Enter)"))
+        self.finder = button("search", "Search", lambda: self._open_search(self.finder.isChecked()))
+        self.refresher = button("refresh-cw", "Refresh: read the sources again", results.refresh)
+        self.more = button("ellipsis-vertical", "Follow, copy or save", self._show_menu)
+        self.problem_switch = button("triangle-alert", "Problems", self._refresh, "fold")
+        self.step = button("play", "Run this step", lambda: results.step_wanted.emit(self.sides.slice.node), "link")
+        self.step.setToolTip(tooltip("Really do what this node does, and nothing else that has effects"))
+        self.would = label(kind="muted", wrap=True)
+        self._searching = holding(row(self.search, self.anywhere, margin=6))
+        self._effect = holding(row(self.would, self.step))
+        self._lay_out()
+        for switch in self.switches.values():
+            switch.clicked.connect(self._show_items)
+        self.sides.chosen.connect(self._show_items)
+        self.search.textChanged.connect(self._show_items)
+        self.search.returnPressed.connect(self._find_anywhere)
+        self.following.end_wanted.connect(self._go_to)
+        self.stack.menu.follow_wanted.connect(self.following.follow)
+        self.stack.menu.said.connect(self._say)
         document.selection_changed.connect(self._refresh)
         results.changed.connect(self._refresh)
         self._refresh()
+
+    def find_item(self) -> None:
+        self._open_search(True)
+
+    def show_problems(self) -> None:
+        self.problem_switch.setChecked(True)
+        self._refresh()
+        if self.problems.count():
+            self.problems.setCurrentRow(0)
+            self.problems.setFocus()
+        else:
+            self._say("The flow has no problems.")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
+            self._open_search(False)
+            self.following.end()
+            return True
+        return False
+
+    def _lay_out(self) -> None:
+        upper = row(self.heading, self.time, row(*self.switches.values(), spacing=0), self.more, spacing=8)
+        upper.setStretch(1, 1)
+        upper.setContentsMargins(14, 5, 8, 0)
+        lower = row(self.sides, None, self.problem_switch, self.finder, self.refresher, spacing=0)
+        lower.setContentsMargins(6, 0, 8, 1)
+        top = QFrame()
+        top.setProperty("kind", "bar")
+        top.setLayout(column(upper, lower, spacing=0))
+        self._effect.setContentsMargins(14, 4, 10, 4)
+        self.would.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self._searching.hide()
+        self.finder.setCheckable(True)
+        self.problem_switch.setCheckable(True)
+        parts = (top, self._searching, self.following, self.notice, self._effect, self.stack, self.problems)
+        self.setLayout(layout := column(*parts, spacing=0))
+        layout.setStretchFactor(self.stack, 1)
+        layout.setStretchFactor(self.problems, 1)
 
     def _subject(self) -> str | None:
         """With no node selected: a selected wire's source, else the flow's result or the last node that runs."""
@@ -70,44 +118,55 @@ class PreviewPanel(QWidget):
 
     def _refresh(self) -> None:
         results, node = self._results, self._subject()
-        self._offer_ports(node)
-        port: str = self.ports.currentData() or MAIN
+        self.sides.offer(node or "")
         self.heading.setText(self._document.name_of(node) if node else "Preview")
-        output = results.output(node, port) if node else None
-        notice, count = "", ""
-        if node and output:
-            count = counted(output.total, "item") + " in the last run" * results.is_of_run
-            self.empty.setText("No items come out here.")
-            if node in results.report.cut_off:
-                notice = "Partial: the preview read only the start of a source. Run reads all of it."
-            elif output.kept < output.total:
-                notice = f"Showing the first {output.kept:,}."
-        else:
-            self.empty.setText(self._why_nothing(node))
-            feeds = (wire for wire in self._document.flow.wires if (wire.target, wire.target_port) == (node, MAIN))
-            # While a node is being set up, what reaches it is the best guide to its fields.
-            if (wire := next(feeds, None)) and (output := results.output(wire.source, wire.source_port)):
-                notice = f"{self.empty.text()} Meanwhile, these are the items that come in."
-                node, port = wire.source, wire.source_port
-        self.count.setText("working…" if results.report.state == "running" else count)
-        self.notice.setText(notice)
-        self.notice.setVisible(bool(notice))
-        self.items.show(Slice(node, "out", port) if node and output else None)
+        stats = results.report.stats.get(node or "") if node and results.output(node) else None
+        time = _duration(stats.seconds) + " in the last run" * results.is_of_run if stats else ""
+        self.time.setText("working…" if results.report.state == "running" else time)
+        slice, notice = self._shown(node)
+        self.items.show(slice._replace(search=self.search.text()) if slice else None)
+        self._say(notice)
+        self._offer_step(node)
+        self._offer_problems()
 
-    def _offer_ports(self, node: str | None) -> None:
-        step = self._document.plan.steps.get(node or "")
-        ports = step.type.output_ports(step.node.settings) if step else ()
-        if node != self._node or ports != tuple(map(self.ports.itemData, range(self.ports.count()))):
-            self._node = node
-            self.ports.clear()
-            for port in ports:
-                self.ports.addItem(port or "items", port)
-        self.ports.setVisible(len(ports) > 1)
+    def _shown(self, node: str | None) -> tuple[Slice | None, str]:
+        """Which items to show, and what to say above them."""
+        results, slice, search = self._results, self.sides.slice, self.search.text()
+        self.empty.setText(f"No item here has {shorten(search)}." if search.strip() else NONE[slice.side])
+        if node and (results.output(node, slice.port) or slice.side != "out"):
+            if node in results.report.cut_off:
+                return slice, "Partial: the preview read only the first items. Run reads all that are needed."
+            return slice, "" if results.keeps_all(node) else "Only the first items of each node can be looked at."
+        self.empty.setText(why := self._why_nothing(node))
+        if self.sides.has_input:  # while a node is being set up, what reaches it is the best guide to its fields
+            return slice._replace(side="in", port=""), f"{why} Meanwhile, these are the items that come in."
+        return None, ""
+
+    def _offer_step(self, node: str | None) -> None:
+        results, document = self._results, self._document
+        step = document.plan.steps.get(node or "")
+        can_act = bool(step and step.may & May.EFFECTS and results.output(step.id) and not document.takes_items)
+        self._effect.setVisible(can_act)
+        self.step.setEnabled(not results.run.is_busy)
+        self.would.setText("These are the items of the last run." if results.is_of_run else "A preview only pretends.")
+
+    def _offer_problems(self) -> None:
+        count, switch = self.problems.refresh(), self.problem_switch
+        switch.setVisible(bool(count))
+        switch.setChecked(switch.isChecked() and bool(count))
+        switch.setText(f"{count:,} ")
+        switch.setAccessibleName(counted(count, "problem"))
+        switch.setToolTip(tooltip(f"List the flow's {counted(count, 'problem')}"))
+        switch.setIcon(icon("triangle-alert", "error" if self._document.plan.errors else "warning"))
+        self.problems.setVisible(switch.isChecked())
+        self.stack.setVisible(not switch.isChecked())
+        if switch.isChecked():
+            self._say("")
 
     def _why_nothing(self, node: str | None) -> str:
         document, results = self._document, self._results
         if document.awaited:
-            return "The preview is paused until you trust this flow."
+            return PAUSED
         if node is None:
             return "Select a node to see its items."
         if document.flow.nodes[node].disabled:
@@ -124,12 +183,27 @@ class PreviewPanel(QWidget):
                 return sentence(problems[0]) + "." * (not problems[0].message.endswith(("?", ".")))
         return "Nothing ran here." if results.is_fresh else "Working…"
 
-    def _choose(self, name: str) -> None:
-        self._chosen_view = name
-        self._show_view()
+    def _say(self, text: str) -> None:
+        self.notice.setText(text)
+        self.notice.setVisible(bool(text))
 
-    def _show_view(self) -> None:
-        name = self._chosen_view or ("Cards" if self.items.is_feed or not self.items.fields else "Table")
-        for each, switch in self.switches.items():
-            switch.setChecked(each == name)
-        self._stack.setCurrentWidget(self.views[name] if self.items.rowCount() else self.empty)
+    def _show_items(self) -> None:
+        self.problem_switch.setChecked(False)
+        self._refresh()
+
+    def _show_menu(self) -> None:
+        self.stack.show_menu(self.more.mapToGlobal(QPoint(0, self.more.height())))
+
+    def _open_search(self, is_open: bool) -> None:
+        self.finder.setChecked(is_open)
+        self._searching.setVisible(is_open)
+        (self.search if is_open else self.stack.currentWidget()).setFocus()
+        self.search.selectAll() if is_open else self.search.clear()
+
+    def _find_anywhere(self) -> None:
+        self.following.search(self.search.text())
+
+    def _go_to(self, slice: Slice) -> None:
+        self._document.select([slice.node])
+        self.sides.slice = slice
+        self._show_items()

@@ -42,7 +42,8 @@ class Results(QObject):
         self.inputs: dict[str, Any] = {}
         self.trace: Trace | None = None
         self._followed: Followed | None = None
-        self._incoming: tuple[list[Item], Mapping[str, Any]] = [], {}
+        self.handed: list[Item] = []
+        self._handed_inputs: Mapping[str, Any] = {}
         self._shown = self.preview
         self._refetch = False
         self._pause = QTimer(self, singleShot=True)
@@ -81,6 +82,11 @@ class Results(QObject):
         found = self.report.outputs.get(node, {}).get(port)
         return found or (NOTHING if stats.state == "done" else None)
 
+    def keeps_all(self, node: str) -> bool:
+        """Whether every item that came into the node or left it can be looked at."""
+        nodes = {node, *(wire.source for wire in self.document.plan.flow.wires if wire.target == node)}
+        return all(each.kept == each.total for id in nodes for each in self.report.outputs.get(id, {}).values())
+
     def wire_count(self, wire: Wire) -> int | None:
         """How many items the wire carries. None for one that carries a value or a turn, or whose source did not run."""
         source, target = self.document.plan.steps.get(wire.source), self.document.plan.steps.get(wire.target)
@@ -103,7 +109,7 @@ class Results(QObject):
 
     def set_incoming(self, items: list[Item], inputs: Mapping[str, Any]) -> None:
         """Preview the flow as a sub-flow that is handed these."""
-        self._incoming = items, inputs
+        self.handed, self._handed_inputs = items, inputs
         if not self.document.takes_items:
             self.document.take_items()
         self.show_preview()
@@ -187,10 +193,10 @@ class Results(QObject):
         self.run.close()
 
     def _start(self) -> Start:
-        flow, (items, handed) = self.document.flow, self._incoming
-        inputs = {**handed, **{name: marked(value, Given) for name, value in self.inputs.items()}}
+        flow = self.document.flow
+        inputs = {**self._handed_inputs, **{name: marked(value, Given) for name, value in self.inputs.items()}}
         known = {name: value for name, value in inputs.items() if name in self.document.plan.inputs}
-        return Start(flow, self.document.trust.covers(flow), known, items if self.document.takes_items else None)
+        return Start(flow, self.document.trust.covers(flow), known, self.handed if self.document.takes_items else None)
 
     def _start_preview(self) -> None:
         if self.document.awaited:

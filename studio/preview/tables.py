@@ -1,17 +1,17 @@
 """Items as a table, and as a tree of their fields."""
 
-from typing import Any
-
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTableView, QTreeWidget, QTreeWidgetItem
 
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import counted, tooltip
 from pipeloom.studio.preview.messages import PAGE
-from pipeloom.studio.preview.model import ItemModel, shown
+from pipeloom.studio.preview.model import ItemModel
+from pipeloom.studio.preview.showing import headline, shown
+from pipeloom.studio.preview.views import Export, Pick
 
-ROWS_MEASURED = 20
+ROWS_MEASURED, COLUMNS_MEASURED = 20, 30
 
 
 class Table(QTableView):
@@ -31,20 +31,35 @@ class Table(QTableView):
         self.horizontalHeader().setStretchLastSection(True)
         items.modelReset.connect(self._size_columns)
 
+    def pick(self, point: QPoint | None = None) -> Pick:
+        """Above the first row are the headings."""
+        if point is not None and point.y() < 0:
+            return Pick(field=self._items.field_at(self.columnAt(point.x())))
+        index = self.currentIndex() if point is None else self.indexAt(point)
+        if (row := self._items.row(index.row())) is None:
+            return Pick()
+        field = self._items.field_at(index.column())
+        return Pick(row.place, field, row.item.get(field))
+
+    def export(self) -> Export:
+        return Export("tsv", "csv")
+
     def _size_columns(self) -> None:
-        if self._items.fields == self._measured:
+        items = self._items
+        if items.columns == self._measured:
             return
-        self._measured = self._items.fields
-        sample = [self._items.item(row) or {} for row in range(min(ROWS_MEASURED, self._items.rowCount()))]
-        for column, name in enumerate(self._measured):
-            longest = max((name, *(shown(item.get(name), 60) for item in sample)), key=len)
+        self._measured = items.columns
+        rows = range(min(ROWS_MEASURED, items.rowCount()))
+        for column, name in enumerate(self._measured[:COLUMNS_MEASURED]):
+            longest = max((name, *(items.data(items.index(row, column)) or "" for row in rows)), key=len)[:60]
             self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 24, 280))
 
 
 class _Branch(QTreeWidgetItem):
     """Makes its children when it is first opened."""
 
-    def __init__(self, name: str, value: Any, summary: str = "") -> None:
+    def __init__(self, name: str, pick: Pick, summary: str = "") -> None:
+        self.pick, value = pick, pick.value
         super().__init__([name, summary or shown(value)])
         self._parts = value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, list) else {}
         self.setForeground(0, theme["muted"])
@@ -58,7 +73,9 @@ class _Branch(QTreeWidgetItem):
 
     def fill(self) -> None:
         if not self.childCount():
-            self.addChildren([_Branch(str(key), part) for key, part in self._parts.items()])
+            place, path, _ = self.pick
+            picks = {key: Pick(place, f"{path}.{key}" if path else key, part) for key, part in self._parts.items()}
+            self.addChildren([_Branch(str(key), pick) for key, pick in picks.items()])
 
 
 class Tree(QTreeWidget):
@@ -75,6 +92,13 @@ class Tree(QTreeWidget):
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         items.modelReset.connect(self._start)
         items.dataChanged.connect(self._grow)
+
+    def pick(self, point: QPoint | None = None) -> Pick:
+        branch = self.currentItem() if point is None else self.itemAt(point)
+        return branch.pick if isinstance(branch, _Branch) else Pick()
+
+    def export(self) -> Export:
+        return Export("json", "json")
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -96,8 +120,9 @@ class Tree(QTreeWidget):
 
     def _grow(self) -> None:
         for row in range(self.topLevelItemCount(), min(self._wanted, self._items.rowCount()) * self.isVisible()):
-            if (item := self._items.item(row)) is None:
+            if (found := self._items.row(row)) is None:
                 return
-            branch = _Branch(f"{row + 1:,}", item, shown(item.get("title") or next(iter(item.values()), None)))
+            summary = "  —  ".join(filter(None, (headline(found.item), found.reason)))
+            branch = _Branch(f"{row + 1:,}", Pick(found.place, "", found.item), summary)
             self.addTopLevelItem(branch)
             branch.setExpanded(row == 0)

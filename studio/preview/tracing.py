@@ -31,7 +31,7 @@ class Trace:
     marks: dict[str, Mark] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     """Why it was dropped or failed, by node."""
-    end: tuple[Slice, Place] | None = None
+    end: Slice | None = None
     """Where to look at it: where it was lost, or else last seen."""
 
 
@@ -71,7 +71,7 @@ def trace(job: Job, followed: Followed) -> Trace | None:
     if number is None:
         return None
     place = place._replace(number=number)
-    found = Trace(followed._replace(place=place), end=(Slice(place.node, "out", place.port), place))
+    found = Trace(followed._replace(place=place), end=Slice(place.node, "out", place.port))
     _back(job, found, place)
     _onward(job, found, place)
     found.marks = {id: found.marks[id] for id in job.run.plan.steps if id in found.marks}
@@ -114,9 +114,9 @@ def _onward(job: Job, trace: Trace, start: Place) -> None:
                 _judge(job, trace, lineage, turn, onward)
                 waiting += onward
                 if onward:
-                    trace.end = Slice(wire.target, "out", onward[0].port), onward[0]
+                    trace.end = Slice(wire.target, "out", onward[0].port)
                 elif turn in lineage.fates:
-                    lost[wire.target] = Slice(wire.target, "dropped"), place
+                    lost[wire.target] = Slice(wire.target, "dropped")
     if trace.marks.get(job.run.plan.result or "") not in ("passed", "changed"):
         trace.end = next((end for id, end in lost.items() if trace.marks[id] in ("dropped", "failed")), trace.end)
 

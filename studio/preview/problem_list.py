@@ -1,0 +1,45 @@
+"""Every problem of the flow in one list. Choosing one goes to its setting."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from pipeloom.engine.errors import Problem
+from pipeloom.studio.look.icons import icon
+from pipeloom.studio.look.widgets import SEVERITY_ROLES, gravest_first, sentence
+from pipeloom.studio.preview.results import Results
+
+MOST_LISTED = 100
+
+
+class ProblemList(QListWidget):
+    def __init__(self, results: Results) -> None:
+        super().__init__(wordWrap=True)
+        self._results = results
+        self._listed: list[Problem] = []
+        self.setAccessibleName("Problems")
+        self.setProperty("kind", "problems")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemClicked.connect(self._go)
+        self.itemActivated.connect(self._go)
+
+    def refresh(self) -> int:
+        """Gives how many problems there are."""
+        document = self._results.document
+        found = (each for id in ("", *document.flow.nodes) for each in self._results.problems(id))
+        problems = gravest_first(each for each in found if each.severity != "note" and document.flow.nodes)
+        if problems[:MOST_LISTED] != self._listed:
+            self._listed = problems[:MOST_LISTED]
+            self.clear()
+            for problem in self._listed:
+                id = problem.node.partition("/")[0]
+                text = f"{document.name_of(id)}: " if id else ""
+                sign = "circle-alert" if problem.severity == "error" else "triangle-alert"
+                QListWidgetItem(icon(sign, SEVERITY_ROLES[problem.severity]), text + sentence(problem)[:400], self)
+        return len(problems)
+
+    def _go(self, entry: QListWidgetItem) -> None:
+        problem = self._listed[self.row(entry)]
+        id, _, inner = problem.node.partition("/")
+        if id:
+            self._results.document.select([id])
+            self._results.setting_wanted.emit(id, "" if inner else problem.setting)
