@@ -56,6 +56,11 @@ def parts_of(shape: Shape, value: Any) -> Iterator[tuple[str | int, Shape, Any]]
         yield from ((key, shape.element, part) for key, part in pairs)
 
 
+def values_of(shape: Shape, value: Any) -> dict[str, Any]:
+    """Each part of a record, with its value in effect."""
+    return {str(key): in_effect(part, raw) for key, part, raw in parts_of(shape, value)}
+
+
 def walk(shape: Shape, raw: Any, address: Address = ()) -> Iterator[tuple[Address, Shape, Any]]:
     """Every setting below `address`, each before its parts, with its value in effect."""
     for key, part, written in parts_of(shape, in_effect(shape, raw)):

@@ -1,20 +1,22 @@
 """The boxes for single values. Each shows a value as the flow writes it, and calls `changed` with the next."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from math import isfinite
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase, QWheelEvent
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from pipeloom.engine.checking.values import as_flag
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import ABSENT, as_text
-from pipeloom.studio.look.widgets import menu_text, restyle
+from pipeloom.studio.inspector.text_area import TextArea, code_font
+from pipeloom.studio.look.widgets import column, holding, label, menu_text, restyle
 
 Changed = Callable[[Any], None]
 LONGEST_LINE = 10_000_000
@@ -25,8 +27,9 @@ def editor_for(shape: Shape, value: Any, name: str, changed: Changed) -> QWidget
         return _check_box(value, name, changed)
     if shape.kind in ("flag", "choice"):
         return Choice(shape, value, changed)
-    is_code = shape.role is Role.CODE
+    is_code = shape.role is Role.CODE or shape.about.holds == "json"
     text = written(value)
+    text = text.removesuffix(".0") if shape.kind == "number" and isinstance(value, float) else text
     if shape.about.multiline and isinstance(value, list):
         text = (
             "[\n" + ",\n".join(f"  {json.dumps(part, ensure_ascii=False)}" for part in value) + "\n]" if value else ""
@@ -41,19 +44,16 @@ def text_box(
 ) -> QLineEdit | QPlainTextEdit:
     box: QLineEdit | QPlainTextEdit
     if multiline or "\n" in text:
-        box = area = QPlainTextEdit()
-        area.setPlainText(text)
-        area.setTabChangesFocus(True)
-        area.setFixedHeight(area.fontMetrics().lineSpacing() * min(max(text.count("\n") + 2, 4), 14) + 16)
+        box = area = TextArea(text, fixed_width)
         area.textChanged.connect(lambda: changed(area.toPlainText()))
     else:
         box = line = QLineEdit(maxLength=LONGEST_LINE)
         line.setText(text)
         line.setCursorPosition(0)
         line.textEdited.connect(changed)
+        if fixed_width:
+            line.setFont(code_font())
     box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    if fixed_width:
-        box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     return box
 
 
@@ -63,14 +63,25 @@ def json_box(value: Any, changed: Changed) -> QWidget:
     def parse(text: str) -> None:
         try:
             parsed = json.loads(text) if text.strip() else ABSENT
-        except (ValueError, RecursionError):
-            restyle(box, "invalid", True)
+        except (ValueError, RecursionError) as error:
+            fault.setText(f"Not JSON yet, so not in use. {error}")
         else:
-            restyle(box, "invalid", False)
+            fault.clear()
             changed(parsed)
+        restyle(box, "invalid", bool(fault.text()))
+        fault.setVisible(bool(fault.text()))
 
+    fault = label(kind="error", wrap=True)
+    fault.hide()
     box = text_box(json.dumps(value, indent=2, ensure_ascii=False), True, parse, fixed_width=True)
-    return box
+    whole = holding(column(box, fault, spacing=4))
+    whole.setFocusProxy(box)
+    return whole
+
+
+def prose(help: str) -> str:
+    """Help as one paragraph, with its `names` in quotation marks."""
+    return re.sub(r"`([^`]*)`", r"“\1”", " ".join(help.split()))
 
 
 def written(value: Any) -> str:
@@ -106,9 +117,11 @@ class Choice(QComboBox):
         super().__init__()
         options: list[tuple[str, Any]] = [("yes", True), ("no", False)]
         if shape.choices:
-            options = [(as_text(choice).replace("_", " "), choice) for choice in shape.choices]
+            options = [
+                (shape.about.words.get(choice) or as_text(choice).replace("_", " "), choice) for choice in shape.choices
+            ]
         if shape.optional:
-            options.insert(0, ("automatic", None))
+            options.insert(0, (shape.about.words.get("", "automatic"), None))
         values = [each for _, each in options]
         if value not in values:
             options.insert(0, (as_text(value) or "choose…", value))

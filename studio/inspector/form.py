@@ -1,28 +1,33 @@
 """Builds the widgets for a node's settings from their shapes alone."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import unused_id
 from pipeloom.engine.templates import template_in
 from pipeloom.studio.document import settings
-from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, in_effect, label_of, parts_of
+from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, in_effect, label_of, parts_of, values_of
+from pipeloom.studio.inspector.advice import field_suggestions, make_template, takes_template, template_suggestions
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.editors import editor_for, json_box, text_box
-from pipeloom.studio.inspector.modes import choose_file, offer_modes, takes_file
+from pipeloom.studio.inspector.completing import Completion
+from pipeloom.studio.inspector.editors import editor_for, json_box, prose, text_box
+from pipeloom.studio.inspector.modes import browse, choose_secret, offer_modes, offer_on_right_click, takes_file
+from pipeloom.studio.inspector.sub_flows import sub_flow_editor
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import button, column, holding, label, popup_menu, row, tooltip
 
 MOST_ROWS = 60
 """A longer list is edited as JSON: thousands of boxes would take seconds to build."""
-MOST_ABREAST = 3
-TRAILING = QLineEdit.ActionPosition.TrailingPosition
+MOST_ABREAST = 2
+MODES = "Take it from a field, an input or a wire"
 
 
 class Form:
@@ -51,6 +56,8 @@ class Form:
         for name, part, raw in parts_of(shape, value):
             path = dotted((*address, name)) + "."
             is_used = raw is not ABSENT or any(f"{port}.".startswith(path) for port in self._wires)
+            if part.about.only_if and not is_used and not part.about.only_if(values_of(shape, value)):
+                continue
             self.has_advanced |= part.about.advanced and not is_used
             if self._advanced or is_used or not part.about.advanced:
                 shown.append((str(name), part, raw))
@@ -61,12 +68,13 @@ class Form:
         editor = self._editor(shape, raw, address, name)
         is_check_box = editor.inherits("QCheckBox")
         heading = row(editor if is_check_box else label(name, "heading"), None)
-        if not (shape.about.fixed or shape.kind == "flow" or isinstance(editor, QLineEdit)):
-            more = button("ellipsis", f"{name}: template or wire", lambda: self._modes(address, shape, more), "small")
+        if takes_template(shape) and (_is_field(shape) or not isinstance(editor, QLineEdit)):
+            more = button("ellipsis", f"{name}: {MODES.lower()}", lambda: self._modes(address, shape, more), "small")
+            more.setFocusPolicy(Qt.FocusPolicy.TabFocus if shape.kind in CONTAINERS else Qt.FocusPolicy.NoFocus)
             heading.addWidget(more)
         layout = column(heading, spacing=4)
         if shape.about.help:
-            layout.addWidget(label(shape.about.help.replace("`", ""), "muted", wrap=True))
+            layout.addWidget(label(prose(shape.about.help), "muted", wrap=True))
         if not is_check_box:
             layout.addWidget(editor)
         layout.addWidget(self._binding.note(address))
@@ -77,12 +85,17 @@ class Form:
         changed = binding.setter(address, shape)
         box: QWidget
         if wire := self._wires.get(path):
-            box = text_box(f"‹{wire.source}›", False, changed)
+            box = text_box(f"from {wire.source}", False, changed)
             box.setReadOnly(True)
             box.setProperty("kind", "wired")
+        elif shape.kind == "flow":
+            return sub_flow_editor(binding, address, shape, value, name)
+        elif shape.about.holds == "secret" and not value:
+            box = chooser = QPushButton(icon("key-round"), " Choose or store a secret…")
+            chooser.clicked.connect(lambda: choose_secret(binding, address, shape, chooser))
         elif (text := template_in(value)) is not None:
             box = text_box(text, shape.about.multiline, lambda text: changed({"template": text}))
-            box.setPlaceholderText("{{ title }}")
+            box.setPlaceholderText("Type {{ to put in a field")
             box.setProperty("kind", "template")
         elif shape.kind not in CONTAINERS:
             is_nested = isinstance(value, dict) or (isinstance(value, list) and shape.kind != "any")
@@ -94,22 +107,29 @@ class Form:
         else:
             return holding(self._rows(shape, value, address, name))
         binding.register(path, box, name)
-        box.setToolTip(tooltip(shape.about.help))
-        if isinstance(box, QLineEdit):
-            self._add_actions(box, shape, address)
+        box.setToolTip(tooltip(prose(shape.about.help)))
+        binding.shapes[address] = shape
+        self._assist(box, shape, address)
         return box
 
-    def _add_actions(self, box: QLineEdit, shape: Shape, address: Address) -> None:
-        mode = box.property("kind")
-        if not (shape.about.fixed or shape.kind == "flow") and (mode or shape.role not in (Role.FIELD, Role.ANY_FIELD)):
+    def _assist(self, box: QWidget, shape: Shape, address: Address) -> None:
+        """Give a box its menu, its list of fields and its buttons."""
+        binding, mode = self._binding, box.property("kind")
+        if takes_template(shape):
+            box.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            box.customContextMenuRequested.connect(partial(offer_on_right_click, binding, address, shape, box))
+        if not isinstance(box, QLineEdit | QPlainTextEdit):
+            return
+        if _is_field(shape) and not mode:
+            fields = Completion(box, partial(field_suggestions, binding), whole=True)
+            _add_action(box, icon("chevron-down"), "Choose a field", fields.show_all)
+        elif takes_template(shape):
+            placeholders = Completion(box, partial(template_suggestions, binding, shape), whole=False)
+            placeholders.placed.connect(partial(make_template, binding, address))
             picture = icon("cable" if mode == "wired" else "braces", "value") if mode else icon("ellipsis", "faint")
-            action = box.addAction(picture, TRAILING)
-            action.setToolTip("Template or wire")
-            action.triggered.connect(lambda: self._modes(address, shape, box))
+            _add_action(box, picture, MODES, partial(self._modes, address, shape, box))
         if takes_file(shape) and not mode:
-            action = box.addAction(icon("folder-open"), TRAILING)
-            action.setToolTip("Choose a file")
-            action.triggered.connect(lambda: choose_file(self._binding, address, shape, box))
+            _add_action(box, icon("folder-open"), "Browse", partial(browse, binding, address, shape, box))
 
     def _rows(self, shape: Shape, value: Any, address: Address, name: str) -> QBoxLayout:
         assert shape.element
@@ -150,22 +170,25 @@ class Form:
         return _framed(whole, margin=7) if shape.kind in CONTAINERS else holding(whole)
 
     def _abreast(self, shape: Shape, value: dict[str, Any], address: Address) -> QBoxLayout:
-        """A row such as a rule: its main parts on one line like a sentence, its switches and the rest below."""
-        line, below = row(spacing=4), column(spacing=6)
+        """A row such as a rule: its first parts on one line like a sentence, and the rest below."""
+        line, below = row(spacing=4), column(spacing=4)
         for name, part, raw in self._shown(shape, value, address):
             title, at = label_of(name, part), (*address, name)
             if part.kind == "flag" and not part.optional and dotted(at) not in self._wires:
                 is_roomy = len(shape.parts) <= 2
                 (line if is_roomy else below).addWidget(self._editor(part, raw, at, title))
-            elif part.kind in CONTAINERS or part.about.advanced or part.about.multiline or line.count() == MOST_ABREAST:
+            elif part.kind in CONTAINERS or part.about.advanced or part.about.multiline:
                 below.addLayout(self._labelled(part, raw, at))
             else:
                 box = self._editor(part, raw, at, title)
                 if isinstance(box, QLineEdit) and not box.property("kind"):
                     box.setPlaceholderText(title.lower())
-                line.addWidget(box, 3 if part.role in (Role.FIELD, Role.ANY_FIELD) else 4)
+                if line.count() < MOST_ABREAST:
+                    line.addWidget(box, 1)
+                else:
+                    below.addWidget(box)
         self._add_unknown(below, shape, value, address)
-        return column(line, *[below] * bool(below.count()))
+        return column(line, *[below] * bool(below.count()), spacing=4)
 
     def _key_box(self, address: Address, keys: list[Any]) -> QWidget:
         old = str(address[-1])
@@ -213,6 +236,17 @@ class Form:
                 flow = settings.keep_rows(binding.document.flow, binding.id, address[:-1], order)
                 menu.addAction(text, partial(binding.reshape, "Move row", flow, (*address[:-1], other)))
         menu.popup(beside.mapToGlobal(beside.rect().bottomLeft()))
+
+
+def _is_field(shape: Shape) -> bool:
+    return shape.role in (Role.FIELD, Role.ANY_FIELD)
+
+
+def _add_action(box: QWidget, picture: QIcon, purpose: str, act: Callable[[], None]) -> None:
+    if isinstance(box, QLineEdit):
+        action = box.addAction(picture, QLineEdit.ActionPosition.TrailingPosition)
+        action.setText(purpose)
+        action.triggered.connect(lambda: act())
 
 
 def _framed(layout: QBoxLayout, margin: int = 10) -> QFrame:

@@ -1,21 +1,27 @@
 """The inspector: the selected node's settings or, with none selected, the flow's own."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdit, QScrollArea, QWidget
 
+from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.edits import change_node
+from pipeloom.studio.inspector.advice import advise
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.editors import text_box
+from pipeloom.studio.inspector.editors import prose, text_box
 from pipeloom.studio.inspector.form import Form
+from pipeloom.studio.inspector.inputs import InputsForm
+from pipeloom.studio.inspector.relevance import settings_left_out, shape_in_place
 from pipeloom.studio.look.icons import tile
-from pipeloom.studio.look.widgets import button, column, counted, label, row, show_problems, tooltip
+from pipeloom.studio.look.widgets import button, column, counted, label, row, show_problems
 from pipeloom.studio.preview.results import Results
 
 
@@ -28,7 +34,8 @@ class Inspector(QScrollArea):
     def __init__(self, document: Document, results: Results) -> None:
         super().__init__()
         self._document, self._results = document, results
-        self._advanced = False
+        self._advanced = self._explains = False
+        self._left_out = settings_left_out(document)
         self.setWidgetResizable(True)
         self.setAccessibleName("Settings")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -36,6 +43,7 @@ class Inspector(QScrollArea):
         document.selection_changed.connect(self._follow)
         document.changed.connect(self._follow)
         results.changed.connect(self._show_problems)
+        results.arriving_changed.connect(self._show_problems)
         self._build()
 
     def box(self, path: str) -> QWidget:
@@ -43,25 +51,39 @@ class Inspector(QScrollArea):
         return self._binding.boxes[path]
 
     def focus_setting(self, path: str = "") -> None:
-        """Put the cursor in a setting's first box; by default in the form's."""
-        boxes = self._binding.boxes
-        within = (
-            each for each in boxes if each.startswith((f"{path}.", f"{path}:") if path else "") and each[0] != ":"
-        )
-        if found := path if path in boxes else next(within, None):
-            boxes[found].setFocus()
-            self.ensureWidgetVisible(boxes[found])
+        """Put the cursor in a setting's first box, unfolding it if need be; by default in the form's."""
+        if path and not self._box_for(path) and not self._advanced and ":advanced" in self._binding.boxes:
+            self._advanced = True
+            self._rebuild("")
+        self._focus(path)
+
+    def _box_for(self, path: str) -> QWidget | None:
+        boxes, starts = self._binding.boxes, (f"{path}.", f"{path}:") if path else ""
+        within = (box for each, box in boxes.items() if each.startswith(starts) and each[0] != ":")
+        return boxes.get(path) or next(within, None)
+
+    def _focus(self, path: str) -> None:
+        if box := self._box_for(path):
+            box.setFocus()
+            if isinstance(box, QLineEdit):
+                box.end(False)
+            elif isinstance(box, QPlainTextEdit) and box.property("kind") == "template":
+                box.moveCursor(QTextCursor.MoveOperation.End)
+            QTimer.singleShot(0, box, lambda: self.ensureWidgetVisible(box))  # once the form is laid out
 
     def _subject(self) -> object:
         """All that the form shows."""
-        flow, id = self._document.flow, self._document.current
+        flow, id, plan = self._document.flow, self._document.current, self._document.plan
         if id is None:
-            return len(self._document.selection), flow.name, flow.description
-        return id, repr(flow.nodes[id]), [wire for wire in flow.wires if wire.target == id]
+            inputs = [(name, step.node) for name, step in plan.inputs.items()]
+            return len(self._document.selection), flow.name, flow.description, inputs
+        gets_items = id in plan.steps and plan.steps[id].gets_items
+        return id, repr(flow.nodes[id]), [wire for wire in flow.wires if wire.target == id], gets_items
 
     def _follow(self) -> None:
-        subject = self._subject()
-        if subject != self._shown and not self._binding.is_editing:
+        subject, left_out = self._subject(), self._left_out
+        self._left_out = settings_left_out(self._document)
+        if left_out != self._left_out or (subject != self._shown and not self._binding.is_editing):
             focused = QApplication.focusWidget()
             is_same = self._binding.id == (self._document.current or "")
             self._rebuild(focused.objectName() if is_same and focused and self.isAncestorOf(focused) else "")
@@ -71,7 +93,7 @@ class Inspector(QScrollArea):
         is_same = self._binding.id == (self._document.current or "")
         scrolled = self.verticalScrollBar().value() if is_same else 0
         # The old form may be in the middle of the very click that replaces it.
-        old = self.takeWidget()
+        closing, old = self._binding.closing, self.takeWidget()
         for widget in old.findChildren(QWidget):
             widget.blockSignals(True)
         old.setParent(self)
@@ -79,12 +101,14 @@ class Inspector(QScrollArea):
         self._build()
         self.verticalScrollBar().setValue(scrolled)
         if focus:
-            self.focus_setting(focus)
+            self._focus(focus)
+        closing.emit()
 
     def _build(self) -> None:
         document, page = self._document, QWidget()
         self._shown = self._subject()
-        self._binding = Binding(document, document.current or "", page)
+        self._binding = Binding(document, self._results, page)
+        self._binding.sub_flow_wanted.connect(self.sub_flow_wanted)
         self._binding.reshaped.connect(self._rebuild)
         self._problems = label(wrap=True)
         layout = column(spacing=12, margin=14)
@@ -116,13 +140,12 @@ class Inspector(QScrollArea):
         self._binding.register(":label", title, "The name on the card")
         badge = label()
         badge.setPixmap(tile(node_type).pixmap(QSize(28, 28), self.devicePixelRatio()))
-        heading = column(row(badge, title), spacing=4)
+        title_row = row(badge, title)
+        heading = column(title_row, spacing=4)
         layout.addLayout(heading)
         layout.addWidget(self._problems)
         if node_type:
-            about = label(" ".join(node_type.help.partition("\n\n")[0].replace("`", "").split()), "muted", wrap=True)
-            about.setToolTip(tooltip(node_type.help))
-            heading.addWidget(about)
+            self._add_help(heading, title_row, node_type)
             self._fill_with_settings(layout, node_type, dict(node.settings))
         else:
             layout.addWidget(
@@ -132,10 +155,40 @@ class Inspector(QScrollArea):
             kept.setReadOnly(True)
             layout.addWidget(kept)
 
+    def _add_help(self, heading: QBoxLayout, title_row: QBoxLayout, node_type: NodeType) -> None:
+        more = button("circle-question-mark", "Help and an example", self._explain)
+        more.setCheckable(True)
+        more.setChecked(self._explains)
+        self._binding.register(":help", more, "Help and an example")
+        title_row.addWidget(more)
+        paragraphs = [prose(each) for each in node_type.help.split("\n\n")]
+        heading.addWidget(label("\n\n".join(paragraphs if self._explains else paragraphs[:1]), "muted", wrap=True))
+        if self._explains and node_type.example:
+            example = text_box(node_type.example, True, lambda _: None, fixed_width=True)
+            example.setReadOnly(True)
+            self._binding.register(":example", example, "An example")
+            heading.addSpacing(6)
+            heading.addWidget(label("An example, written in Python, and what it gives", "muted", wrap=True))
+            heading.addWidget(example)
+
+    def _explain(self) -> None:
+        self._explains = not self._explains
+        self._rebuild(":help")
+
+    def _add_inputs(self, layout: QBoxLayout, inputs: Mapping[str, Step]) -> None:
+        if inputs:
+            about = label("For the preview and Run. What you type here is not saved.", "muted", wrap=True)
+            layout.addLayout(column(label("Inputs", "heading"), about, InputsForm(self._binding, inputs), spacing=4))
+
     def _fill_with_settings(self, layout: QBoxLayout, node_type: NodeType, settings: dict[str, object]) -> None:
         form = Form(self._binding, self._advanced)
-        layout.addLayout(form.record(node_type.shape, settings, (), advanced=False))
-        advanced = form.record(node_type.shape, settings, (), advanced=True)
+        shape = shape_in_place(node_type, self._binding)
+        layout.addLayout(form.record(shape, settings, (), advanced=False))
+        advanced = form.record(shape, settings, (), advanced=True)
+        if node_type.role == "input":
+            others = button("form", "Try other values in the form", self._document.select, "link")
+            others.setObjectName(":form")
+            layout.addLayout(row(others, None))
         if form.has_advanced:
             fold = button("chevron-down" if self._advanced else "chevron-right", "Advanced", self._fold, "fold")
             self._binding.register(":advanced", fold, "Advanced settings")
@@ -155,12 +208,9 @@ class Inspector(QScrollArea):
         description.setPlaceholderText("What it is for")
         self._binding.register("name", name, "The flow's name")
         self._binding.register("description", description, "The flow's description")
-        for part in (
-            name,
-            description,
-            self._problems,
-            label("Select a node to see its settings.", "muted", wrap=True),
-        ):
+        layout.addWidget(name)
+        self._add_inputs(layout, self._document.plan.inputs)
+        for part in (description, self._problems, label("Select a node to see its settings.", "muted", wrap=True)):
             layout.addWidget(part)
 
     def _describe(self, key: str, text: str) -> None:
@@ -169,5 +219,9 @@ class Inspector(QScrollArea):
         self._binding.edit(f"Change {key}", edited, merge=key)
 
     def _show_problems(self) -> None:
+        if self._shown != self._subject() and not self._binding.is_editing:
+            return  # the form is of a flow that has gone, and is about to be replaced
+        if self._binding.id:
+            self._results.arriving(self._binding.id)  # asked for now, so that it is there when a box wants it
         problems = self._results.problems(self._binding.id) if self._document.flow.nodes else []
-        show_problems(self._problems, self._binding.show_problems(problems), boxed=True)
+        show_problems(self._problems, advise(self._binding, problems), boxed=True)
