@@ -5,6 +5,8 @@ from pathlib import Path
 from pipeloom import resources
 from pipeloom.engine.flow.file import SUFFIX
 
+FIRST_EXAMPLE = "news-digest"
+
 
 def examples() -> dict[str, Path]:
     folder = Path(resources.__path__[0], "examples").resolve()

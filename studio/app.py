@@ -2,27 +2,28 @@
 
 import signal
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.examples import examples
+from pipeloom.examples import FIRST_EXAMPLE, examples
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.theme import theme
-from pipeloom.studio.window.files import recent_files, remember
+from pipeloom.studio.window.files import preferences, recent_files, remember
+from pipeloom.studio.window.menu_entry import DESKTOP_NAME
 from pipeloom.studio.window.window import Window
-
-FIRST_EXAMPLE = "news-digest"
 
 
 def main(path: Path | None) -> int:
     """Raises PipeloomError, before any window opens, if the flow cannot be read."""
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Pipeloom")
+    application.setDesktopFileName(DESKTOP_NAME)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the next event
-    theme.follow_system()
+    theme.follow_system(str(preferences().value("theme")))
     window = open_window(path)
     code = application.exec()
     window.deleteLater()
@@ -30,17 +31,24 @@ def main(path: Path | None) -> int:
 
 
 def open_window(path: Path | None = None) -> Window:
-    """With no path: the flow that was used last, else the first example."""
-    document = Document.open(path) if path else _last_used()
-    if document.path:
-        remember(document.path)
-    window = Window(document)
+    """With no path: the flows that were open last. The very first start shows an example."""
+    named = Document.open(path) if path else None
+    window = Window()
+    window.files.recover()
+    recovered = window.tabs.current
+    for document in [named] if named else _last_used():
+        if document.path:
+            remember(document.path)
+        if not (document.flow.path and window.tabs.showing(document.flow.path)):
+            window.show_document(document)
+    if recovered:
+        window.tabs.go_to(recovered)
     window.show()
     return window
 
 
-def _last_used() -> Document:
-    for path in recent_files()[:1]:
+def _last_used() -> Iterator[Document]:
+    was_closed = preferences().contains("open")
+    for path in recent_files("open") if was_closed else recent_files()[:1] or [examples()[FIRST_EXAMPLE]]:
         with suppress(PipeloomError):
-            return Document.open(path)
-    return Document.open(examples()[FIRST_EXAMPLE])
+            yield Document.open(path)

@@ -10,15 +10,20 @@ from pipeloom.engine.errors import PipeloomError
 
 @click.command("studio")
 @click.argument("name", metavar="[FLOW]", type=click.Path(), required=False)
-def command(name: str | None = None) -> None:
+@click.option("--add-to-menu", is_flag=True, help="Add Pipeloom to the desktop's menu of applications, and end.")
+def command(name: str | None = None, add_to_menu: bool = False) -> None:
     """Open the studio, on a flow file or an example if one is named."""
     path = load(name).path if name else None
     try:
         from pipeloom.studio.app import main
+        from pipeloom.studio.window import menu_entry
     except ImportError as error:
         if isinstance(error, ModuleNotFoundError):
             advice = f'In Pipeloom\'s folder, run: {sys.executable} -m pip install ".[studio]"'
         else:
             advice = "Qt lacks a system library. On Debian or Ubuntu, `python3 scripts/start.py` installs it."
         raise PipeloomError(f"the studio cannot start ({error}). {advice}") from None
+    if add_to_menu:
+        click.echo(f"Wrote {menu_entry.add_to_menu()}. Delete it to remove the entry.")
+        return
     sys.exit(main(path))

@@ -15,7 +15,8 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.flow.file import load_flow, save_flow
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.studio.document.layout import placed
-from pipeloom.studio.document.relocating import relocated
+from pipeloom.studio.document.notes import notes_of
+from pipeloom.studio.document.relocating import copy_data, relocated
 from pipeloom.studio.document.trust import Trust
 from pipeloom.studio.look.theme import RESOURCES
 
@@ -27,6 +28,8 @@ class Document(QObject):
     """What the flow does, or may do, has changed. Comes after `changed`."""
     selection_changed = Signal()
     saved = Signal()
+    takes_items = False
+    """Whether it is shown as a sub-flow, whose open input gets items from the flow around it."""
 
     def __init__(self, flow: Flow | None = None) -> None:
         super().__init__()
@@ -35,6 +38,9 @@ class Document(QObject):
         self.history = QUndoStack(self)
         self.selection: tuple[str, ...] = ()
         self.selected_wires: tuple[Wire, ...] = ()
+        self.selected_notes: tuple[str, ...] = ()
+        self._data_folder: Path | None = None
+        """Where a bundled example's data was copied to."""
         self.is_half_typed = False
         """Whether the last edit was a keystroke in an address, which should not be fetched letter by letter."""
         self.trust = Trust(self.flow, own=self.path is None)
@@ -74,12 +80,23 @@ class Document(QObject):
         if _differ(flow, self.flow):
             self.history.push(_Edit(self, text, flow, merge, half_typed))
 
-    def select(self, ids: Iterable[str] = (), wires: Iterable[Wire] = ()) -> None:
-        nodes = tuple(id for id in dict.fromkeys(ids) if id in self.flow.nodes)
-        chosen = nodes, tuple(wire for wire in dict.fromkeys(wires) if wire in self.flow.wires)
-        if chosen != (self.selection, self.selected_wires):
-            self.selection, self.selected_wires = chosen
+    def select(self, ids: Iterable[str] = (), wires: Iterable[Wire] = (), notes: Iterable[str] = ()) -> None:
+        chosen = (
+            tuple(id for id in dict.fromkeys(ids) if id in self.flow.nodes),
+            tuple(wire for wire in dict.fromkeys(wires) if wire in self.flow.wires),
+            tuple(id for id in dict.fromkeys(notes) if id in notes_of(self.flow)),
+        )
+        if chosen != (self.selection, self.selected_wires, self.selected_notes):
+            self.selection, self.selected_wires, self.selected_notes = chosen
             self.selection_changed.emit()
+
+    def take_items(self) -> None:
+        self.takes_items = True
+        self.recheck()
+
+    def recheck(self) -> None:
+        """For when something that the flow depends on has changed, such as the file of a sub-flow."""
+        self._show(replace(self.flow, nodes=dict(self.flow.nodes)))
 
     def accept_trust(self) -> None:
         self.trust.accept(self.flow)
@@ -88,9 +105,11 @@ class Document(QObject):
 
     def save(self, path: Path) -> None:
         path = path.absolute()
-        if _is_bundled(path):
+        if is_bundled(path):
             raise PipeloomError("The bundled examples cannot be changed. Choose another folder.")
-        flow = relocated(self.flow, path, only_existing=self.path is None)
+        if self.flow.path and not self.path:
+            self._data_folder = copy_data(self.flow, path)
+        flow = self._relocated(self.flow, path)
         if not self.path:
             # A file that has no id keeps its state by its path, so only a flow's first file gets one.
             flow = replace(flow, id=flow.id or uuid4().hex)
@@ -100,30 +119,37 @@ class Document(QObject):
         self.history.setClean()
         self.saved.emit()
 
+    def _relocated(self, flow: Flow, path: Path) -> Flow:
+        if _has_home(flow):
+            return relocated(flow, path, only_existing=False)
+        if flow.path and self._data_folder:
+            flow = replace(flow, path=self._data_folder / flow.path.name)
+        return relocated(flow, path, only_existing=True)
+
     def _restore(self, flow: Flow, half_typed: bool = False) -> None:
         """Go to a flow from the history, which may date from before a Save As."""
         if self.flow.path and flow.path != self.flow.path:
-            flow = replace(relocated(flow, self.flow.path, only_existing=not _has_home(flow)), id=self.flow.id)
+            flow = replace(self._relocated(flow, self.flow.path), id=self.flow.id)
         self._show(flow, half_typed)
 
     def _show(self, flow: Flow, half_typed: bool = False) -> None:
         old, self.flow, self.is_half_typed = self.flow, flow, half_typed
         is_new_logic = flow.nodes is not old.nodes or flow.wires != old.wires or flow.path != old.path
         if is_new_logic:
-            self.plan = make_plan(flow)
+            self.plan = make_plan(flow, takes_items=self.takes_items)
             self.awaited = self.trust.awaited(flow)
-        self.select(self.selection, self.selected_wires)
+        self.select(self.selection, self.selected_wires, self.selected_notes)
         self.changed.emit()
         if is_new_logic:
             self.logic_changed.emit()
 
 
-def _is_bundled(path: Path) -> bool:
+def is_bundled(path: Path) -> bool:
     return path.resolve().is_relative_to(RESOURCES.resolve())
 
 
 def _has_home(flow: Flow) -> bool:
-    return flow.path is not None and not _is_bundled(flow.path)
+    return flow.path is not None and not is_bundled(flow.path)
 
 
 def _differ(one: Flow, other: Flow) -> bool:

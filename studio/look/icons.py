@@ -9,11 +9,13 @@ from zipfile import ZipFile
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtSvgWidgets import QSvgWidget
 
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.studio.look.theme import RESOURCES, theme
 
 UNKNOWN = "puzzle"
+LOGO = RESOURCES / "icons" / "pipeloom.svg"
 
 
 @cache
@@ -89,6 +91,16 @@ class _Painted(QIconEngine):
 @cache
 def icon(name: str, role: str = "muted") -> QIcon:
     return QIcon(_Painted(name, role))
+
+
+def logo() -> QIcon:
+    return QIcon(str(LOGO))
+
+
+def logo_label(side: int) -> QSvgWidget:
+    made = QSvgWidget(str(LOGO))
+    made.setFixedSize(side, side)
+    return made
 
 
 @cache

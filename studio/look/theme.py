@@ -30,6 +30,7 @@ class Theme(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._colours: dict[str, QColor] = {}
+        self.choice = "system"
 
     def __getitem__(self, role: str) -> QColor:
         """A role's colour. A literal such as "#d9730d" stands for itself."""
@@ -53,14 +54,19 @@ class Theme(QObject):
         application.setStyleSheet(sheet.substitute(colours, folder=folder.as_posix()))
         self.changed.emit()
 
-    def follow_system(self) -> None:
+    def follow_system(self, choice: str = "system") -> None:
+        """Start dressing the program. The system's scheme counts for as long as the choice is "system"."""
         QApplication.setStyle("Fusion")
-        hints = QApplication.styleHints()
-        hints.colorSchemeChanged.connect(self._use_scheme)
-        self._use_scheme(hints.colorScheme())
+        QApplication.styleHints().colorSchemeChanged.connect(self._use_scheme)
+        self.choose(choice)
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice if choice in ("light", "dark") else "system"
+        self._use_scheme(QApplication.styleHints().colorScheme())
 
     def _use_scheme(self, scheme: Qt.ColorScheme) -> None:
-        self.use("dark" if scheme == Qt.ColorScheme.Dark else "light")
+        system = "dark" if scheme == Qt.ColorScheme.Dark else "light"
+        self.use(system if self.choice == "system" else self.choice)
 
 
 def font(pixels: int, bold: bool = False) -> QFont:

@@ -1,4 +1,4 @@
-"""New, open, save and the recent files, with the questions that they ask."""
+"""Opening, saving and closing flows, with the questions that they ask."""
 
 from __future__ import annotations
 
@@ -17,7 +17,11 @@ from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.engine.services.home import state_folder
 from pipeloom.examples import examples
 from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.inline import BLANK, InlineDocument
+from pipeloom.studio.document.settings import set_setting
 from pipeloom.studio.look.widgets import menu_text
+from pipeloom.studio.window.recovery import recovered
+from pipeloom.studio.window.workspace import Workspace
 
 if TYPE_CHECKING:
     from pipeloom.studio.window.window import Window
@@ -31,9 +35,10 @@ def preferences() -> QSettings:
     return QSettings(str(state_folder() / "studio.ini"), QSettings.Format.IniFormat)
 
 
-def recent_files() -> list[Path]:
+def recent_files(key: str = "recent") -> list[Path]:
+    """With the key "open", those that were open when the studio was closed."""
     with suppress(ValueError, TypeError):
-        return [path for path in map(Path, json.loads(str(preferences().value("recent")))) if path.is_file()]
+        return [path for path in map(Path, json.loads(str(preferences().value(key)))) if path.is_file()]
     return []
 
 
@@ -47,31 +52,83 @@ class Files:
         self._window = window
 
     def new(self) -> None:
-        if self.may_close():
-            self._window.show_document(Document())
+        self._window.show_document(Document())
 
     def choose_and_open(self) -> None:
-        if chosen := QFileDialog.getOpenFileName(self._window, "Open a flow", str(self._folder()), FLOWS)[0]:
+        for chosen in QFileDialog.getOpenFileNames(self._window, "Open a flow", str(self._folder()), FLOWS)[0]:
             self.open(Path(chosen))
 
-    def open(self, path: Path) -> None:
-        if not self.may_close():
+    def open(self, path: Path) -> Workspace | None:
+        """Or go to the tab that has it."""
+        if workspace := self._window.tabs.showing(path):
+            self._window.tabs.go_to(workspace)
+        elif document := self._read(path):
+            workspace = self._window.show_document(document)
+        if workspace and workspace.document.path:
+            remember(workspace.document.path)
+        return workspace
+
+    def reload(self, workspace: Workspace) -> None:
+        """As a new document: what someone else wrote into the file is not the user's own edit."""
+        if (path := workspace.document.path) and (document := self._read(path)):
+            outer, place = workspace.stepped.outer, workspace.stepped.place
+            tabs = self._window.tabs
+            self._window.show_document(document, outer, place)
+            tabs.moveTab(tabs.currentIndex(), tabs.index_of(workspace))
+            tabs.remove(workspace)
+
+    def step_into(self, outer: Workspace, id: str, setting: str) -> None:
+        """Open a node's sub-flow. One that is not set yet is started."""
+        tabs, document = self._window.tabs, outer.document
+        if not document.flow.nodes[id].settings.get(setting):
+            document.edit("New sub-flow", set_setting(document.flow, id, (setting,), BLANK))
+        if isinstance(written := document.flow.nodes[id].settings[setting], str):
+            inner = self.open(document.flow.folder / written)
+            if inner and inner not in outer.and_outer():
+                inner.stepped.enter(outer, id, setting)
+                tabs.wake()
             return
+        for each in tabs.workspaces:
+            if each.file_tab is not each and (each.stepped.outer, each.stepped.place) == (outer, (id, setting)):
+                tabs.go_to(each)
+                return
         try:
-            document = Document.open(path)
+            inline = InlineDocument(document, id, setting)
         except PipeloomError as error:
-            self._window.tell(f"{path.name} could not be opened.", explain(error))
+            self._window.tell("The sub-flow could not be opened.", explain(error))
             return
-        self._window.show_document(document)
-        if document.path:
-            remember(document.path)
+        inline.gone.connect(partial(tabs.remove, self._window.show_document(inline, outer, (id, setting))))
+
+    def recover(self) -> None:
+        for document in recovered():
+            workspace = self._window.show_document(document)
+            workspace.notice.offer("Pipeloom did not close properly. Your unsaved work is back.", {"OK": None})
+            if workspace.draft:
+                workspace.draft.write()
+
+    def remember_open(self) -> None:
+        """The one in sight comes last."""
+        tabs = self._window.tabs
+        front = tabs.current and tabs.current.file_tab
+        paths = [each.document.path for each in sorted(tabs.workspaces, key=lambda each: each.file_tab is front)]
+        preferences().setValue("open", json.dumps([str(path) for path in dict.fromkeys(paths) if path]))
+
+    def close(self, workspace: Workspace) -> None:
+        if self.may_close(workspace):
+            self._window.tabs.remove(workspace)
 
     def save(self) -> bool:
-        path = self._window.document.path
-        return self._save_to(path) if path else self.save_as()
+        workspace = self._window.workspace.file_tab
+        if not (path := workspace.document.path):
+            return self.save_as()
+        if workspace.disk and workspace.disk.is_outdated:
+            question = f"Replace {path.name}?", "It has changed on disk, and those changes will be lost."
+            if self._ask(*question, Answer.Yes | Answer.Cancel) != Answer.Yes:
+                return False
+        return self._save_to(path)
 
     def save_as(self) -> bool:
-        flow = self._window.document.flow
+        flow = self._window.workspace.file_tab.document.flow
         name = (
             flow.path.name if flow.path else (re.sub(r"\W+", "-", flow.name.lower()).strip("-") or "untitled") + SUFFIX
         )
@@ -82,17 +139,18 @@ class Files:
         dialog.deleteLater()
         return bool(chosen) and self._save_to(Path(chosen[0]))
 
-    def may_close(self) -> bool:
+    def may_close(self, workspace: Workspace) -> bool:
         """Ask about a run that is going on, and about unsaved work."""
-        window = self._window
-        if window.workspace.results.run.is_busy:
+        if workspace.results.run.is_busy:
+            self._window.tabs.go_to(workspace)
             answer = self._ask("Stop the run?", "Its unfinished files will not be written.", Answer.Yes | Answer.Cancel)
             if answer != Answer.Yes:
                 return False
-        if not window.document.is_modified:
+        if workspace.file_tab is not workspace or not workspace.document.is_modified:
             return True
+        self._window.tabs.go_to(workspace)
         answers = Answer.Save | Answer.Discard | Answer.Cancel
-        answer = self._ask(f"Save the changes to {window.document.title}?", "Otherwise they will be lost.", answers)
+        answer = self._ask(f"Save the changes to {workspace.document.title}?", "Otherwise they will be lost.", answers)
         return self.save() if answer == Answer.Save else answer == Answer.Discard
 
     def list_recent(self, menu: QMenu) -> None:
@@ -107,24 +165,38 @@ class Files:
         for name, path in examples().items():
             menu.addAction(name, partial(self.open, path))
 
+    def _read(self, path: Path) -> Document | None:
+        try:
+            return Document.open(path)
+        except PipeloomError as error:
+            self._window.tell(f"{path.name} could not be opened.", explain(error))
+            return None
+
     def _ask(self, question: str, detail: str, answers: Answer) -> int:
         box = QMessageBox(QMessageBox.Icon.Question, "Pipeloom", f"{question}\n\n{detail}", answers, self._window)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setDefaultButton(Answer.Save)
+        box.setDefaultButton(Answer.Save if answers & Answer.Save else Answer.Cancel)
         answer = box.exec()
         box.deleteLater()
         return answer
 
     def _folder(self) -> Path:
-        known = self._window.document.path or next(iter(recent_files()), None)
+        current = self._window.tabs.current
+        known = (current and current.document.path) or next(iter(recent_files()), None)
         return known.parent if known else Path.home()
 
     def _save_to(self, path: Path) -> bool:
+        workspace = self._window.workspace.file_tab
+        if self._window.tabs.showing(path) not in (None, workspace):
+            self._window.tell(f"{path.name} could not be saved.", "It is open in another tab. Close that tab first.")
+            return False
         try:
-            self._window.document.save(path)
+            workspace.document.save(path)
         except (PipeloomError, OSError) as error:
             self._window.tell(f"{path.name} could not be saved.", explain(error))
             return False
         remember(path.absolute())
+        for outer in list(workspace.and_outer())[1:]:
+            outer.document.recheck()
         self._window.say(f"Saved {path}")
         return True

@@ -22,20 +22,27 @@ class RunBar(QProgressBar):
         self.setFixedWidth(160)
         self.setAccessibleName("Progress of the run")
 
-    def start(self) -> None:
-        window, document = self._window, self._window.document
-        if errors := document.plan.errors:
+    def start(self, step: str | None = None) -> None:
+        """With `step`, only that node acts, and the problems of nodes after it do not count."""
+        window = self._window
+        window.tabs.go_to(window.workspace.outermost)  # a sub-flow runs as part of the whole
+        document = window.document
+        if not step and (errors := document.plan.errors):
             document.select([errors[0].node])
             where = f"{document.name_of(document.current)}: " if document.current else ""
             window.say(f"Cannot run. {where}{sentence(errors[0])}", "error")
             return
         # Until a flow is saved, a relative path has no folder that the user chose.
-        writes = any(step.may & May.WRITE for step in document.plan.to_run())
+        writes = any(each.may & May.WRITE for each in document.plan.to_run() if step in (None, each.id))
         if document.path or not writes or window.files.save_as():
-            window.workspace.results.start_run()
+            window.workspace.results.start_run(step)
 
     def refresh(self) -> None:
-        run = self._window.workspace.results.run
+        current = self._window.tabs.current
+        if not current or not (current.results.run.is_busy or current.results.run.report.revision):
+            self.hide()
+            return
+        run = current.results.run
         stats = run.report.stats.values()
         self.setVisible(run.is_busy)
         ended = sum(each.state not in ("waiting", "running") for each in stats)

@@ -1,81 +1,76 @@
-"""The main window: puts the commands and the palette around the workspace of the open flow."""
+"""The main window: puts the commands and the palette around the tabs."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QPoint, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QMenu,
-    QMessageBox,
-    QSizePolicy,
-    QSplitter,
-    QStackedWidget,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QSizePolicy, QSplitter
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.studio.document.document import Document
-from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import label, menu_text, popup_menu, restyle, tooltip
-from pipeloom.studio.window.commands import CANVAS_MENU, COMMANDS, LINE, MENUS, TOOL_BAR, Command
+from pipeloom.studio.look.icons import logo
+from pipeloom.studio.look.widgets import label, restyle, tooltip
+from pipeloom.studio.window.command_palette import CommandPalette
+from pipeloom.studio.window.commands import COMMANDS
 from pipeloom.studio.window.files import Files, preferences
+from pipeloom.studio.window.menus import Menus
 from pipeloom.studio.window.palette import Palette
 from pipeloom.studio.window.run_bar import RunBar
+from pipeloom.studio.window.tabs import Tabs
+from pipeloom.studio.window.welcome import Welcome
 from pipeloom.studio.window.workspace import Workspace, arrange
 
 
 class Window(QMainWindow):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document | None = None) -> None:
         super().__init__()
         self.files: Files = Files(self)
         self.run_bar: RunBar = RunBar(self)
         self.node_palette = Palette()
-        self.commands = {name: self._action(command) for name, command in COMMANDS.items()}
+        self.welcome: Welcome = Welcome(self)
+        self.tabs: Tabs = Tabs(self.welcome)
+        self.menus: Menus = Menus(self)
+        self.commands = self.menus.actions
         self.status = label(kind="muted")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.status.setIndent(8)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self.run_bar)
-        self._workspaces = QStackedWidget()
         self.setCentralWidget(splitter := QSplitter())
-        arrange(splitter, {self.node_palette: 200, self._workspaces: 1000}, stretched=self._workspaces)
-        self._make_menus()
-        self._make_tool_bar()
+        arrange(splitter, {self.node_palette: 200, self.tabs.pages: 1000}, stretched=self.tabs.pages)
         self.node_palette.nodes.dropped.connect(self._drop_node)
-        self.node_palette.nodes.chosen.connect(self._add_node)
+        self.node_palette.nodes.chosen.connect(self.add_node)
+        self.tabs.switched.connect(self._switched)
+        self.tabs.close_wanted.connect(self.files.close)
         self.setAcceptDrops(True)
-        self.setWindowIcon(icon("workflow", "accent"))
+        self.setWindowIcon(logo())
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize()).expandedTo(QSize(1100, 640)))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        self.show_document(document)
-        self.say("; ".join(map(str, library.problems)), "warning")
+        if document:
+            self.show_document(document)
+        self._switched()
 
     @property
     def workspace(self) -> Workspace:
-        current = self._workspaces.currentWidget()
-        assert isinstance(current, Workspace)
-        return current
+        """The one in sight. Commands that need it are disabled on the welcome page."""
+        assert self.tabs.current
+        return self.tabs.current
 
     @property
     def document(self) -> Document:
         return self.workspace.document
 
-    def show_document(self, document: Document) -> None:
-        """In place of the one that is open."""
-        if self._workspaces.count():
-            old = self.workspace
-            self._let_go(old)
-            self._workspaces.removeWidget(old)
-            old.deleteLater()
+    def show_document(
+        self, document: Document, outer: Workspace | None = None, place: tuple[str, str] = ("", "")
+    ) -> Workspace:
+        """In a new tab. A sub-flow names the tab that it is entered from, and the node and setting there."""
         workspace = Workspace(document)
-        self._workspaces.addWidget(workspace)
+        if outer:
+            workspace.stepped.enter(outer, *place)
         history, canvas = document.history, workspace.canvas
         for signal in (history.indexChanged, history.cleanChanged, document.selection_changed, document.saved):
             signal.connect(self._refresh)
@@ -83,13 +78,27 @@ class Window(QMainWindow):
         document.changed.connect(self._hush)
         workspace.results.run_changed.connect(self._refresh)
         workspace.results.run_changed.connect(self.run_bar.refresh)
+        workspace.results.step_wanted.connect(self.run_bar.start)
+        workspace.sub_flow_wanted.connect(partial(self.files.step_into, workspace))
+        workspace.reload_wanted.connect(partial(self.files.reload, workspace))
+        workspace.stepped.back_wanted.connect(self.commands["step_out"].trigger)
+        if workspace.draft:
+            workspace.draft.failed.connect(self._warn)
         canvas.refused.connect(self._warn)
-        canvas.menu_wanted.connect(self._show_canvas_menu)
+        canvas.open_wanted.connect(self.files.open)
+        canvas.menu_wanted.connect(self.menus.show_canvas_menu)
         canvas.addActions([self.commands[name] for name, command in COMMANDS.items() if command.on_canvas])
-        canvas.setFocus()
-        self.run_bar.hide()
-        self._hush()
-        self._refresh()
+        self.tabs.add(workspace, after=outer)
+        return workspace
+
+    def add_node(self, node_type: NodeType) -> None:
+        self.workspace.canvas.add_next(node_type)
+        self.workspace.canvas.setFocus()
+        self.workspace.edit_selected()
+        self.node_palette.search.clear()
+
+    def search_commands(self) -> None:
+        CommandPalette(self)
 
     def say(self, text: str, role: str = "muted") -> None:
         """In the status bar, until the next edit."""
@@ -110,77 +119,20 @@ class Window(QMainWindow):
     def _warn(self, text: str) -> None:
         self.say(text, "warning")
 
-    def _action(self, command: Command) -> QAction:
-        action = QAction(command.text, self)
-        if command.icon:
-            action.setIcon(icon(command.icon))
-        bindings = (
-            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys
-        )
-        action.setShortcuts(list({keys.toString(): keys for some in bindings for keys in some}.values()))
-        action.setToolTip(f"{action.iconText()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
-        if command.on_canvas:
-            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(lambda: command.act(self))
-        return action
-
-    def _fill(self, holder: QWidget, names: Iterable[str]) -> None:
-        for name in names:
-            if name == LINE:
-                line = QAction(holder)
-                line.setSeparator(True)
-                holder.addAction(line)
-            else:
-                holder.addAction(self.commands.get(name) or self._submenus[name])
-
-    def _make_menus(self) -> None:
-        self._submenus = {}
-        lists = {
-            "recent": ("Open &Recent", self.files.list_recent),
-            "examples": ("Open &Example", self.files.list_examples),
-        }
-        for name, (text, fill) in lists.items():
-            menu = QMenu(text, self)
-            menu.aboutToShow.connect(partial(fill, menu))
-            self._submenus[name] = menu.menuAction()
-        for text, names in MENUS.items():
-            self._fill(self.menuBar().addMenu(text), names)
-
-    def _make_tool_bar(self) -> None:
-        bar = self.addToolBar("Tools")
-        bar.setMovable(False)
-        bar.setIconSize(QSize(18, 18))
-        bar.toggleViewAction().setVisible(False)
-        self._fill(bar, TOOL_BAR)
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        bar.addWidget(gap)
-        self._run_buttons = {}
-        for name in ("run", "stop"):
-            button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setText(f" {self.commands[name].iconText()}")
-            button.setToolTip(self.commands[name].toolTip())
-            button.setIcon(icon(COMMANDS[name].icon, "on_accent"))
-            button.setProperty("kind", "primary")
-            button.clicked.connect(self.commands[name].trigger)
-            self._run_buttons[name] = bar.addWidget(button)
+    def _switched(self) -> None:
+        current = self.tabs.current
+        self.node_palette.setVisible(bool(current))
+        (current.canvas if current else self.welcome).setFocus()
+        self._warn("; ".join(map(str, library.problems)))
+        self.run_bar.refresh()
+        self._refresh()
 
     def _refresh(self) -> None:
-        document = self.document
-        self.setWindowTitle(f"{document.title.replace('[*]', '[*][*]')}[*] — Pipeloom")
-        self.setWindowModified(document.is_modified)
-        for name, command in COMMANDS.items():
-            self.commands[name].setEnabled(command.is_enabled(self))
-        for name, step in (("undo", document.history.undoText()), ("redo", document.history.redoText())):
-            self.commands[name].setText(f"{COMMANDS[name].text} {menu_text(step)}".strip())
-        for name, button in self._run_buttons.items():
-            button.setVisible((name == "stop") == self.commands["stop"].isEnabled())
-            button.setEnabled(self.commands[name].isEnabled())
-
-    def _show_canvas_menu(self, place: QPoint) -> None:
-        menu = popup_menu(self)
-        self._fill(menu, CANVAS_MENU)
-        menu.popup(place)
+        document = self.tabs.current.file_tab.document if self.tabs.current else None
+        self.setWindowTitle(f"{document.title.replace('[*]', '[*][*]') if document else 'Welcome'}[*] — Pipeloom")
+        self.setWindowModified(bool(document and document.is_modified))
+        self.tabs.relabel()
+        self.menus.refresh()
 
     def _drop_node(self, node_type: NodeType, place: QPoint) -> None:
         canvas = self.workspace.canvas
@@ -189,29 +141,21 @@ class Window(QMainWindow):
             canvas.setFocus()
             self.node_palette.search.clear()
 
-    def _add_node(self, node_type: NodeType) -> None:
-        self.workspace.canvas.add_next(node_type)
-        self.workspace.canvas.setFocus()
-        self.workspace.edit_selected()
-        self.node_palette.search.clear()
-
-    def _let_go(self, workspace: Workspace) -> None:
-        workspace.results.close()
-        workspace.document.history.blockSignals(True)  # it clears itself, aloud, when it is destroyed
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(_flow_in(event.mimeData()) is not None)
+        event.setAccepted(bool(_flows_in(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _flow_in(event.mimeData()):
+        for path in _flows_in(event.mimeData()):
             self.files.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.files.may_close())
+        event.setAccepted(all(map(self.files.may_close, self.tabs.workspaces)))
         if event.isAccepted():
             preferences().setValue("geometry", self.saveGeometry())
-            self._let_go(self.workspace)
+            self.files.remember_open()
+            for workspace in self.tabs.workspaces:
+                workspace.shut()
 
 
-def _flow_in(dropped: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in dropped.urls() if url.toLocalFile().endswith(SUFFIX)), None)
+def _flows_in(dropped: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in dropped.urls() if url.toLocalFile().endswith(SUFFIX)]

@@ -31,7 +31,8 @@ def studio(qtbot, dressed, write):
 
     yield studio
     for window in windows:
-        window.workspace.results.run.close()
-        window.document.history.setClean()
+        for workspace in window.tabs.workspaces:
+            workspace.results.run.close()
+            workspace.document.history.setClean()
         window.close()
         window.deleteLater()

@@ -1,0 +1,118 @@
+"""Makes the window's actions, menus and tool bar from the table of commands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
+
+from pipeloom.studio.look.icons import icon
+from pipeloom.studio.look.theme import theme
+from pipeloom.studio.look.widgets import button, holding, keys_of, menu_text, popup_menu, row
+from pipeloom.studio.window.commands import CANVAS_MENU, COMMANDS, LINE, MENUS, TOOL_BAR, Command
+from pipeloom.studio.window.files import preferences
+
+if TYPE_CHECKING:
+    from pipeloom.studio.window.window import Window
+
+THEMES = {"system": "Same as the &System", "light": "&Light", "dark": "&Dark"}
+
+
+class Menus:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.actions = {name: self._action(command) for name, command in COMMANDS.items()}
+        self._submenus = {}
+        lists = {
+            "recent": ("Open &Recent", window.files.list_recent),
+            "examples": ("Open &Example", window.files.list_examples),
+            "theme": ("&Theme", _list_themes),
+        }
+        for name, (text, fill) in lists.items():
+            menu = QMenu(text, window)
+            menu.aboutToShow.connect(partial(fill, menu))
+            self._submenus[name] = menu.menuAction()
+        self.in_bar = [window.menuBar().addMenu(text) for text in MENUS]
+        for menu, names in zip(self.in_bar, MENUS.values(), strict=True):
+            self._fill(menu, names)
+        self._make_tool_bar()
+
+    def refresh(self) -> None:
+        window, workspace = self._window, self._window.tabs.current
+        for name, command in COMMANDS.items():
+            self.actions[name].setEnabled(bool(workspace or not command.needs_flow) and command.is_enabled(window))
+        history = workspace.document.history if workspace else None
+        steps = (history.undoText(), history.redoText()) if history else ("", "")
+        for name, step in zip(("undo", "redo"), steps, strict=True):
+            self.actions[name].setText(f"{COMMANDS[name].text} {menu_text(step)}".strip())
+        for name, each in self._run_buttons.items():
+            each.setVisible((name == "stop") == self.actions["stop"].isEnabled())
+            each.setEnabled(self.actions[name].isEnabled())
+
+    def show_canvas_menu(self, place: QPoint) -> None:
+        menu = popup_menu(self._window)
+        self._fill(menu, CANVAS_MENU)
+        menu.popup(place)
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.text, self._window)
+        action.setData(action.iconText().rstrip("…"))
+        if command.icon:
+            action.setIcon(icon(command.icon))
+        bindings = (
+            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys
+        )
+        action.setShortcuts(list({keys.toString(): keys for some in bindings for keys in some}.values()))
+        action.setToolTip(action.data() + f" ({keys_of(action)})" * bool(command.keys))
+        if command.on_canvas:
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(lambda: command.act(self._window))
+        return action
+
+    def _fill(self, holder: QWidget, names: Iterable[str]) -> None:
+        for name in names:
+            if name == LINE:
+                line = QAction(holder)
+                line.setSeparator(True)
+                holder.addAction(line)
+            else:
+                holder.addAction(self.actions.get(name) or self._submenus[name])
+
+    def _make_tool_bar(self) -> None:
+        """The tabs share it, which leaves a small screen's height to the canvas."""
+        bar = self._window.addToolBar("Tools")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(18, 18))
+        bar.toggleViewAction().setVisible(False)
+        new = button("plus", "New flow", self.actions["new"].trigger)
+        tabs = holding(row(self._window.tabs, new, None, spacing=2))
+        tabs.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(tabs)
+        self._fill(bar, TOOL_BAR)
+        self._run_buttons = {}
+        for name in ("run", "stop"):
+            each = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            each.setText(f" {self.actions[name].iconText()}")
+            each.setToolTip(self.actions[name].toolTip())
+            each.setIcon(icon(COMMANDS[name].icon, "on_accent"))
+            each.setProperty("kind", "primary")
+            each.clicked.connect(self.actions[name].trigger)
+            self._run_buttons[name] = bar.addWidget(each)
+
+
+def _list_themes(menu: QMenu) -> None:
+    if menu.isEmpty():
+        group = QActionGroup(menu)
+        for name, text in THEMES.items():
+            group.addAction(menu.addAction(text, partial(_choose_theme, name))).setCheckable(True)
+    for name, action in zip(THEMES, menu.actions(), strict=True):
+        action.setChecked(name == theme.choice)
+
+
+def _choose_theme(name: str) -> None:
+    preferences().setValue("theme", name)
+    theme.choose(name)
