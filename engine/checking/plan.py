@@ -14,6 +14,7 @@ from pipeloom.engine.checking.settings import UNKNOWN, Late, Preparer
 from pipeloom.engine.checking.step import NO_INPUT, Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.declaring.shapes import SubFlow
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain
 from pipeloom.engine.flow.file import flow_from_data, load_flow
 from pipeloom.engine.flow.model import MAIN, Flow, Wire, reachable
@@ -22,7 +23,7 @@ DEEPEST_NESTING = 20
 
 
 @dataclass(eq=False)
-class Plan:
+class Plan(SubFlow):
     flow: Flow
     steps: dict[str, Step] = field(default_factory=dict)
     """Every enabled node of a known type, each after those that feed it."""
@@ -109,7 +110,8 @@ def _check_step(
     if kind.subject and step.gets_items and (step.node.settings.get("field") or "field" in wired):
         wired[kind.subject] = UNKNOWN
     elif kind.kind == "value" and not step.gives_value and not (step.node.settings.get("to") or "to" in wired):
-        problems.append(Problem("must be set when items are wired in", setting="field" if kind.subject else "to"))
+        wants_field = kind.subject and not kind.shape.parts[kind.subject].about.typed_in
+        problems.append(Problem("must be set when items are wired in", setting="field" if wants_field else "to"))
         wired |= {kind.subject: UNKNOWN} if kind.subject else {}
     per_item = kind.is_called_per_item and (
         step.gets_items or takes_items or (kind.needs_items and not kind.stands_alone)
@@ -177,6 +179,7 @@ def _choose_what_runs(plan: Plan, chosen: str | None, only_upstream: bool) -> No
     alone = nodes.keys() - connected - {chosen} if len(nodes) > 1 else set()
     outputs = [id for id, step in steps.items() if step.type.role == "output" and id not in alone]
     roots = [id for id in nodes if id not in alone and (id not in steps or steps[id].is_root)]
+    commands = [id for id, step in steps.items() if step.may & May.COMMAND]  # unlike sinks, they give something new
     if chosen and chosen not in nodes:
         plan.problems.append(Problem(f'the flow has no node "{chosen}".{did_you_mean(chosen, nodes)}'))
     elif chosen:
@@ -184,7 +187,7 @@ def _choose_what_runs(plan: Plan, chosen: str | None, only_upstream: bool) -> No
         roots = [] if only_upstream and chosen not in outputs else roots
     elif len(outputs) > 1:
         roots += outputs  # the caller has to choose, if it wants items
-    elif ends := outputs or ([] if roots else [id for id in nodes if id not in feeding | alone]):
+    elif ends := outputs or [id for id in (commands if roots else nodes) if id not in feeding | alone]:
         plan.result = ends[0] if len(ends) == 1 else None
     plan.needed = plan.upstream(*roots, *filter(None, [plan.result]))
     if not plan.needed and not plan.errors:
