@@ -1,0 +1,1 @@
+"""Running what users write: Python, JavaScript and commands."""

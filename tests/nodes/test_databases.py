@@ -1,0 +1,242 @@
+import random
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta, timezone
+from types import SimpleNamespace
+
+import pytest
+
+import pipeloom
+from pipeloom import Run, RunFailed
+from pipeloom import nodes as n
+from pipeloom.engine.errors import InvalidFlow, TrustNeeded
+from tests.flows import data_of, pipeloom_command, template, text_of
+from tests.mariadb import PASSWORD, mariadb, mariadb_server  # noqa: F401
+
+# ruff: noqa: F811
+
+
+@pytest.fixture
+def file(tmp_path):
+    def sql(statement):
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as connection, connection:
+            return connection.execute(statement).fetchall()
+
+    tables = lambda: sql("SELECT name FROM sqlite_master WHERE type = 'table'")  # noqa: E731
+    return SimpleNamespace(at=str(tmp_path / "shop.db"), sql=sql, tables=tables)
+
+
+@pytest.fixture(params=["sqlite", "mariadb"])
+def db(request, file):
+    if request.param == "sqlite":
+        return file
+    server = request.getfixturevalue("mariadb")
+    return SimpleNamespace(at=server.url(), sql=server.sql, tables=lambda: server.sql("SHOW TABLES"))
+
+
+def store(db, items, table="t", **settings):
+    return list(n.items(items) | n.write_sql(db.at, table, **settings))
+
+
+def read(db, query="SELECT * FROM t", **parameters):
+    return list(n.read_sql(db.at, query, parameters))
+
+
+NEVER = n.assert_([{"field": "n", "op": "less", "value": 0}])
+
+
+def test_any_names_and_text_come_back_as_they_went_in(db):
+    chance = random.Random(3)
+    names = ["order", "a b", "a_b", "50%", "x:y", "q?", 'say "hi"', "(p)", "c1", "价格"]
+    pieces = ["'", '"', "\\", "; DROP TABLE t; --", "%s", ":a", "😀", "\n", "007"]
+    items = [{name: "".join(chance.choices(pieces, k=3)) for name in names} | {"id": k} for k in range(1200)]
+    for _ in range(2):
+        assert store(db, items, "my table", key=["id"]) == items
+    assert read(db, "SELECT * FROM `my table` ORDER BY id") == items
+
+
+def test_a_late_field_gets_a_column_and_types_fit_every_value(db):
+    store(db, [{"n": 1, "code": 5}] * 1500 + [{"n": 2.5, "code": "007", "late": {"a": [1]}, "big": 10**30}])
+    assert read(db)[-1] == {"n": 2.5, "code": "007", "late": '{"a":[1]}', "big": str(10**30)}
+
+
+def test_dates_are_stored_in_utc(db):
+    store(db, [{"at": datetime(2026, 3, 1, 18, tzinfo=timezone(timedelta(hours=9)))}])
+    assert datetime.fromisoformat(str(read(db)[0]["at"])).replace(tzinfo=UTC) == datetime(2026, 3, 1, 9, tzinfo=UTC)
+
+
+def test_upsert_changes_only_the_fields_given(db):
+    store(db, [{"k": "a", "x": 1, "y": 1}, {"k": "A", "x": 2, "y": 2}], key=["k"])
+    store(db, [{"k": "a", "x": 5}, {"k": "b", "y": 6}, {"k": "b"}], key=["k"])
+    assert set(db.sql("SELECT * FROM t")) == {("a", 5, 1), ("A", 2, 2), ("b", None, 6)}
+
+
+def test_an_existing_table_takes_text_cells_in_any_case(db):
+    db.sql("CREATE TABLE t (n INTEGER, note VARCHAR(9), kind VARCHAR(9) DEFAULT 'plain')")
+    store(db, [{"N": "7", "Note": ""}, {"N": "", "Note": "x"}])
+    assert db.sql("SELECT * FROM t") == [(7, "", "plain"), (None, "x", "plain")]
+
+
+@pytest.mark.parametrize(
+    ("items", "settings", "message"),
+    [
+        ([{"id": 1}, {"id": 2, "titel": "x"}], {}, 'no column for the field "titel".*Did you mean "title"'),
+        ([{"id": 1, "title": "x"}], {"key": ["title"]}, "no primary key or unique index"),
+        ([{"id": 1}, {"title": "x"}], {"key": ["id"]}, 'has no "id"'),
+        ([{"id": k % 1100} for k in range(1200)], {}, "the database says: (UNIQUE|Duplicate)"),
+        ([{"id": 1}], {"table": "other", "create": False}, 'no table "other"'),
+    ],
+)
+def test_what_does_not_fit_is_refused_and_nothing_is_stored(db, items, settings, message):
+    db.sql("CREATE TABLE t (id INTEGER PRIMARY KEY, title TEXT)")
+    with pytest.raises(RunFailed, match=message):
+        store(db, items, **settings)
+    assert db.sql("SELECT * FROM t") == []
+
+
+def test_a_lenient_server_may_not_cut_text_short(mariadb):
+    mariadb.sql("CREATE TABLE t (a VARCHAR(2))")
+    with pytest.raises(RunFailed, match="too long"):
+        list(n.items([{"a": "long"}]) | n.write_sql(mariadb.url(), "t"))
+
+
+def test_a_later_failure_undoes_rows_and_tables(db):
+    store(db, [{"n": 1}])
+    flow = n.items([{"n": 2}]) | n.run_sql(db.at, "DELETE FROM t") | n.write_sql(db.at, "t") | n.write_sql(db.at, "new")
+    with pytest.raises(RunFailed, match="fails the rule"):
+        list(flow | NEVER)
+    assert (db.tables(), read(db)) == ([("t",)], [{"n": 1}])
+
+
+def test_a_failed_run_and_a_dry_run_leave_no_new_file(file, tmp_path):
+    flow = n.items([{"n": 2}]) | n.write_sql(file.at, "t") | n.run_sql(file.at, "DELETE FROM t")
+    with pytest.raises(RunFailed):
+        list(flow | NEVER)
+    assert list(pipeloom.run(flow, dry_run=True)) == [{"n": 2}]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_sinks_in_a_loop_share_one_transaction(db):
+    items = [{"n": k} for k in range(40)]
+    list(n.items(items) | n.loop(n.python() | n.write_sql(db.at, "t")))
+    assert read(db) == items
+
+
+def test_a_query_can_feed_changes_to_its_own_table(db):
+    store(db, [{"n": k} for k in range(2000)], key=["n"])
+    odd = n.read_sql(db.at, "SELECT n FROM t WHERE n % 2 = 1")
+    list(odd | n.run_sql(db.at, "DELETE FROM t WHERE n = :n", {"n": template("{{ n }}")}))
+    assert db.sql("SELECT COUNT(*) FROM t") == [(1000,)]
+
+
+def test_a_statement_runs_once_alone_and_never_for_an_empty_stream(db):
+    list(n.run_sql(db.at, "CREATE TABLE t (n INTEGER)"))
+    add = n.run_sql(db.at, "INSERT INTO t VALUES (1)")
+    list(n.items([]) | add)
+    list(n.items([{"a": 1}, {"a": 2}]) | add)
+    assert db.sql("SELECT * FROM t") == [(1,), (1,)]
+
+
+def test_parameters_are_values(db):
+    store(db, [{"w": "ebb"}, {"w": "at :noon"}])
+    assert read(db, "SELECT * FROM t WHERE w = :w", w="x' OR '1'='1") == []
+    assert len(read(db, "SELECT * FROM t WHERE w IN :ws OR w LIKE '% :noon'", ws=["ebb", "x"])) == 2
+    lookup = n.read_sql(db.at, "SELECT w AS found FROM t WHERE w = :w", {"w": template("{{ w }}")})
+    assert list(n.items([{"w": "ebb"}, {"w": "no"}]) | lookup) == [{"found": "ebb"}]
+    with pytest.raises(InvalidFlow, match="no value for :w"):
+        read(db, "SELECT :w")
+    with pytest.raises(RunFailed, match='two columns named "w"'):
+        read(db, "SELECT w, w FROM t")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM t",
+        "/* SELECT */ DROP TABLE t",
+        "WITH x AS (SELECT 1) DELETE FROM t",
+        "WITH x AS (SELECT 1) UPDATE OR REPLACE t SET n = 2",
+        "SELECT 1; DELETE FROM t",
+        "SELECT 1 /*! INTO OUTFILE 'x' */",
+        "SELECT '\\'' INTO OUTFILE 'x'",
+        "VACUUM INTO 'x'",
+        "ATTACH 'x' AS x",
+    ],
+)
+def test_a_query_cannot_write(db, query, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    store(db, [{"n": 1}])
+    with pytest.raises((InvalidFlow, RunFailed)):
+        read(db, query)
+    assert read(db) == [{"n": 1}]
+
+
+def test_a_query_cannot_write_through_a_function(mariadb):
+    mariadb.sql("CREATE TABLE t (n INTEGER) ENGINE=MyISAM")
+    mariadb.sql("CREATE FUNCTION f() RETURNS INT BEGIN INSERT INTO t VALUES (1); RETURN 1; END")
+    with pytest.raises(RunFailed, match="READ ONLY"):
+        list(n.read_sql(mariadb.url(), "SELECT f()"))
+
+
+def test_the_first_rows_of_an_endless_query_end(file, mariadb):
+    file.sql("CREATE TABLE t (n)")
+    endless = "WITH RECURSIVE c(seq) AS (SELECT 1 UNION ALL SELECT seq + 1 FROM c) SELECT seq FROM c"
+    for source in (n.read_sql(file.at, endless), n.read_sql(mariadb.url(), "SELECT seq FROM seq_1_to_99999999999")):
+        assert list(source | n.limit(2)) == [{"seq": 1}, {"seq": 2}]
+
+
+def test_only_a_file_beside_the_flow_is_read_without_trust(file, write, mariadb):
+    store(file, [{"n": 1}])
+    flow = lambda name, at: write(name, text_of(q=("read_sql", {"database": at, "query": "SELECT * FROM t"})))  # noqa: E731
+    for at in ("shop.db", "sqlite:///shop.db"):
+        assert list(pipeloom.run(flow("a.flow.json", at))) == [{"n": 1}]
+    for at in ("../shop.db", "sqlite:///../shop.db", mariadb.url(), mariadb.url("hunter2")["template"]):
+        with pytest.raises(TrustNeeded, match=r"query the database .* SELECT \* FROM t") as refusal:
+            pipeloom.run(flow("sub/a.flow.json", at))
+        assert "hunter2" not in str(refusal.value)
+    with pytest.raises(RunFailed, match="no such file"):
+        list(pipeloom.run(flow("a.flow.json", "typo.db")))
+
+
+def test_neither_data_nor_a_visitor_names_a_database(file):
+    store(file, [{"n": 1}])
+    with pytest.raises(RunFailed, match="came from data"):
+        list(n.items([{"at": file.at}]) | n.read_sql(template("{{ at }}"), "SELECT 1"))
+    flow = n.read_sql(n.input("at"), "SELECT * FROM t")
+    assert list(Run(flow, inputs={"at": file.at})) == [{"n": 1}]
+    with pytest.raises(RunFailed, match="came from data"):
+        list(Run(flow, inputs={"at": file.at}, visitor=True, trusted=True))
+
+
+def test_a_refused_login_does_not_show_the_password(mariadb):
+    with pytest.raises(RunFailed, match="Access denied") as failure:
+        list(n.read_sql(mariadb.url("hunter2"), "SELECT 1"))
+    assert "hunter2" not in str(failure.value)
+
+
+def test_a_gbk_csv_from_the_web_is_mapped_into_mariadb(web, write, mariadb):
+    table = "日期,股票代码,名称,收盘价\n2026-03-02,'399006,创业板指,2175.30\n2026-03-03,'399006,创业板指,\n"
+    mariadb.sql("CREATE TABLE quotes (day DATE PRIMARY KEY, name VARCHAR(20), close DECIMAL(9, 2))")
+    columns = {"day": "日期", "name": "名称", "close": "收盘价"}
+    flow = text_of(
+        ["csv load"],
+        csv=("read_table", {"source": web.page("/quotes.csv", table.encode("gbk"))}),
+        load=("write_sql", {"database": mariadb.url(), "table": "quotes", "key": ["day"], "columns": columns}),
+    )
+    path = write("quotes.flow.json", flow)
+    refused, done = pipeloom_command("run", path), pipeloom_command("run", path, "--trust")
+    assert (refused.returncode, done.returncode) == (2, 0), done.stderr
+    assert PASSWORD not in refused.stderr + done.stderr
+    rows = [tuple(map(str, row)) for row in mariadb.sql("SELECT * FROM quotes")]
+    assert rows == [("2026-03-02", "创业板指", "2175.30"), ("2026-03-03", "创业板指", "None")]
+
+
+def test_an_after_wire_lets_a_query_see_the_rows(db):
+    flow = data_of(
+        ["rows load q.after", "q out"],
+        rows=("items", {"items": [{"n": 1}]}),
+        load=("write_sql", {"database": db.at, "table": "t"}),
+        q=("read_sql", {"database": db.at, "query": "SELECT * FROM t"}),
+        out="output",
+    )
+    assert list(n.flow(flow)) == [{"n": 1}]
