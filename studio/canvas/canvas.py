@@ -1,33 +1,41 @@
 """The canvas: a view of a document that turns presses into gestures."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
+from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QContextMenuEvent, QCursor, QDropEvent, QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView
 
 from pipeloom.engine.declaring.node_type import NodeType
-from pipeloom.engine.flow.model import Wire
-from pipeloom.studio.canvas.cards import Card, Port
+from pipeloom.engine.flow.model import Flow, Wire
+from pipeloom.studio.canvas.actions import rename
+from pipeloom.studio.canvas.cards import HALF_CARD, Card, Port
 from pipeloom.studio.canvas.connecting import Connecting
 from pipeloom.studio.canvas.drawing import Drawing
-from pipeloom.studio.canvas.gestures import Cutting, Gesture, Moving, Panning, Selecting
+from pipeloom.studio.canvas.gestures import Cutting, Gesture, Moving, Panning, Resizing, Selecting
+from pipeloom.studio.canvas.note_items import NoteItem
+from pipeloom.studio.canvas.receiving import Receiver
+from pipeloom.studio.canvas.searching import search_here
+from pipeloom.studio.canvas.steering import ARROWS, steer
+from pipeloom.studio.canvas.text_box import TextBox
 from pipeloom.studio.canvas.viewport import Viewport
 from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
-from pipeloom.studio.document.edits import add_node
-from pipeloom.studio.document.layout import CARD_HEIGHT, CARD_WIDTH, ROW, free_place, placed, positions
+from pipeloom.studio.document.edits import add_node, fits_into, splice
+from pipeloom.studio.document.layout import free_place
+from pipeloom.studio.document.notes import with_contents
+from pipeloom.studio.document.tidying import CARD_HEIGHT, ROW
 from pipeloom.studio.document.wiring import connect, gives_value, refusal
-from pipeloom.studio.look.icons import paint_icon
-from pipeloom.studio.look.theme import font, theme
+from pipeloom.studio.look.theme import theme
 from pipeloom.studio.preview.results import Results
 
 Key = Qt.Key
 Modifier = Qt.KeyboardModifier
 Button = Qt.MouseButton
-NUDGES = {Key.Key_Left: (-8, 0), Key.Key_Right: (8, 0), Key.Key_Up: (0, -8), Key.Key_Down: (0, 8)}
+T = TypeVar("T")
 SNAP = 8
-HALF_CARD = QPointF(CARD_WIDTH / 2, CARD_HEIGHT / 2)
 
 
 class Canvas(Viewport):
@@ -36,36 +44,81 @@ class Canvas(Viewport):
     opened = Signal(str)
     """A node was double-clicked."""
     menu_wanted = Signal(QPoint)
+    open_wanted = Signal(Path)
+    """A flow file was dropped."""
 
     def __init__(self, document: Document, results: Results) -> None:
         super().__init__()
         self.setAccessibleName("Canvas")
         self.document = document
         self.drawing = Drawing(self.scene(), document, results)
+        self.receiver = Receiver(self)
         self._gesture: Gesture | None = None
+        self._menu_place: QPointF | None = None
         self._is_space_down = False
-        self._is_as_opened = True
         document.changed.connect(self._show_flow)
         document.selection_changed.connect(self._show_selection)
         results.changed.connect(self._show_results)
+        results.trace_changed.connect(self._show_results)
         self.zoomed.connect(self.drawing.set_zoom)
         theme.changed.connect(self._recolour)
-        self.drawing.show_flow()
+        self._show_flow()
+        self._is_as_opened = True
         self.drawing.show_results()
 
     def zoom_to_fit(self) -> None:
-        self.fit(self.drawing.cards.values())
+        self.fit([*self.drawing.cards.values(), *self.drawing.notes.values()])
+
+    def reveal_selection(self) -> None:
+        """Its upper left wins if it does not fit."""
+        items = [item for item in self.scene().selectedItems() if isinstance(item, Card | NoteItem)]
+        for item in sorted(items, key=lambda item: -item.x() - item.y()):
+            self.reveal(item)
+
+    def select_contents(self) -> None:
+        """Add what lies in the selected frames to the selection."""
+        document = self.document
+        ids, notes = with_contents(document.flow, document.selection, document.selected_notes)
+        document.select(ids, document.selected_wires, notes)
 
     def port_at(self, point: QPoint) -> Port | None:
-        return next((item for item in self.items(point) if isinstance(item, Port)), None)
+        return self._at(point, Port)
 
     def card_at(self, point: QPoint) -> Card | None:
-        return next((item for item in self.items(point) if isinstance(item, Card)), None)
+        return self._at(point, Card)
 
     def wire_at(self, point: QPoint) -> WireItem | None:
-        return next((item for item in self.items(point) if isinstance(item, WireItem)), None)
+        return self._at(point, WireItem)
 
-    def aligned(self, place: QPointF, ignoring: Container[Card] = ()) -> QPointF:
+    def _at(self, point: QPoint, kind: type[T]) -> T | None:
+        return next((item for item in self.items(point) if isinstance(item, kind)), None)
+
+    def wire_for(self, node_type: NodeType, area: QRectF, id: str = "") -> WireItem | None:
+        """The wire under the middle of a card that lies at `area`, if the node can go into it."""
+        feeders = self.document.flow.upstream(id)
+        under = self.scene().items(area.adjusted(area.width() / 4, 12, -area.width() / 4, -12))
+        wires = (item for item in under if isinstance(item, WireItem) and item.wire.target not in feeders)
+        fitting = (item for item in wires if fits_into(self.document.plan, node_type, item.wire))
+        return min(fitting, key=lambda item: (item.count.scenePos() - area.center()).manhattanLength(), default=None)
+
+    def landing(self) -> QPointF:
+        """Where something pasted goes: where the menu was opened, under the pointer, or in view."""
+        pointer = self.mapFromGlobal(QCursor.pos())
+        if self._menu_place is not None and self.visible_area.contains(self._menu_place):
+            return self._menu_place
+        if self.underMouse() and self.rect().contains(pointer):
+            return QPointF(self.mapToScene(pointer))
+        return self.visible_area.center() - QPointF(0, self.visible_area.height() / 4)
+
+    def type_over(self, area: QRectF, text: str, name: str, keep: Callable[[str], None]) -> None:
+        self._stop_typing()
+        TextBox(self, self.mapFromScene(area).boundingRect(), text, name, keep)
+
+    def _stop_typing(self) -> None:
+        for box in self.findChildren(TextBox):
+            box.finish()
+
+    def aligned(self, place: QPointF, ignoring: Container[object] = ()) -> QPointF:
         """A card's place, drawn into line with a card that it nearly lines up with."""
         others = [card.pos() for card in self.drawing.cards.values() if card not in ignoring]
         x = next((other.x() for other in others if abs(other.x() - place.x()) < SNAP), place.x())
@@ -74,8 +127,14 @@ class Canvas(Viewport):
     def add_at(self, node_type: NodeType, point: QPoint) -> None:
         place = self.aligned(self.mapToScene(point) - HALF_CARD)
         flow, id = add_node(self.document.flow, node_type, (place.x(), place.y()))
+        item = self.wire_for(node_type, QRectF(place, place + HALF_CARD * 2))
+        self.show_added(node_type, splice(flow, item.wire, id) if item else flow, id)
+
+    def show_added(self, node_type: NodeType, flow: Flow, id: str) -> None:
+        """Take a flow with one new node as the document's."""
         self.document.edit(f"Add {node_type.title}", flow)
         self.document.select([id])
+        self.reveal(self.drawing.cards[id])
 
     def add_next(self, node_type: NodeType) -> None:
         """Add a node below the selected one and wire it on; with none selected, in view."""
@@ -83,25 +142,25 @@ class Canvas(Viewport):
         corner = self.visible_area.center() - HALF_CARD - QPointF(0, self.visible_area.height() / 4)
         follows = above is not None and node_type.needs_items and bool(self.drawing.cards[above].outputs)
         if above:
-            corner = self.drawing.cards[above].pos() + QPointF(0, ROW * follows)
+            area = self.drawing.cards[above].area
+            corner = area.bottomLeft() + QPointF(0, ROW - CARD_HEIGHT) if follows else area.topLeft()
         flow, id = add_node(document.flow, node_type, free_place(document.flow, (corner.x(), corner.y())))
         if above and follows and not gives_value(document.plan, above):
             wire = Wire(above, id)
             flow = flow if refusal(flow, document.plan, wire) else connect(flow, wire)
-        document.edit(f"Add {node_type.title}", flow)
-        document.select([id])
-        self.reveal(self.drawing.cards[id])
+        self.show_added(node_type, flow, id)
 
     def _show_flow(self) -> None:
         self._is_as_opened = False
         self._end_gesture()  # it may hold a card or a wire that is about to go
-        was_empty = not self.drawing.cards
+        self._menu_place = None
         self.drawing.show_flow()
-        if was_empty or not self.drawing.cards:
-            self.viewport().update()
+        self.show_hint(not (self.drawing.cards or self.drawing.notes))
 
     def _show_selection(self) -> None:
         self.drawing.show_selection()
+        names = map(self.document.name_of, self.document.selection[:10])
+        self.setAccessibleDescription(f"Selected: {', '.join(names) or 'no node'}")
 
     def _show_results(self) -> None:
         self.drawing.show_results()
@@ -128,12 +187,12 @@ class Canvas(Viewport):
             if port.is_input and len(port.connected_pipes) == 1 and port.is_setting:
                 return Connecting(self, point, port.connected_pipes[0].output_port, port.connected_pipes[0])
             return Connecting(self, point, port)
-        nodes, wires = self.document.selection, self.document.selected_wires
+        nodes, wires, notes = self.document.selection, self.document.selected_wires, self.document.selected_notes
         if card := self.card_at(point):
             if not extend:
                 return Moving(self, point, card)
             self.document.select(
-                [id for id in nodes if id != card.id] if card.id in nodes else [*nodes, card.id], wires
+                [id for id in nodes if id != card.id] if card.id in nodes else [*nodes, card.id], wires, notes
             )
         elif item := self.wire_at(point):
             if not extend:
@@ -142,7 +201,13 @@ class Canvas(Viewport):
                 return Connecting(
                     self, point, max(ends, key=lambda end: (end.scenePos() - here).manhattanLength()), item
                 )
-            self.document.select(nodes, set(wires) ^ {item.wire})
+            self.document.select(nodes, set(wires) ^ {item.wire}, notes)
+        elif note := self._at(point, NoteItem):
+            if note.corner.contains(note.mapFromScene(self.mapToScene(point))):
+                return Resizing(self, point, note)
+            if not extend:
+                return Moving(self, point, note)
+            self.document.select(nodes, wires, set(notes) ^ {note.id})
         else:
             return Selecting(self, point, bool(extend))
         return None
@@ -150,7 +215,8 @@ class Canvas(Viewport):
     # The library's own handlers edit the scene, and keep the modifiers in flags that stick. None of them is called.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._is_as_opened = False
+        self._is_as_opened, self._menu_place = False, None
+        self._stop_typing()
         self._end_gesture()
         self._gesture = self._begin(event.position().toPoint(), event.button(), event.modifiers())
 
@@ -172,20 +238,42 @@ class Canvas(Viewport):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        card = None if self.port_at(point) or event.modifiers() else self.card_at(point)
-        if card and event.button() == Button.LeftButton:
+        if event.button() != Button.LeftButton or event.modifiers() or self.port_at(point):
+            self.mousePressEvent(event)
+        elif card := self.card_at(point):
             self.document.select([card.id])
             self.opened.emit(card.id)
+        elif note := self._at(point, NoteItem):
+            self.document.select(notes=[note.id])
+            rename(self)
         else:
-            self.mousePressEvent(event)
+            search_here(self, point)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        card, item = self.card_at(event.pos()), self.wire_at(event.pos())
-        if card and card.id not in self.document.selection:
-            self.document.select([card.id])
-        elif item and not card and item.wire not in self.document.selected_wires:
-            self.document.select(wires=[item.wire])
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            self._menu_place = self.mapToScene(event.pos())
+            item = self.card_at(event.pos()) or self.wire_at(event.pos()) or self._at(event.pos(), NoteItem)
+            if not (item and item.isSelected()):
+                self.document.select(
+                    [item.id] if isinstance(item, Card) else [],
+                    [item.wire] if isinstance(item, WireItem) else [],
+                    [item.id] if isinstance(item, NoteItem) else [],
+                )
         self.menu_wanted.emit(event.globalPos())
+
+    def dragEnterEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # a file manager deletes what it has "moved"
+        event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasText())
+
+    dragMoveEvent = dragEnterEvent
+
+    def dragLeaveEvent(self, event: object) -> None:
+        pass
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.dragEnterEvent(event)
+        self.setFocus()
+        self.receiver.take(event.mimeData(), self.mapToScene(event.position().toPoint()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         document = self.document
@@ -194,12 +282,11 @@ class Canvas(Viewport):
         elif event.key() == Key.Key_Escape:
             if not self._end_gesture():
                 document.select()
-        elif event.key() in (Key.Key_Return, Key.Key_Enter) and document.current:
-            self.opened.emit(document.current)
-        elif nudge := next((step for key, step in NUDGES.items() if key == event.key()), None):
-            places = positions(document.flow)
-            moves = {id: (places[id][0] + nudge[0], places[id][1] + nudge[1]) for id in document.selection}
-            document.edit("Move", placed(document.flow, moves), merge=("nudge", document.selection))
+        elif event.key() in (Key.Key_Return, Key.Key_Enter):
+            self.opened.emit(document.current) if document.current else rename(self)
+        elif event.key() in ARROWS:
+            self._end_gesture()
+            steer(self, Key(event.key()), event.modifiers())
         else:
             event.ignore()
 
@@ -219,24 +306,3 @@ class Canvas(Viewport):
         super().resizeEvent(event)
         if self._is_as_opened:  # the window's size settles in several steps
             self.zoom_to_fit()
-
-    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
-        if self.drawing.cards:
-            return
-        painter.save()
-        painter.resetTransform()
-        area = QRectF(self.viewport().rect())
-        paint_icon(
-            painter,
-            QRectF(area.center() - QPointF(22, 78), area.center() + QPointF(22, -34)),
-            "workflow",
-            theme["faint"],
-        )
-        for text, pixels, down in (
-            ("Drag a node here", 16, 0),
-            ("Most flows start with a source, such as Fetch Feed.", 13, 26),
-        ):
-            painter.setFont(font(pixels, bold=not down))
-            painter.setPen(theme["muted"])
-            painter.drawText(area.translated(0, down), Qt.AlignmentFlag.AlignCenter, text)
-        painter.restore()

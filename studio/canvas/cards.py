@@ -10,7 +10,9 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from pipeloom.engine.declaring.node_type import NodeType
-from pipeloom.studio.document.layout import CARD_HEIGHT, CARD_WIDTH, SETTING_ROW
+from pipeloom.engine.flow.model import MAIN
+from pipeloom.studio.document.layout import card_height
+from pipeloom.studio.document.tidying import CARD_HEIGHT, CARD_WIDTH, PORT_STEP, SETTING_ROW
 from pipeloom.studio.document.wiring import Ports, port_label
 from pipeloom.studio.look.icons import paint_icon, paint_tile, tile_colour
 from pipeloom.studio.look.theme import font, theme
@@ -21,6 +23,8 @@ FLAT_BELOW = 0.35
 PORT_REACH = 11
 TEXT_LEFT = 58
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+HALF_CARD = QPointF(CARD_WIDTH / 2, CARD_HEIGHT / 2)
+MARK_ROLES = {"passed": "accent", "changed": "warning", "dropped": "error", "failed": "error"}
 
 
 class Face(NamedTuple):
@@ -40,6 +44,8 @@ class Status(NamedTuple):
     role: str = ""
     """The colour of its gravest problem: "error", "warning" or "muted"."""
     message: str = ""
+    mark: str = ""
+    """What the node did to the followed item."""
 
 
 class Port(PortItem):  # type: ignore[misc]
@@ -85,6 +91,10 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         return QRectF(0, 0, self.width, self.height)
 
     @property
+    def area(self) -> QRectF:
+        return QRectF(self.x(), self.y(), self.width, self.height)
+
+    @property
     def all_ports(self) -> list[Port]:
         return [*self.inputs.values(), *self.outputs.values()]
 
@@ -94,7 +104,7 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         for port in self.all_ports:
             self.scene().removeItem(port)
         self.ports = ports
-        self.height = CARD_HEIGHT + len(ports.settings) * SETTING_ROW + 4 * bool(ports.settings)
+        self.height = card_height(len(ports.settings))
         self._bounds = self.body.adjusted(-8, -20, 28, 20)  # room for the shadow and the ports' names
         self.inputs = self._spread(ports.inputs, is_input=True)
         self.outputs = self._spread(ports.outputs, is_input=False)
@@ -112,7 +122,7 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
 
     def _spread(self, names: tuple[str, ...], is_input: bool) -> dict[str, Port]:
         """The main port stays in the middle, so that a plain chain is a straight line."""
-        step, y = min(72, (CARD_WIDTH / 2 - 16) / max(len(names) - 1, 1)), 0 if is_input else self.height
+        step, y = min(PORT_STEP, (CARD_WIDTH / 2 - 16) / max(len(names) - 1, 1)), 0 if is_input else self.height
         places = (QPointF(CARD_WIDTH / 2 + index * step, y) for index in range(len(names)))
         return {name: Port(self, name, is_input, False, place) for name, place in zip(names, places, strict=True)}
 
@@ -120,7 +130,19 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         if (face, status) != (self.face, self.status):
             self.face, self.status = face, status
             self.setToolTip(
-                tooltip("\n".join(filter(None, (f"{face.title} ({self.id})", face.summary, status.message))))
+                tooltip(
+                    "\n".join(
+                        filter(
+                            None,
+                            (
+                                f"{face.title} ({self.id})",
+                                face.summary,
+                                status.message,
+                                status.mark and f"Followed item: {status.mark}",
+                            ),
+                        )
+                    )
+                )
             )
             self.setOpacity(0.5 if face.disabled else 1)
             self.repaint()
@@ -141,11 +163,13 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         is_wrong = self.status.role == "error"
         if self._is_flat:
-            role = "text" if self.isSelected() else "error" if is_wrong else ""
+            role = "text" if self.isSelected() else MARK_ROLES.get(self.status.mark, "error" if is_wrong else "")
             painter.fillRect(self.body, theme[role] if role else tile_colour(self.face.node_type))
             return
         self._paint_box(painter, is_wrong)
         paint_tile(painter, QRectF(12, 12, 36, 36), self.face.node_type)
+        if self.status.mark not in ("", "passed"):
+            self._paint_mark(painter)
         title_end = self._paint_badge(painter)
         _write(painter, QRectF(TEXT_LEFT, 10, title_end - TEXT_LEFT, 20), self.face.title, 13, "text", bold=True)
         line, role = (self.status.message, "error") if is_wrong else (self.face.summary, "muted")
@@ -164,6 +188,8 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         for spread in (1, 3):
             painter.drawRoundedRect(self.body.adjusted(1 - spread, 2, spread - 1, spread + 1), 12, 12)
         pen = QPen(theme["error" if is_wrong else "edge"], 1)
+        if self.status.mark:
+            pen = QPen(theme[MARK_ROLES[self.status.mark]], 1.4)
         if self.isSelected():
             pen = QPen(theme["accent"], 2)
         if self.face.node_type is None:
@@ -175,10 +201,20 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             painter.setPen(QPen(theme["line"], 1))
             painter.drawLine(QPointF(2, CARD_HEIGHT - 0.5), QPointF(self.width - 2, CARD_HEIGHT - 0.5))
 
+    def _paint_mark(self, painter: QPainter) -> None:
+        painter.setFont(font(11, bold=True))
+        tag = QRectF(10, -10, QFontMetricsF(painter.font()).horizontalAdvance(self.status.mark) + 16, 17)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme[MARK_ROLES[self.status.mark]])
+        painter.drawRoundedRect(tag, 8.5, 8.5)
+        painter.setPen(theme["card"])
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, self.status.mark)
+
     def _paint_badge(self, painter: QPainter) -> float:
         """Gives where the title must end."""
         right = float(self.width - 10)
-        if self.status.badge:
+        is_on_wire = MAIN in self.outputs and self.outputs[MAIN].connected_pipes and self.status.badge != "…"
+        if self.status.badge and not is_on_wire:
             painter.setFont(font(11, bold=True))
             width = max(24, QFontMetricsF(painter.font()).horizontalAdvance(self.status.badge) + 14)
             pill = QRectF(right - width, 11, width, 18)

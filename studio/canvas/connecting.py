@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QApplication, QGraphicsPathItem
 
-from pipeloom.engine.flow.model import AFTER, MAIN, Wire
+from pipeloom.engine.flow.model import MAIN, Wire
 from pipeloom.studio.canvas.cards import Port
 from pipeloom.studio.canvas.gestures import Gesture
-from pipeloom.studio.canvas.wires import WireItem, curve
+from pipeloom.studio.canvas.routing import curve
+from pipeloom.studio.canvas.searching import offer_wires, search_for_end
+from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.edits import remove
-from pipeloom.studio.document.wiring import connect, open_ports, port_label, refusal
+from pipeloom.studio.document.wiring import open_ports, refusal
 from pipeloom.studio.look.theme import theme
-from pipeloom.studio.look.widgets import menu_text, popup_menu
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas
@@ -65,20 +65,14 @@ class Connecting(Gesture):
         wires, refused = self._choices(point)
         if refused:
             self.canvas.refused.emit(refused)
-        elif len(wires) == 1:
-            self._connect(wires[0])
         elif wires:
-            menu = popup_menu(self.canvas)
-            for wire in wires:
-                text = "Run after it" if wire.target_port == AFTER else menu_text(port_label(wire.target_port))
-                menu.addAction(text[0].upper() + text[1:], partial(self._connect, wire))
-            menu.popup(self.canvas.mapToGlobal(point))
-        elif not self.canvas.card_at(point):
+            offer_wires(self.canvas, wires, point, self._old)
+        elif self.canvas.card_at(point) or self.canvas.port_at(point):
+            return
+        elif self._old:
             self.document.edit("Remove wire", self._rest)
-
-    def _connect(self, wire: Wire) -> None:
-        if {wire.source, wire.target} <= self.document.flow.nodes.keys():
-            self.document.edit("Wire", connect(self.document.flow, wire, instead_of=self._old))
+        elif self.canvas.rect().contains(point):
+            search_for_end(self.canvas, self._anchor, point)
 
     def _choices(self, point: QPoint) -> tuple[list[Wire], str]:
         """The wires that a release here could make; if there are none over a card, why."""

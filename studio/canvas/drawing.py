@@ -10,9 +10,12 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.flow.model import Wire
 from pipeloom.studio.canvas.cards import FLAT_BELOW, Card, Face, Status
+from pipeloom.studio.canvas.note_items import NoteItem
+from pipeloom.studio.canvas.routing import Router
 from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.layout import positions
+from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.wiring import gives_value, ports_of
 from pipeloom.studio.look.widgets import SEVERITY_ROLES, gravest_first, sentence
 from pipeloom.studio.preview.results import Results
@@ -24,6 +27,7 @@ class Drawing:
         self._is_flat = False
         self.cards: dict[str, Card] = {}
         self.wires: dict[Wire, WireItem] = {}
+        self.notes: dict[str, NoteItem] = {}
 
     def show_flow(self) -> None:
         flow = self._document.flow
@@ -34,6 +38,7 @@ class Drawing:
             outgoing[wire.source].append(wire)
         ports = {id: ports_of(node, incoming[id], outgoing[id]) for id, node in flow.nodes.items()}
         stale = {id for id, card in self.cards.items() if card.ports != ports.get(id)}
+        is_rearranged = bool(stale) or wanted.keys() != self.wires.keys()
         for wire in [wire for wire in self.wires if wire not in wanted or {wire.source, wire.target} & stale]:
             self.wires.pop(wire).delete()
             self.cards[wire.source].repaint()
@@ -57,15 +62,34 @@ class Drawing:
             if wire not in self.wires:
                 self._add_wire(wire)
             elif wire.source in changed or wire.target in changed:
-                self.wires[wire].route()
                 self.wires[wire].restyle()
+        if changed or is_rearranged:
+            self.route_wires()
+        self._show_notes()
         self.show_selection()
+
+    def route_wires(self) -> None:
+        router = Router(card.area for card in self.cards.values())
+        for item in self.wires.values():
+            item.route(router)
+
+    def _show_notes(self) -> None:
+        notes = notes_of(self._document.flow)
+        for id in self.notes.keys() - notes.keys():
+            self._scene.removeItem(self.notes.pop(id))
+        for id, note in notes.items():
+            if id not in self.notes:
+                self.notes[id] = NoteItem(id, note)
+                self._scene.addItem(self.notes[id])
+            elif self.notes[id].note != note:
+                self.notes[id].show_note(note)
 
     def _add_wire(self, wire: Wire) -> None:
         start, end = self.cards[wire.source].outputs[wire.source_port], self.cards[wire.target].inputs[wire.target_port]
         self.wires[wire] = WireItem(wire, start, end)
         self._scene.addItem(self.wires[wire])
-        start.update()
+        self.wires[wire].count.setVisible(not self._is_flat)
+        start.card.repaint()
         end.update()
 
     def show_selection(self) -> None:
@@ -76,16 +100,25 @@ class Drawing:
                 item.setSelected(key in chosen)
                 if isinstance(item, Card):
                     item.setZValue(2 if key in chosen else 1)
+        for id, note in self.notes.items():
+            note.setSelected(id in self._document.selected_notes)
 
     def show_results(self) -> None:
+        results, trace = self._results, self._results.trace
         for id, card in self.cards.items():
-            card.dress(card.face, self._status(id))
+            card.dress(card.face, self._status(id)._replace(mark=trace.marks.get(id, "") if trace else ""))
+        for wire, item in self.wires.items():
+            count = None if item.output_port.carries_value or item.input_port.is_setting else results.wire_count(wire)
+            text = "" if count is None else f"{count:,}" + "+" * (wire.source in results.report.cut_off)
+            item.dress(text, bool(trace and wire in trace.wires))
 
     def set_zoom(self, zoom: float) -> None:
         if self._is_flat != (zoom < FLAT_BELOW):
             self._is_flat = zoom < FLAT_BELOW
             for card in self.cards.values():
                 card.set_flat(self._is_flat)
+            for item in self.wires.values():
+                item.count.setVisible(not self._is_flat)
 
     def repaint(self) -> None:
         for card in self.cards.values():

@@ -9,9 +9,10 @@ from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtWidgets import QApplication, QRubberBand
 
 from pipeloom.studio.canvas.cards import Card
+from pipeloom.studio.canvas.note_items import NoteItem
 from pipeloom.studio.canvas.wires import WireItem
-from pipeloom.studio.document.edits import remove
-from pipeloom.studio.document.layout import placed
+from pipeloom.studio.document.edits import remove, splice
+from pipeloom.studio.document.notes import shifted, with_contents, with_notes
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas
@@ -62,7 +63,9 @@ class Selecting(Gesture):
         self._band.setGeometry(area)
         self._band.show()
         inside = [item.id for item in self.canvas.items(area) if isinstance(item, Card)]
-        self.document.select([*self._kept, *sorted(inside)])
+        band = self.canvas.mapToScene(area).boundingRect()
+        notes = [id for id, item in self.canvas.drawing.notes.items() if band.contains(item.area)]
+        self.document.select([*self._kept, *sorted(inside)], notes=notes)
 
     def clear(self) -> None:
         self._band.hide()
@@ -70,23 +73,43 @@ class Selecting(Gesture):
 
 
 class Moving(Gesture):
-    def __init__(self, canvas: Canvas, origin: QPoint, card: Card) -> None:
+    """Carries the selection, and what lies in its frames. A lone card with no stream of its own can land in a wire."""
+
+    def __init__(self, canvas: Canvas, origin: QPoint, held: Card | NoteItem) -> None:
         super().__init__(canvas, origin)
-        if card.id not in self.document.selection:
-            self.document.select([card.id])
-        ids, drawing = set(self.document.selection), canvas.drawing
-        self._card, self._offset = card, QPointF()
-        self._places = {drawing.cards[id]: drawing.cards[id].pos() for id in ids}
+        self._held, self._offset, document, drawing = held, QPointF(), self.document, canvas.drawing
+        if not held.isSelected():
+            self._select_held()
+        self._ids, self._notes = with_contents(document.flow, document.selection, document.selected_notes)
+        ids = set(self._ids)
+        items: list[Card | NoteItem] = [
+            *map(drawing.cards.__getitem__, ids),
+            *map(drawing.notes.__getitem__, self._notes),
+        ]
+        self._places = {item: item.pos() for item in items}
         self._carried = [item for wire, item in drawing.wires.items() if wire.source in ids and wire.target in ids]
         self._stretched = [item for wire, item in drawing.wires.items() if (wire.source in ids) != (wire.target in ids)]
+        is_loose = all(item.input_port.is_setting and item.wire.target in ids for item in self._stretched)
+        self._loose_type = held.face.node_type if isinstance(held, Card) and len(items) == 1 and is_loose else None
+        self._landing: WireItem | None = None
+
+    def _select_held(self) -> None:
+        ids = [self._held.id]
+        self.document.select(ids) if isinstance(self._held, Card) else self.document.select(notes=ids)
 
     def drag(self, point: QPoint) -> None:
-        place = self._places[self._card]
+        place = self._places[self._held]
         self._shift(self.canvas.aligned(place + self.canvas.mapToScene(point) - self.start, self._places) - place)
+        if self._loose_type:
+            if self._landing:
+                self._landing.restyle()
+            self._landing = self.canvas.wire_for(self._loose_type, self._held.area, self._held.id)
+            if self._landing:
+                self._landing.highlight()
 
     def _shift(self, offset: QPointF) -> None:
-        for card, place in self._places.items():
-            card.setPos(place + offset)
+        for item, place in self._places.items():
+            item.setPos(place + offset)
         step, self._offset = offset - self._offset, offset
         for wire in self._carried:
             wire.moveBy(step.x(), step.y())
@@ -94,14 +117,39 @@ class Moving(Gesture):
             wire.route()
 
     def clear(self) -> None:
-        self._moves = {card.id: (card.x(), card.y()) for card in self._places}
-        self._shift(QPointF())
+        self._way = self._offset
+        if self._landing:
+            self._landing.restyle()
+        if self.is_drag:
+            self._shift(QPointF())
+            self.canvas.drawing.route_wires()
 
     def finish(self, point: QPoint) -> None:
-        if self.is_drag:
-            self.document.edit("Move", placed(self.document.flow, self._moves))
+        if not self.is_drag:
+            return self._select_held()
+        flow = shifted(self.document.flow, self._ids, self._notes, self._way.x(), self._way.y())
+        if self._landing:
+            self.document.edit("Put into wire", splice(flow, self._landing.wire, self._held.id))
         else:
-            self.document.select([self._card.id])
+            self.document.edit("Move", flow)
+
+
+class Resizing(Gesture):
+    def __init__(self, canvas: Canvas, origin: QPoint, item: NoteItem) -> None:
+        super().__init__(canvas, origin)
+        self._item, self._before, self._after = item, item.note, item.note
+        self.document.select(notes=[item.id])
+
+    def drag(self, point: QPoint) -> None:
+        way = self.canvas.mapToScene(point) - self.start
+        self._after = self._before.resized(way.x(), way.y())
+        self._item.show_note(self._after)
+
+    def clear(self) -> None:
+        self._item.show_note(self._before)
+
+    def finish(self, point: QPoint) -> None:
+        self.document.edit("Resize", with_notes(self.document.flow, {self._item.id: self._after}))
 
 
 class Cutting(Gesture):

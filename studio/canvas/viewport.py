@@ -9,7 +9,9 @@ from PySide6.QtGui import QBrush, QNativeGestureEvent, QPainter, QPixmap, QResiz
 from PySide6.QtWidgets import QGraphicsView
 
 from pipeloom.studio.canvas.cards import Card
-from pipeloom.studio.look.theme import theme
+from pipeloom.studio.canvas.note_items import NoteItem
+from pipeloom.studio.look.icons import paint_icon
+from pipeloom.studio.look.theme import font, theme
 
 ZOOMS = (0.02, 2.5)
 DOT_SPACING = 24
@@ -19,6 +21,7 @@ MARGIN = 36
 class Viewport(NodeViewer):  # type: ignore[misc]
     zoomed = Signal(float)
     zoom = 1.0
+    _has_hint = False
     _scene_range: QRectF
 
     def __init__(self) -> None:
@@ -26,8 +29,6 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.SmartViewportUpdate)
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
-        self.setAcceptDrops(False)  # so that a dropped file reaches the window
-        self.viewport().setAcceptDrops(False)
         self.viewport().setMouseTracking(True)
         self.make_ground()
 
@@ -52,16 +53,16 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         zoom = min(max(self.zoom * factor, ZOOMS[0]), ZOOMS[1])
         self.look_at(fixed + (centre - fixed) * (self.zoom / zoom), zoom)
 
-    def fit(self, cards: Iterable[Card]) -> None:
-        bodies = [card.body.translated(card.pos()) for card in cards]
+    def fit(self, items: Iterable[Card | NoteItem]) -> None:
+        bodies = [item.area for item in items]
         if bodies:
             area, size = reduce(QRectF.united, bodies), self.viewport().size()
             across, down = (size.width() - 2 * MARGIN) / area.width(), (size.height() - 2 * MARGIN) / area.height()
             self.look_at(area.center(), min(across, down, 1))
 
-    def reveal(self, card: Card) -> None:
-        """Pan just far enough to show the card."""
-        body, seen = card.body.translated(card.pos()).adjusted(-16, -24, 16, 24), self._scene_range
+    def reveal(self, item: Card | NoteItem) -> None:
+        """Pan just far enough to show it."""
+        body, seen = item.area.adjusted(-16, -24, 16, 24), self._scene_range
         across = min(body.left() - seen.left(), 0) or max(body.right() - seen.right(), 0)
         self._set_viewer_pan(across, min(body.top() - seen.top(), 0) or max(body.bottom() - seen.bottom(), 0))
 
@@ -76,6 +77,33 @@ class Viewport(NodeViewer):  # type: ignore[misc]
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         painter.fillRect(rect.adjusted(-2, -2, 2, 2), self._dots if self.zoom > 0.55 else QBrush(theme["canvas"]))
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        if not self._has_hint:
+            return
+        painter.save()
+        painter.resetTransform()
+        area = QRectF(self.viewport().rect())
+        paint_icon(
+            painter,
+            QRectF(area.center() - QPointF(22, 78), area.center() + QPointF(22, -34)),
+            "workflow",
+            theme["faint"],
+        )
+        for text, pixels, down in (
+            ("Drag a node here", 16, 0),
+            ("Or paste a web address, or drop a file.", 13, 26),
+        ):
+            painter.setFont(font(pixels, bold=not down))
+            painter.setPen(theme["muted"])
+            painter.drawText(area.translated(0, down), Qt.AlignmentFlag.AlignCenter, text)
+        painter.restore()
+
+    def show_hint(self, wanted: bool) -> None:
+        """What to do with an empty canvas."""
+        if wanted != self._has_hint:
+            self._has_hint = wanted
+            self.viewport().update()
 
     def _update_scene(self) -> None:
         # The library fits the range into the view, which leaves the zoom a little off and the text blurred.

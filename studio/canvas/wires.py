@@ -1,50 +1,82 @@
-"""How a wire is drawn."""
+"""How a wire and its count are drawn."""
 
 from NodeGraphQt.qgraphics.pipe import PipeItem
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPen
-from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPainterPathStroker, QPen
+from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from pipeloom.engine.flow.model import AFTER, Wire
 from pipeloom.studio.canvas.cards import Port
-from pipeloom.studio.look.theme import theme
+from pipeloom.studio.canvas.routing import Router, curve
+from pipeloom.studio.look.theme import font, theme
 
 GRIP = 14
 
 
-def curve(start: QPointF, end: QPointF, into_side: bool = False) -> QPainterPath:
-    """Out of the bottom of one card, and into the top or the left side of another."""
-    drop = end.y() - start.y()
-    bend = max(drop / 2, 26) if drop > 0 else min(60 - drop / 3, 160)
-    path = QPainterPath(start)
-    last = end - (QPointF(min(max(abs(end.x() - start.x()) * 0.7, 40), 120), 0) if into_side else QPointF(0, bend))
-    path.cubicTo(start + QPointF(0, bend), last, end)
-    return path
+class Pill(QGraphicsItem):
+    """A few words on a rounded ground, centred on its position."""
+
+    def __init__(self, parent: QGraphicsItem | None = None) -> None:
+        super().__init__(parent)
+        self.text, self._role, self._bounds = "", "muted", QRectF()
+        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+
+    def show_text(self, text: str, role: str = "muted") -> None:
+        if (text, role) != (self.text, self._role):
+            self.prepareGeometryChange()
+            self.text, self._role = text, role
+            width = max(24, QFontMetricsF(font(11, bold=True)).horizontalAdvance(text) + 14)
+            self._bounds = QRectF(-width / 2, -9, width, 18) if text else QRectF()
+            self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self._bounds
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        painter.setPen(QPen(theme["edge" if self._role == "muted" else self._role], 1))
+        painter.setBrush(theme["canvas"])
+        painter.drawRoundedRect(self._bounds.adjusted(0.5, 0.5, -0.5, -0.5), 8.5, 8.5)
+        painter.setFont(font(11, bold=True))
+        painter.setPen(theme[self._role])
+        painter.drawText(self._bounds, Qt.AlignmentFlag.AlignCenter, self.text)
 
 
 class WireItem(PipeItem):  # type: ignore[misc]
     def __init__(self, wire: Wire, start: Port, end: Port) -> None:
         self.wire = wire
+        self.is_lit = False
+        """Whether the followed item went this way."""
         super().__init__()
         self.setCacheMode(self.CacheMode.NoCache)
         self._dir_pointer.hide()
+        self.count = Pill(self)
         self.set_connections(start, end)
-        self.route()
         self.reset()
 
-    def route(self) -> None:
+    def route(self, router: Router | None = None) -> None:
+        """With no router, as in mid-drag, it takes no notice of cards."""
+        start, end, is_side = self.output_port.scenePos(), self.input_port.scenePos(), self.input_port.is_setting
+        side_of = self.input_port.card.area if is_side else None
+        path = router.route(self.wire, start, end, side_of) if router else curve(start, end, is_side)
         self.setPos(0, 0)
-        self.setPath(curve(self.output_port.scenePos(), self.input_port.scenePos(), self.input_port.is_setting))
+        self.setPath(path)
+        self.count.setPos(path.pointAtPercent(0.5))
+
+    def dress(self, count: str, is_lit: bool) -> None:
+        self.count.show_text(count, "accent" if is_lit else "muted")
+        if is_lit != self.is_lit:
+            self.is_lit = is_lit
+            self.restyle()
 
     def reset(self) -> None:
         is_value = self.output_port is not None and self.output_port.carries_value
-        self._colour("value" if is_value else "wire", 1.8)
+        self._colour(*(("accent", 3.2) if self.is_lit else ("value" if is_value else "wire", 1.8)))
 
     def highlight(self) -> None:
-        self._colour("accent", 3)
+        self._colour("text" if self.is_lit else "accent", 3)
 
     def activate(self) -> None:
-        self._colour("accent", 2.4)
+        self._colour("accent", 3.6 if self.is_lit else 2.4)
 
     def restyle(self) -> None:
         self.highlight() if self.isSelected() else self.reset()

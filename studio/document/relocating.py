@@ -1,31 +1,103 @@
 """Moves a flow to another folder, keeping its relative paths pointed at the same files."""
 
 import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from glob import glob
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import InvalidFlow
-from pipeloom.engine.flow.file import flow_from_data, flow_to_data
+from pipeloom.engine.flow.file import SUFFIX, flow_from_data, flow_to_data, load_flow
 from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.services.files import save
 from pipeloom.engine.templates import template_in
 from pipeloom.studio.document.settings import set_setting, walk
 
 FARTHEST_UP = 2
 """A file more folders away than this is unlikely to travel with the flow, so its path becomes absolute."""
+PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 
 
-def relocated(flow: Flow, path: Path, *, only_existing: bool) -> Flow:
-    """With `only_existing`, for a flow that never had a folder of its own, only files that it reads stay behind."""
-    move = _Move(flow.folder.resolve(), path.parent.resolve(), only_existing)
-    return replace(flow if move.old == move.new else move.flow(flow), path=path)
+def relocated(flow: Flow, path: Path | None, *, only_existing: bool) -> Flow:
+    """With `only_existing`, for a flow that never had a folder of its own, only files that it reads stay behind.
+
+    With no `path`, the paths become absolute.
+    """
+    old, new = flow.folder.resolve(), path.parent.resolve() if path else None
+
+    def moved(text: str) -> str:
+        if only_existing and not _matches(old, text):
+            return text
+        return path_from(new, Path(os.path.normpath(old / text)))
+
+    return replace(flow if old == new else _Paths(moved, only_read=only_existing).flow(flow), path=path)
 
 
-class _Move:
-    def __init__(self, old: Path, new: Path, only_existing: bool) -> None:
-        self.old, self.new, self.only_existing = old, new, only_existing
+def path_from(folder: Path | None, target: Path) -> str:
+    """How a flow in this folder names the file."""
+    for up, parent in enumerate([folder, *folder.parents][: FARTHEST_UP + 1] if folder else ()):
+        if target.is_relative_to(parent) and parent != parent.parent:
+            return "../" * up + target.relative_to(parent).as_posix()
+    return target.as_posix()
+
+
+def copy_data(flow: Flow, path: Path) -> Path:
+    """Copy the files that a flow reads in its folder to beside `path`, and give the folder that now stands for it.
+
+    That is a new folder if another file is in the way, since none is ever replaced.
+    """
+    contents = {file.relative_to(flow.folder): file.read_bytes() for file in _files_read(flow, flow.folder, set())}
+    stem = path.name.removesuffix(SUFFIX)
+    folders = (path.parent / (f"{stem}-files-{n}".removesuffix("-1") if n else "") for n in count())
+    folder = next(each for each in folders if all(_has_room(each / name, body) for name, body in contents.items()))
+    for name, body in contents.items():
+        save(folder / name, body)
+    return folder
+
+
+def _has_room(file: Path, body: bytes) -> bool:
+    if os.path.lexists(file):
+        return file.is_file() and file.read_bytes() == body
+    return not any(parent.is_file() for parent in file.parents)
+
+
+def _files_read(flow: Flow, within: Path, seen: set[Path]) -> Iterator[Path]:
+    found: list[Path] = []
+
+    def note(text: str) -> str:
+        for match in _matches(flow.folder, text):
+            found.extend(match.rglob("*") if match.is_dir() else [match])
+        return text
+
+    _Paths(note, only_read=True).flow(flow)
+    for file in found:
+        if file not in seen and file.is_relative_to(within) and file.is_file():
+            seen.add(file)
+            yield file
+            if file.name.endswith(SUFFIX):
+                with suppress(InvalidFlow):
+                    yield from _files_read(load_flow(file), within, seen)
+
+
+def _matches(folder: Path, text: str) -> list[Path]:
+    """What a path, a pattern or a template may name."""
+    if "\0" in text or not PLACEHOLDER.sub("", text):
+        return []
+    names = [text] if os.path.exists(folder / text) else glob(PLACEHOLDER.sub("*", text), root_dir=folder)
+    return [Path(os.path.normpath(folder / name)) for name in names]
+
+
+class _Paths:
+    """Rewrites each relative path in a flow."""
+
+    def __init__(self, rewrite: Callable[[str], str], only_read: bool) -> None:
+        self._rewrite, self._only_read = rewrite, only_read
 
     def flow(self, flow: Flow) -> Flow:
         moved = flow
@@ -49,22 +121,20 @@ class _Move:
             except InvalidFlow:
                 return value
             return value if (moved := self.flow(inner)) == inner else flow_to_data(moved)
-        if shape.kind != "flow" and shape.role not in (Role.SOURCE, Role.DESTINATION):
+        if shape.kind != "flow" and shape.role not in (Role.SOURCE, Role.DESTINATION, Role.DATABASE):
             return value
-        if self.only_existing and shape.role is Role.DESTINATION:
+        if self._only_read and shape.role is Role.DESTINATION:
             return value
         if (text := template_in(value)) is not None:
-            return value if text.startswith("{") and shape.role is Role.SOURCE else {"template": self._path(text)}
+            return (
+                value if text.startswith("{") and shape.role is not Role.DESTINATION else {"template": self._path(text)}
+            )
+        if isinstance(value, str) and shape.role is Role.DATABASE and value.startswith("sqlite:///"):
+            return "sqlite:///" + self._path(value.removeprefix("sqlite:///"))
         return self._path(value) if isinstance(value, str) else value
 
     def _path(self, written: str) -> str:
         text = written.strip()
-        if text in ("", "-") or "://" in text or text.startswith(("~", "file:")) or os.path.isabs(text):
+        if text in ("", "-", ":memory:") or "://" in text or text.startswith(("~", "file:")) or os.path.isabs(text):
             return written
-        target = Path(os.path.normpath(self.old / text))
-        if self.only_existing and not os.path.exists(target):
-            return written
-        for up, folder in enumerate([self.new, *self.new.parents][: FARTHEST_UP + 1]):
-            if target.is_relative_to(folder) and folder != folder.parent:
-                return "../" * up + target.relative_to(folder).as_posix()
-        return target.as_posix()
+        return self._rewrite(text)

@@ -1,13 +1,14 @@
 """Whether an open flow is its user's own, or a stranger's that waits for consent."""
 
+from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import replace
 
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, unmet
 from pipeloom.engine.trust.needs import Need, needs_of
+from pipeloom.studio.document.edits import all_enabled
 
 
 class Trust:
@@ -17,27 +18,52 @@ class Trust:
             self._grants = None if own else granted(store, flow)
         self._opened_with = set() if own else set(_all_needs(flow))
         self._asking = bool(unmet(self._opened_with, self._grants))
+        self._pasted: set[str] = set()
+
+    @property
+    def pasted(self) -> frozenset[str]:
+        """The nodes that came from elsewhere and have had no consent, even those that an undo took away."""
+        return frozenset(self._pasted)
+
+    def distrust(self, ids: Iterable[str]) -> None:
+        """Call it before the edit that brings these nodes in."""
+        self._pasted.update(ids)
 
     def awaited(self, flow: Flow) -> list[Need]:
         """What the user has yet to agree to. Editing a stranger's command does not make it the user's own."""
-        return unmet(_all_needs(flow), self._grants) if self._asking else []
+        if self._asking:
+            return unmet(_all_needs(flow), self._grants)
+        if not (pasted := self._pasted_needs(flow)):
+            return []
+        # A run that is trusted for the user's own nodes would let a pasted address turn out to be private.
+        needs_trust = unmet(set(_all_needs(flow)).difference(pasted), self._grants)
+        return pasted if needs_trust else unmet(pasted, self._grants)
 
     def covers(self, flow: Flow) -> bool:
         """Whether the flow runs as trusted. If not, it runs with just what the store grants it."""
+        if self._pasted_needs(flow):
+            return False
         if self._own:
             return True
         return not self._asking and not self._opened_with.issuperset(_all_needs(flow))
 
     def accept(self, flow: Flow) -> None:
         self._own, self._asking = True, False
+        self._pasted -= flow.nodes.keys()
         self._grant(flow)
 
     def record(self, before: Flow, saved: Flow) -> None:
         """Let a flow that was just saved do headless what it may do here."""
-        if self.awaited(before):
+        if self.awaited(before) or self._pasted_needs(before):
             return
         if self.covers(before) or self._grants is not None or unmet(_all_needs(saved), None):
-            self.accept(saved)
+            self._own, self._asking = True, False
+            self._grant(saved)
+
+    def _pasted_needs(self, flow: Flow) -> list[Need]:
+        if self._pasted.isdisjoint(flow.nodes):
+            return []
+        return [need for need in _all_needs(flow) if need.node.partition("/")[0] in self._pasted]
 
     def _grant(self, flow: Flow) -> None:
         plan = make_plan(flow)
@@ -47,5 +73,4 @@ class Trust:
 
 def _all_needs(flow: Flow) -> list[Need]:
     """Those of disabled nodes too, or switching one on would pass for the user's own edit."""
-    enabled = replace(flow, nodes={id: replace(node, disabled=False) for id, node in flow.nodes.items()})
-    return needs_of(make_plan(enabled), everything=True)
+    return needs_of(make_plan(all_enabled(flow)), everything=True)

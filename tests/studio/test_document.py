@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -12,8 +13,10 @@ from pipeloom.engine.running.run import Run
 from pipeloom.examples import examples
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.edits import change_node
-from pipeloom.studio.document.layout import CARD_HEIGHT, CARD_WIDTH, positions
+from pipeloom.studio.document.layout import positions
+from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.settings import set_setting
+from pipeloom.studio.document.tidying import CARD_HEIGHT, CARD_WIDTH
 from tests.studio.user import FRUIT, node
 
 
@@ -64,6 +67,39 @@ def test_a_bundled_example_is_never_overwritten(qapp):
     path = examples()["news-digest"]
     with pytest.raises(PipeloomError, match="Choose another folder"):
         Document.open(path).save(path)
+
+
+@pytest.mark.parametrize("name", examples())
+def test_a_saved_example_reads_its_own_copy_of_the_data(qapp, tmp_path, name):
+    document = Document.open(examples()[name])
+    document.edit("Change", replace(document.flow, name="Mine"))
+    before = document.flow.nodes
+    document.save(tmp_path / "mine.flow.json")
+    document.history.undo()
+    assert document.flow.nodes == before and not document.awaited
+    assert list(Run(document.flow, trusted=True))
+
+
+def test_an_examples_data_never_replaces_a_file(qapp, write, tmp_path):
+    mine = write("data/sales.csv", "mine")
+    document = Document.open(examples()["sales-summary"])
+    expected = list(Run(document.flow))
+    document.save(tmp_path / "sums.flow.json")
+    assert document.flow.nodes["sales"].settings["source"] == "sums-files/data/sales.csv"
+    assert mine.read_text() == "mine" and list(Run(document.flow)) == expected
+
+
+def test_notes_that_make_no_sense_are_passed_over():
+    notes = {"a": 1, "b": {"text": "x", "box": [0, 0, "wide", 1]}, "c": {"text": "fine", "box": [0, 0, 100, 50]}}
+    assert list(notes_of(Flow(layout={"notes": notes}))) == ["c"] and not notes_of(Flow(layout={"notes": "x"}))
+
+
+def test_chains_are_straight_and_merged_sources_keep_their_order():
+    pairs = ["a a2", "a2 all", "b all", "c c2", "c2 all", "all out"]
+    nodes = dict.fromkeys(["c2", "out", "b", "a", "all", "c", "a2"], Node("merge"))
+    places = positions(Flow(nodes, tuple(Wire(*pair.split()) for pair in pairs)))
+    x = {id: place[0] for id, place in places.items()}
+    assert x["a"] == x["a2"] < x["b"] == x["all"] == x["out"] < x["c"] == x["c2"]
 
 
 @pytest.mark.parametrize("seed", range(10))
