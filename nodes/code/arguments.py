@@ -33,6 +33,12 @@ def _start(use: Use) -> str:
     return use.value if _is_written(use) else ""
 
 
+def _is_operand(text: str, previous: str) -> bool:
+    if SCRIPT_OPTION.fullmatch(previous):
+        return not re.fullmatch(r"[-+]+\w*", text)
+    return not NOT_AN_OPERAND.match(text) and previous not in ("-o", "-O", "-F", "-W", "-X")
+
+
 def code_from_data(uses: Sequence[Use]) -> Iterator[Problem]:
     """Knows the usual interpreters. What any other program makes of its arguments is for the user to trust."""
     arguments = [use for use in uses if use.path.partition(".")[0] == "command"]
@@ -58,7 +64,7 @@ def code_from_data(uses: Sequence[Use]) -> Iterator[Problem]:
                 wants = "script" if interpreted else "program" if WRAPPER.fullmatch(name) else ""
             elif interpreted and SCRIPT_OPTION.fullmatch(start):
                 wants = "script"
-            elif (not NOT_AN_OPERAND.match(start) and previous not in ("-o", "-O", "-F", "-W", "-X")) or (SCRIPT_OPTION.fullmatch(previous) and not re.fullmatch(r"[-+]+\w*", start)):
+            elif _is_operand(start, previous):
                 wants = ""
         previous = start if _is_written(use) else ""
     for use in uses if wants == "script" else ():

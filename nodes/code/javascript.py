@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
 
-import quickjs
+import quickjs  # type: ignore[import-untyped]
 from msgspec import DecodeError
 from msgspec.json import decode
 

@@ -53,7 +53,7 @@ class Prints:
 
     def divert(self) -> None:
         with self._lock:
-            if sys.stdout is not self:  # type: ignore[comparison-overlap]
+            if sys.stdout is not self:
                 self._stdout, sys.stdout = sys.stdout, self
             self._threads.append(threading.get_ident())
 

@@ -94,7 +94,7 @@ def _sqlite(path: Path, writes: bool, ctx: Context) -> Engine:
         if writes:
             connection.execute("PRAGMA foreign_keys = ON")
         else:
-            connection.set_progress_handler(ctx.sleep, 100_000)  # type: ignore[arg-type]
+            connection.set_progress_handler(ctx.sleep, 100_000)
             connection.set_authorizer(_authorize_reading)
         return connection
 

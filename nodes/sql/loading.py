@@ -54,7 +54,11 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
         with transaction.step():
             for batch in batches(waiting, ctx):
                 for fields, alike in groupby(batch, tuple):
-                    connection.execute(target.statement(fields), [target.row(item) for item in alike])
+                    statement, rows = target.statement(fields), [target.row(item) for item in alike]
+                    # In a batch, PyMySQL leaves a "%" in the UPDATE clause doubled.
+                    singly = key and connection.dialect.name in MYSQL and any("%" in field for field in fields)
+                    for together in rows if singly else [rows]:
+                        connection.execute(statement, together)
 
 
 def _new_table(name: str, kinds: Mapping[str, set[type]], key: Sequence[str]) -> sa.Table:
@@ -141,7 +145,7 @@ class Target:
 
 
 def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:
-    groups = [
+    groups: list[Any] = [
         inspector.get_pk_constraint(table)["constrained_columns"],
         *(each["column_names"] for each in inspector.get_unique_constraints(table)),
         *(each["column_names"] for each in inspector.get_indexes(table) if each["unique"]),

@@ -1,11 +1,11 @@
 """Streams the rows of a query."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, bindparam, exc, text
+from sqlalchemy import BindParameter, Connection, CursorResult, bindparam, exc, text
 
 from pipeloom.engine import Context, PipeloomError, Stream
 from pipeloom.nodes.sql.connecting import MYSQL, connect, explained, is_file, shown, stored
@@ -21,7 +21,7 @@ def rows_of(database: str, query: str, parameters: Mapping[str, Any], ctx: Conte
         ctx.require_trust(f"Reaching the database {shown(database)}")
     with explained(ctx), connect(database, ctx, writes=False) as connection:
         dialect = connection.dialect.name
-        bound = (
+        bound: Iterator[BindParameter[Any]] = (
             bindparam(name, [stored(part, dialect) for part in value], expanding=True)
             if isinstance(value, list)
             else bindparam(name, stored(value, dialect))
