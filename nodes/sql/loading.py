@@ -125,8 +125,9 @@ class Target:
             self._columns[field].key for field in fields if field not in self._key or len(fields) == len(self._key)
         ]
         if dialect in MYSQL:
-            insert = mysql.insert(self._table)
-            return insert.on_duplicate_key_update({name: insert.inserted[name] for name in changed})
+            # SQLAlchemy's own `inserted` escapes a "%" in a name twice.
+            new = {name: sa.func.VALUES(sa.column(self._table.c[name].name)) for name in changed}
+            return mysql.insert(self._table).on_duplicate_key_update(new)
         if dialect not in ("sqlite", "postgresql"):
             raise PipeloomError(f"cannot update rows in {dialect}: use Run SQL", "key")
         upsert = sqlite.insert(self._table) if dialect == "sqlite" else postgresql.insert(self._table)
