@@ -1,0 +1,1 @@
+"""Finds the entries of a page, and makes feed items of them."""

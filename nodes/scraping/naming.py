@@ -1,0 +1,176 @@
+"""Writes short selectors that outlast a site's small changes."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import TypeVar
+
+from pipeloom.nodes.feeds.parsing import Element
+from pipeloom.nodes.pages.selectors import selector_for
+from pipeloom.nodes.pages.trees import Tree
+
+T = TypeVar("T")
+
+PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{1,39}")
+PLAIN_TAG = re.compile(r"[a-z][a-z\d-]*")
+GENERATED = re.compile(r"^(?:css|sc|jsx|svelte|astro|ng|emotion)-|[A-Z][a-z]?[A-Z]|[a-z][A-Z][a-z]?$|[^\W_aeiouy]{6}")
+# Classes that tell of an element's state, topic or looks, and not of what it is.
+PASSING = re.compile(
+    r"(?:first|last|odd|even|alt|active|current|selected|new|sticky|clearfix|hidden|flex|grid|block|inline|relative"
+    r"|absolute|group|border|rounded|shadow|truncate|underline|italic|uppercase|transition|[hw]-(?:full|auto|screen))$"
+    r"|(?:is|has|no|with|js|tag|category|status|format|col|text|font|bg|flex|grid|items|justify|border|rounded|shadow"
+    r"|leading|tracking|overflow|object|aspect|space|divide|inline|align|float|pull|max|min|d|m[xytblr])-"
+)
+SAMPLE = 24
+MOST_PARTS = 4
+MOST_SCOPES = 20
+
+
+def sample(values: Sequence[T], count: int = SAMPLE) -> Sequence[T]:
+    """Some from all along the list, the first and last among them."""
+    if len(values) <= count:
+        return values
+    return [values[place * (len(values) - 1) // (count - 1)] for place in range(count)]
+
+
+@lru_cache(2048)
+def sturdy(names: str) -> tuple[str, ...]:
+    """Those of an element's classes that a person chose to say what it is."""
+    plain = filter(PLAIN_NAME.fullmatch, names.split())
+    return tuple(name for name in plain if not GENERATED.search(name) and not PASSING.match(name))[:4]
+
+
+def tag_of(element: Element) -> str:
+    return str(element.tag) if PLAIN_TAG.fullmatch(str(element.tag)) else "*"
+
+
+def steps(element: Element) -> list[str]:
+    """Ways to name an element with no word of its surroundings, the most telling first and the bare tag last."""
+    tag = tag_of(element)
+    found = [f"{tag}.{name}" for name in sturdy(element.get("class", ""))]
+    for name in ("itemprop", "data-testid"):
+        if PLAIN_NAME.fullmatch(value := element.get(name, "")):
+            found.insert(0, f'[{name}="{value}"]')
+    if PLAIN_NAME.fullmatch(kind := element.get("itemtype", "").rpartition("/")[2]):
+        found.insert(0, f'[itemtype$="/{kind}"]')
+    return [*found, tag]
+
+
+def entry_selector(tree: Tree, entries: Sequence[Element]) -> str:
+    """A selector for these elements and as few others as can be."""
+    wanted, missing = set(entries), list(entries)
+    parts: list[str] = []
+    while missing and len(parts) < MOST_PARTS:
+        best, most, matched, left = "", float("-inf") if not parts else 0.0, set(), set(missing)
+        for text in dict.fromkeys(text for entry in sample(missing, 3) for text in _in_page(tree, entry)):
+            found = set(selector_for(text).find(tree))
+            # A place among siblings changes with the next edit, so it has to gain much to be worth it.
+            gain = (len(found & left) - 1.5 * len(found - wanted)) * (0.8 if ":nth" in text else 1)
+            if gain > most:
+                best, most, matched = text, gain, found
+            if gain == len(left):
+                break
+        if not best:
+            break
+        parts.append(best)
+        missing = [entry for entry in missing if entry not in matched]
+    return ", ".join(parts)
+
+
+def field_selector(tree: Tree, targets: Mapping[Element, Element | None]) -> str | None:
+    """A selector that finds each entry's target first, and nothing in an entry with none. None if there is none."""
+    hits: set[Element] = set()
+    parts: list[str] = []
+    most = 0.0
+    while len(parts) < MOST_PARTS:
+        open_ = [(entry, target) for entry, target in targets.items() if target is not None and entry not in hits]
+        best = None
+        for text in dict.fromkeys(text for pair in sample(open_, 4) for text in ways_to(*pair)):
+            found = {entry: first_within(tree, entry, _either([*parts, text])) for entry in targets}
+            right = {entry for entry, match in found.items() if match is not None and match is targets[entry]}
+            wrong = sum(match is not None for match in found.values()) - len(right)
+            if (gain := len(right) - 0.7 * wrong) > most + (len(targets) / 10 if ":nth" in text and most else 0):
+                best, most, best_hits = text, gain, right
+                if not wrong and len(right) == len(hits) + len(open_):
+                    break
+        if best is None:
+            break
+        parts.append(best)
+        hits = best_hits
+    return _either(parts) if parts else None
+
+
+def first_within(tree: Tree, entry: Element, selector: str) -> object:
+    return next(iter(selector_for(selector).find(tree, entry)), None) if selector else entry
+
+
+def ways_to(entry: Element, target: Element) -> Iterator[str]:
+    """Selectors from an entry to an element in it or in a sibling after it, the sturdiest first."""
+    if target is entry:
+        yield ""
+        return
+    chain = [target]
+    while (parent := chain[0].getparent()) is not None and parent is not entry and parent is not entry.getparent():
+        chain.insert(0, parent)
+    start = ""
+    if parent is not entry:
+        row = [entry]
+        while row[-1] is not chain[0]:
+            row.append(next(row[-1].itersiblings("*")))
+        start = "".join(f"+ {tag_of(each)} " for each in row[1:-1])
+        if len(chain) == 1:
+            yield from (f"{start}+ {step}" for step in steps(target))
+            return
+        start += f"+ {tag_of(chain.pop(0))} "
+    *named, tag = steps(target)
+    yield from (start + step for step in named)
+    around = [f"{start}{step} {tag}" for each in chain[-2:-5:-1] for step in steps(each)]
+    # The first link or paragraph of an entry is soon another one, but its heading stays its heading.
+    yield from (text for text in around if re.search(r"\bh[1-6] |[.\]]", text) and tag in ("a", "p", "span", "div"))
+    yield start + tag
+    yield from around
+    yield start + "".join(f"> {tag_of(each)} " for each in chain).strip()
+    yield f"{start}{tag}:not([class])"
+    yield start + "".join(f"> {_placed(each)} " for each in chain).strip()
+
+
+def _either(parts: Iterable[str]) -> str:
+    first, *others = parts
+    if not others:
+        return first
+    return ", ".join([first or ":scope", *(f":scope {p}".strip() if p[:1] in ">+" else p for p in others)])
+
+
+def _in_page(tree: Tree, entry: Element) -> Iterator[str]:
+    own = steps(entry)
+    tag = own[-1]
+    yield from own if tag == "article" else own[:-1]
+    ancestors = list(islice(entry.iterancestors(), 8))
+    for level, ancestor in enumerate(ancestors):
+        *scopes, bare = steps(ancestor)
+        scopes = [*(f"#{name}" for name in sturdy(ancestor.get("id", ""))[:1]), *scopes[:2]]
+        for scope in [*scopes, bare] if not level or bare in ("main", "section", "article") else scopes:
+            if not level:
+                yield from (f"{scope} > {step}" for step in own)
+            # libxml2 takes the square of the time to join what it finds under many scopes.
+            elif len(selector_for(scope).find(tree)) <= MOST_SCOPES:
+                yield from (f"{scope} {step}" for step in own)
+                yield f"{scope} > {' > '.join(map(tag_of, ancestors[level - 1 :: -1]))} > {tag}"
+    yield tag
+    inner = list(dict.fromkeys(step for each in islice(entry.iterdescendants("*"), 12) for step in steps(each)))
+    yield from (f"{step}:has(> {steps(child)[0]})" for step in own for child in islice(entry.iterchildren("*"), 4))
+    path = " > ".join(map(tag_of, [*ancestors[3::-1], entry]))
+    yield path
+    for outer in (tag, " > ".join(map(tag_of, [*ancestors[:1], entry])), path):
+        yield from (f"{outer}:has({step})" for step in inner)
+    for depth in (1, 2, 4, 8):
+        yield " > ".join([*map(_placed, ancestors[depth - 1 :: -1]), tag])
+
+
+def _placed(element: Element) -> str:
+    tag = tag_of(element)
+    place = 1 + sum(1 for _ in element.itersiblings(tag, preceding=True))
+    if tag == "*" or (place == 1 and next(element.itersiblings(tag), None) is None):
+        return tag
+    return f"{tag}:nth-of-type({place})"
