@@ -25,6 +25,7 @@ class Reply(BytesIO):
     def __init__(self, document: Document) -> None:
         super().__init__(document.body)
         self.address = document.address
+        self.content_type = document.content_type
 
 
 class Sources:

@@ -1,0 +1,1 @@
+"""Takes text from between literal markers, without parsing it."""
