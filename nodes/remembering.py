@@ -48,7 +48,7 @@ def only_new(
     novelty = Novelty(ctx, state.seen(ctx.node, shared_as), by_fields if fields else identity, remember_days)
     is_first = not state.get(ctx.node, "has run")
     if is_first:
-        ctx.at_end(lambda succeeded: succeeded and state.put(ctx.node, "has run", True))
+        ctx.at_end(lambda succeeded: state.put(ctx.node, "has run", succeeded))
     if is_first and first_run == "quiet":
         ctx.note(f"a quiet first run notes {novelty.pass_over(items):,} items as seen and gives none")
         return ()
