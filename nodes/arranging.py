@@ -20,7 +20,9 @@ def _sort_summary(settings: Mapping[str, Any]) -> str:
     return "by " + ", ".join(key["field"] + " ↓" * bool(key.get("descending")) for key in settings["by"])
 
 
-@node.stream(group=ARRANGE, summary=_sort_summary, icon="sort", keywords="order rank newest", reads="all")
+@node.stream(
+    group=ARRANGE, summary=_sort_summary, icon="sort", keywords="order rank newest", reads="all", keeps_items=True
+)
 def sort(
     items: Stream,
     *,
@@ -79,7 +81,14 @@ def unique(
     return first_only
 
 
-@node.stream(group=ARRANGE, summary="first {count}", icon="limit", keywords="truncate head top first", reads="some")
+@node.stream(
+    group=ARRANGE,
+    summary="first {count}",
+    icon="limit",
+    keywords="truncate head top first",
+    reads="some",
+    keeps_items=True,
+)
 def limit(items: Stream, *, count: Annotated[int, Setting("How many items to keep", minimum=0)] = 10) -> Stream:
     """Keep the first items and stop reading the rest.
 

@@ -12,7 +12,12 @@ from pipeloom.engine.services.http import shown
 
 
 @node.source(
-    group=SOURCES, summary="{pattern}", icon="folder-search", keywords="glob folder directory wildcard", may=May.READ
+    group=SOURCES,
+    summary="{pattern}",
+    icon="folder-search",
+    keywords="glob folder directory wildcard",
+    may=May.READ,
+    lists_files=True,
 )
 def list_files(
     *,

@@ -14,6 +14,7 @@ from pipeloom.nodes.values.conditions import Match, Rules, deciding_rule, descri
     icon="filter",
     keywords="keep drop block permit where rule",
     outputs=("rejected",),
+    keeps_items=True,
 )
 def filter_(
     *,

@@ -9,7 +9,9 @@ from pipeloom.engine import ARRANGE, Context, Setting, Stream, node
 from pipeloom.engine.spool import BATCH, Spool
 
 
-@node.stream(group=ARRANGE, summary="last {count}", icon="arrow-down-to-line", keywords="last end bottom")
+@node.stream(
+    group=ARRANGE, summary="last {count}", icon="arrow-down-to-line", keywords="last end bottom", keeps_items=True
+)
 def tail(items: Stream, *, count: Annotated[int, Setting("How many items to keep", minimum=0)] = 10) -> Stream:
     """Keep the last items.
 
@@ -34,7 +36,9 @@ def skip(
     return islice(items, count, None if keep is None else count + keep)
 
 
-@node.stream(group=ARRANGE, summary="last item first", icon="arrow-down-up", keywords="backwards flip order")
+@node.stream(
+    group=ARRANGE, summary="last item first", icon="arrow-down-up", keywords="backwards flip order", keeps_items=True
+)
 def reverse(items: Stream) -> Stream:
     """Give the items in the opposite order. A long stream waits on disk.
 

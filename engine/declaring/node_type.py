@@ -89,6 +89,10 @@ class NodeType:
     """Whether items are worked on the pool. They are if it fetches or sends, unless a function of its settings says."""
     stands_alone: bool = False
     """Whether it also runs with nothing wired in. An `each` node then gets one empty item."""
+    lists_files: bool = False
+    """Whether its items are files, each with the `path` of a local one and nothing of its content."""
+    keeps_items: bool = False
+    """Whether it only chooses or orders the items that it gets, and changes none."""
     paced: bool = False
     """Whether a source waits between its items, so that nothing may read ahead of it."""
     reads: Literal["as asked", "all", "some"] = "as asked"

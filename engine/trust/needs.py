@@ -33,6 +33,7 @@ WORDING: dict[NeedKind, str] = {
 EFFECT_KINDS: dict[May, NeedKind] = {May.WRITE: "write", May.SEND: "send", May.CODE: "code", May.COMMAND: "command"}
 PASSWORD = re.compile(r"(://[^:/@]*:)(?!\{\{)\S+@")
 TARGETS = (Role.SOURCE, Role.ENDPOINT, Role.DESTINATION, Role.DATABASE, Role.CODE)
+BARE_PATH = re.compile(r"\{\{\s*path\s*\}\}")
 URL_START = re.compile(r"https?://[^\s/?#{}\"'<>]+", re.IGNORECASE)
 
 
@@ -75,13 +76,19 @@ class Survey:
 
     def needs(self, steps: list[Step]) -> Iterator[Need]:
         from_file: set[str] = set()
+        listings: set[str] = set()
         for step in steps:
             fed = any(wire.source in from_file for wire in step.wires) or (
                 self.fed_from_file and (step.takes_outer_items or step.type.role == "input")
             )
             if fed or self._reads_file(step):
                 from_file.add(step.id)
-            yield from (Need(kind, detail, self.prefix + step.id) for kind, detail in self._of_step(step, fed))
+            feeders = {wire.source for wires in step.feeds.values() for wire in wires}
+            gets_listing = bool(feeders) and feeders <= listings
+            if step.type.lists_files or (gets_listing and step.type.keeps_items):
+                listings.add(step.id)
+            may_leak = fed and not (gets_listing and _opens_only_path(step))
+            yield from (Need(kind, detail, self.prefix + step.id) for kind, detail in self._of_step(step, may_leak))
             for sub_plan in step.sub_plans.values():
                 yield from self._inside(step, sub_plan, fed).needs(sub_plan.to_run())
         if any(step.may & (May.FETCH | May.SEND) and step.wires for step in steps):
@@ -198,6 +205,12 @@ class Survey:
         return (
             f'what "{source}" gives ({"; ".join(f"{node.type} {as_text(dict(node.settings))}" for node in deciding)})'
         )
+
+
+def _opens_only_path(step: Step) -> bool:
+    """Whether its one address is each item's `path`, so that for listed files it makes no request."""
+    addresses = [use.value for use in _with_role(step, Role.SOURCE, Role.ENDPOINT) if use.value not in ("", None)]
+    return bool(addresses) and all(isinstance(each, Template) and BARE_PATH.fullmatch(each.text) for each in addresses)
 
 
 def _text(known: Any) -> str:

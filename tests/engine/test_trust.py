@@ -148,3 +148,25 @@ def test_a_secret_is_sent_but_never_shown(saved, web, monkeypatch):
         list(Run(flow, trusted=True))
     assert web.requests[0].path == "/gone?key=s3cr3t%2F%2B"
     assert "s3cr3t" not in str(caught.value)
+
+
+LISTED = {"files": ("list_files", {"pattern": "*.csv"}), "table": ("read_table", {"source": template("{{ path }}")})}
+
+
+def test_reading_the_listed_files_of_the_own_folder_is_free(saved, write):
+    write("flows/a.csv", "town\nRye\n")
+    flow = saved(["files few table"], few="limit", **LISTED)
+    assert asked(flow) == []
+    assert [item["town"] for item in pipeloom.run(flow)] == ["Rye"]
+
+
+def test_neither_the_names_nor_the_content_of_listed_files_reach_a_request(saved):
+    address = template("https://api.example/{{ name }}")
+    api, change = ("fetch_json", {"source": address}), ("set_fields", {"fields": [{"name": "path", "value": address}]})
+    for wires, other, leaking in [
+        ("files table other", api, "other"),
+        ("files other table", change, "table"),
+        ("files table other", LISTED["table"], "other"),
+    ]:
+        (need,) = asked(saved([wires], other=other, **LISTED))
+        assert need.startswith(f"{leaking}: put a file's content into requests")
