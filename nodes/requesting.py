@@ -21,11 +21,9 @@ from pipeloom.engine import (
     Setting,
     Stream,
     Timeout,
-    Unreachable,
     as_text,
     node,
 )
-from pipeloom.engine.services.http import shown
 from pipeloom.engine.templates import template_in
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
@@ -80,7 +78,7 @@ def http_request(
         Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
     ] = NONE,
     allow_statuses: Annotated[
-        Sequence[int], Setting("Error statuses that give an item with only `url` and `status`", advanced=True)
+        Sequence[int], Setting("Error statuses that give an item like any other reply", advanced=True)
     ] = (),
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
@@ -103,13 +101,9 @@ def http_request(
     if parameters := _encoded(query):
         url = url.partition("#")[0]
         url += ("" if url.endswith(("?", "&")) else "&" if "?" in url else "?") + parameters
-    request = Request(method, data or None, timeout, "*/*", content_type, options)
-    try:
-        reply = ctx.send(url, request)
-    except Unreachable as error:
-        if error.status not in allow_statuses:
-            raise
-        return [{"url": ctx.redact(shown(url)), "status": error.status}]
+    reply = ctx.send(
+        url, Request(method, data or None, timeout, "*/*", content_type, options, frozenset(allow_statuses))
+    )
     item: Item = {
         "url": ctx.redact(reply.address),
         "status": reply.status,

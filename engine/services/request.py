@@ -44,6 +44,8 @@ class Request:
     accept: str = "*/*"
     content_type: str = ""
     options: HttpOptions = field(default_factory=HttpOptions)
+    allow_statuses: frozenset[int] = frozenset()
+    """Error statuses whose reply is given like any other, once the retries are spent."""
 
     def onward(self, source: str, address: str) -> "Request":
         """The request for an address that a source's content led to: login and headers stay with the source's site."""

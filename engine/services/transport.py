@@ -59,7 +59,7 @@ class Transport:
         visits: Counter[str] = Counter()
         while visits[hop.url] < 3 and visits.total() <= MAX_REDIRECTS:
             visits[hop.url] += 1
-            response, body = self._persist(hop, request.options, cookies, deadline)
+            response, body = self._persist(hop, request, cookies, deadline)
             if not response.is_redirect:
                 headers = dict(response.headers.lower_items())
                 private = frozenset(self._private.intersection(map(host_of, [*visits, request.options.proxy])))
@@ -69,26 +69,33 @@ class Transport:
         raise Failure("it redirects in a loop" if visits[hop.url] else f"it redirects more than {MAX_REDIRECTS} times")
 
     def _persist(
-        self, hop: Hop, options: HttpOptions, cookies: RequestsCookieJar, deadline: Deadline
+        self, hop: Hop, request: Request, cookies: RequestsCookieJar, deadline: Deadline
     ) -> tuple[Response, bytes]:
         name = host_of(hop.url)
         host = self._hosts.get(name) or self._hosts.setdefault(name, Host(self._per_host))
         retries = 0
         while True:
             backoff = FIRST_BACKOFF * 2**retries
+            reply = None
             try:
                 with host.turn(deadline), self._watchdog.watching(deadline):
-                    return self._attempt(hop, options, cookies, deadline, host)
+                    reply = self._attempt(hop, request, cookies, deadline, host)
+                if reply[0].status_code in request.allow_statuses and reply[0].status_code >= 400:
+                    raise bad_status(reply[0].status_code)  # to be tried again like any other
+                return reply
             except Failure as failure:
                 safe = failure.harmless or hop.method in REPEATABLE
-                if not (failure.passing and safe and retries < options.retries and backoff < deadline.left()):
+                if not (failure.passing and safe and retries < request.options.retries and backoff < deadline.left()):
+                    if reply:
+                        return reply
                     raise
             deadline.sleep(backoff)
             retries += 1
 
     def _attempt(
-        self, hop: Hop, options: HttpOptions, cookies: RequestsCookieJar, deadline: Deadline, host: Host
+        self, hop: Hop, asked: Request, cookies: RequestsCookieJar, deadline: Deadline, host: Host
     ) -> tuple[Response, bytes]:
+        options = asked.options
         proxy = self._proxy_for(hop.url, options, deadline)
         # The system's proxy is the user's own choice, wherever it is.
         on_private = (lambda _: None) if proxy and not options.proxy else self._admit_private
@@ -104,7 +111,8 @@ class Transport:
                 unchanged = status == 304 and any(name in request.headers for name in VALIDATORS)
                 if not (200 <= status < 300 or unchanged or response.is_redirect):
                     host.pause(pause_asked(response))
-                    raise bad_status(status)
+                    if status not in asked.allow_statuses:
+                        raise bad_status(status)
                 body = b"" if response.is_redirect else read_body(response, options.max_megabytes, deadline)
         except (OSError, UnicodeError, HTTPError, HTTPException, zlib.error) as error:
             raise broken(error, attempt.sent) from error

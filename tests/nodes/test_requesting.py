@@ -37,7 +37,15 @@ def test_a_body_is_sent_for_each_item(web, settings, content_type, body):
 def test_an_error_status_fails_unless_it_is_allowed(web):
     with pytest.raises(PipeloomError, match="404"):
         list(n.http_request(f"{web.url}/gone"))
-    assert list(n.http_request(f"{web.url}/gone", allow_statuses=[404])) == [{"url": f"{web.url}/gone", "status": 404}]
+    assert [reply["status"] for reply in n.http_request(f"{web.url}/gone", allow_statuses=[404])] == [404]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(422, 1), (503, 2)])
+def test_an_allowed_error_keeps_its_body_and_headers(web, status, requests):
+    url = web.page("/", '{"error": "no town"}', status, {"X-Reason": "town"})
+    (reply,) = n.http_request(url, allow_statuses=[status], http={"retries": 1})
+    assert (reply["status"], reply["json"], reply["headers"]["x-reason"]) == (status, {"error": "no town"}, "town")
+    assert len(web.requests) == requests
 
 
 @pytest.mark.parametrize(("method", "requests"), [("get", 1), ("HEAD", 1), ("post", 0), ("DELETE", 0)])
