@@ -2,12 +2,11 @@
 
 import re
 
-from lxml import etree
-
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.items import Item
 from pipeloom.engine.services.document import Document
 from pipeloom.nodes.feeds.parsing import Element, text_of
+from pipeloom.nodes.pages.trees import parse_page
 from pipeloom.nodes.values.markup import absolute
 
 FEED_TYPE = re.compile(r"(?:application|text)/(?:(?:rss|atom|rdf)\+xml|feed\+json|xml|json)(?:;|$)", re.IGNORECASE)
@@ -17,12 +16,8 @@ COMMENTS = re.compile(r"\bcomments?\b", re.IGNORECASE)
 
 def find_feeds(document: Document) -> list[Item]:
     """The page's feeds as `{url, title, type}`, the main one first: those it declares, or else those it links to."""
-    text = document.text()
-    page = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8")) if text.strip() else None
-    if page is None:
-        return []
-    address = document.address if is_url(document.address) else ""
-    base = next((absolute(tag.get("href", ""), address) for tag in page.iter("base")), None) or address
+    tree = parse_page(document)
+    page, base = tree.root, tree.base
     links = list(filter(_declares_feed, page.iter("link")))
     links = links or [link for link in page.iter("a") if FEED_PATH.search(link.get("href", ""))]
     feeds: dict[str, Item] = {}

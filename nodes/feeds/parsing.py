@@ -4,6 +4,7 @@ import re
 from copy import deepcopy
 from html import escape
 from html.entities import html5
+from typing import Any
 
 from lxml import etree
 
@@ -16,19 +17,20 @@ ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF|channel)(?=[\s>/])", re.IGNORECASE
 # The first choice passes over CDATA, where "&" is plain text.
 AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\d{1,8}|#x[\da-fA-F]{1,8}|\w{1,32});)?|\]\]>", re.DOTALL)
 PREFIX = re.compile(r"<([a-zA-Z][\w-]{0,30}):")
+SAFE_XML: dict[str, Any] = {
+    "encoding": "utf-8",
+    "resolve_entities": "internal",
+    "no_network": True,
+    "remove_comments": True,
+    "remove_pis": True,
+    "collect_ids": False,
+}
+"""The options of every XML parser. libxml2 refuses entities that swell, and is not let fetch any."""
 
 
 def parse(body: bytes) -> Element:
-    """The root of well-formed UTF-8. libxml2 refuses entities that swell, and is not let fetch any."""
-    parser = etree.XMLParser(
-        encoding="utf-8",
-        resolve_entities="internal",  # type: ignore[arg-type]
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        collect_ids=False,
-    )
-    return etree.fromstring(body, parser)
+    """The root of well-formed UTF-8."""
+    return etree.fromstring(body, etree.XMLParser(**SAFE_XML))
 
 
 def mended(text: str, root: re.Match[str]) -> str:

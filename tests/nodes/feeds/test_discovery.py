@@ -28,3 +28,9 @@ def test_plain_links_serve_when_none_is_declared():
 
 def test_a_page_with_no_feed_gives_none():
     assert feeds("") == feeds("<!-- -->") == feeds("<p>Hello") == []
+
+
+def test_a_page_is_read_as_every_other_node_reads_it():
+    page = '<html><base target="_top"><base href="/blog/"><p>Old</p></html><a href="all/feed.xml">News</a>'
+    feeds = find_feeds(Document("https://a.example/", page.encode()))
+    assert [feed["url"] for feed in feeds] == ["https://a.example/blog/all/feed.xml"]
