@@ -5,6 +5,7 @@ import pytest
 from pipeloom import nodes as n
 from pipeloom.engine import PipeloomError
 from pipeloom.engine.errors import InvalidFlow
+from pipeloom.nodes.pages import xpath2
 from pipeloom.nodes.pages.contents import content
 from pipeloom.nodes.pages.selectors import selector_for
 from pipeloom.nodes.pages.trees import parse_html
@@ -129,3 +130,28 @@ def test_json_is_picked_by_path(data):
     assert (pick("a.1.b"), pick("a[?b < `2`].b"), pick("c", optional=True)) == (2, [1], None)
     with pytest.raises(PipeloomError, match="nothing at"):
         pick("c")
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("(1 to 1000000000)", "1,000,000 numbers"),
+        ("(1 to count(//p) * 1000000000)", "1,000,000 numbers"),
+        (
+            "(for $a0 in 'ab'" + "".join(f", $a{i + 1} in concat($a{i}, $a{i})" for i in range(28)) + " return 1)",
+            "characters",
+        ),
+    ],
+)
+def test_xpath_2_refuses_to_build_too_much(path, message):
+    with pytest.raises(PipeloomError, match=message):
+        selector_for(path).find(parse_html("<p>a</p>"))
+
+
+def test_xpath_2_is_bounded_in_time(monkeypatch):
+    page = parse_html("<p>a</p>" * 100)
+    assert selector_for("(for $n in 1 to 3 return $n * 2)").find(page) == [2, 4, 6]
+    endless = selector_for("(some $a in //p, $b in //p, $c in //p, $d in //p, $e in //p satisfies $a = 'b')")
+    monkeypatch.setattr(xpath2, "MOST_SECONDS", 0.05)
+    with pytest.raises(PipeloomError, match="takes more than"):
+        endless.find(page)
