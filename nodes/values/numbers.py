@@ -11,6 +11,10 @@ CURRENCY = r"(?:[$€£¥₹₩₽¢]|USD|EUR|GBP|CHF|JPY)"
 DRESSED = re.compile(rf"([-+−(]?)\s*{CURRENCY}?\s*([-−]?)(\d[\d.,'’\s]*|[.,]\d+)\s*(?:{CURRENCY}|%)?(\)?)")
 DURATION = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|([,.'’\s])\d{3}(?:\1\d{3})*)")
+NARROW = str.maketrans(
+    {0xFF01 + place: 0x21 + place for place in range(94)} | {0xFFE0: "¢", 0xFFE1: "£", 0xFFE5: "¥", 0xFFE6: "₩"}
+)
+"""Full-width forms only: Unicode's own normalising would also make 102 of 10²."""
 
 
 class AmbiguousNumber(PipeloomError):
@@ -18,7 +22,7 @@ class AmbiguousNumber(PipeloomError):
 
 
 def parse_number(value: Any, decimal_comma: bool | None = None) -> float | None:
-    """The number in `1234.5`, `1.234,5`, `$1,234.50`, `12 %` or `45:00` (seconds); None if there is none.
+    """The number in `1234.5`, `1.234,5`, `$1,234.50`, `12 %`, `12.25-` or `45:00` (seconds); None if there is none.
 
     A lone point is a decimal point unless `decimal_comma` is set.
     """
@@ -26,6 +30,8 @@ def parse_number(value: Any, decimal_comma: bool | None = None) -> float | None:
         if isinstance(value, bool) or not isinstance(value, Number):
             return None
         return value if isinstance(value, int) else _finite(float(value))  # type: ignore[arg-type]
+    if not value.isascii():
+        value = value.translate(NARROW)
     if not (decimal_comma and "." in value) and "_" not in value:
         try:
             return int(value) if value.lstrip("-").isdecimal() else _finite(float(value))
@@ -35,7 +41,11 @@ def parse_number(value: Any, decimal_comma: bool | None = None) -> float | None:
     if match := DURATION.fullmatch(text):
         seconds = int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
         return int(seconds) if seconds.is_integer() else seconds
+    if text.endswith(("-", "−")):  # as ledgers write it
+        text = "-" + text[:-1].rstrip()
     if len(text) > 60 or not (match := DRESSED.fullmatch(text)) or (match[1] == "(") != bool(match[4]):
+        return None
+    if match[2] and match[1] in ("-", "−"):
         return None
     if decimal_comma is None and text.lstrip("-+( ")[0] in "$£¥₹₩":  # written so, these group with commas
         decimal_comma = False

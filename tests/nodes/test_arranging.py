@@ -75,6 +75,8 @@ def test_count_takes_lists_apart_and_counts_the_missing():
     [
         ("1 234,5", 1234.5), ("1'234.5", 1234.5), ("1,23,456", 123456), ("-€5", -5), ("12 %", 12), ("0,125", 0.125),
         ("1.2.3", None), ("1_000", None), ("nan", None), ("555 12 34", None), ("", None), ("(5", None),
+        ("12.25-", -12.25), ("1.234,50 €-", -1234.5), ("-5-", None), ("12,-", None), ("-", None), ("10²", None),
+        ("１２．５", 12.5), ("￥１，２３４", 1234), ("－７", -7),  # noqa: RUF001
     ],
 )  # fmt: skip
 def test_numbers_as_people_write_them(text, number):
