@@ -117,6 +117,7 @@ def substring(
     icon="split",
     keywords="tokenizer stringtokenizer tokenise words lines explode",
     check=_check_pattern("separator"),
+    instead_of_items="text",
 )
 def split_text(
     items: Stream,
@@ -130,6 +131,7 @@ def split_text(
     to: Annotated[AnyField | None, Setting("Keep the item, with the pieces as a list here", label="Store in")] = None,
     unique: Annotated[bool, Setting("Give each piece of a text once", advanced=True)] = False,
     sort: Annotated[bool, Setting("Give a text's pieces in alphabetical order", advanced=True)] = False,
+    text: Annotated[str, Setting("A text to split, in place of items")] = "",
 ) -> Stream:
     """Split a text into pieces: one item with `text` for each. Pieces are trimmed, and empty ones left out.
 
@@ -137,7 +139,7 @@ def split_text(
     [{'text': 'sea'}, {'text': 'sky'}]
     """
     split = _splitter(separator, regex)
-    for item in items:
+    for item in [field.set({}, text)] if text else items:
         value = field.get(item)
         texts = map(as_text, value if isinstance(value, list) else [value])
         pieces: Iterable[str] = chain.from_iterable(map(split, texts))

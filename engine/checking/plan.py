@@ -101,7 +101,11 @@ def _check_step(
 ) -> list[Problem]:
     kind = step.type
     problems = [problem for wire in wires if (problem := step.connect(wire, plan.steps.get(wire.source)))]
-    if kind.needs_items and all(wire.target_port != MAIN for wire in wires):
+    instead = kind.instead_of_items
+    if instead in step.wired or step.node.settings.get(instead) not in (None, ""):
+        if MAIN in step.feeds:
+            problems.append(Problem("is set, but items are wired in too: keep one of them", setting=instead))
+    elif kind.needs_items and all(wire.target_port != MAIN for wire in wires):
         step.takes_outer_items = takes_items or kind.role == "incoming"
         if not (step.takes_outer_items or kind.stands_alone):
             problems.append(Problem(NO_INPUT))

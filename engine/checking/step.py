@@ -76,10 +76,11 @@ class Step:
             return None
         if port == MAIN and not self.type.inputs:
             return Problem(f'takes no input, but "{wire.source}" is wired into it', self.id)
-        if port in self.type.inputs and not (port == MAIN and self.type.subject):
+        main_setting = self.type.subject or self.type.instead_of_items
+        if port in self.type.inputs and not (port == MAIN and main_setting):
             message = f'takes items, but "{wire.source}" gives a single value: wire it to a setting instead'
             return Problem(message, self.id)
-        path = port or self.type.subject or ""
+        path = port or main_setting
         if not self.type.shape.at(path):
             return Problem(self._no_such_port(path), self.id)
         if not is_value:

@@ -89,6 +89,8 @@ class NodeType:
     """Whether items are worked on the pool. They are if it fetches or sends, unless a function of its settings says."""
     stands_alone: bool = False
     """Whether it also runs with nothing wired in. An `each` node then gets one empty item."""
+    instead_of_items: str = ""
+    """A setting that it can work on in place of items. A single value wired into its main input goes there."""
     lists_files: bool = False
     """Whether its items are files, each with the `path` of a local one and nothing of its content."""
     keeps_items: bool = False

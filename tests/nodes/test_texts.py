@@ -67,3 +67,18 @@ def test_split_text_can_keep_the_item():
 
 def test_the_word_count_example():
     assert pipeloom_command("run", "word-count").items[0] == {"text": "the", "count": 17}
+
+
+def test_split_text_takes_a_value_in_place_of_items():
+    tags = n.build_text(parts=["sea, ", "sky"])
+    for flow in (
+        tags | n.split_text(separator=","),
+        n.split_text(text=tags, separator=","),
+        n.split_text(text="sea sky"),
+    ):
+        assert list(flow) == [{"text": "sea"}, {"text": "sky"}]
+    assert list(n.build_text(parts=[""]) | n.split_text()) == []
+    with pytest.raises(InvalidFlow, match="items are wired in too"):
+        list(n.items([{"text": "a"}]) | n.split_text(text="b"))
+    with pytest.raises(InvalidFlow, match="nothing is wired"):
+        list(n.split_text())
