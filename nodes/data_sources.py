@@ -1,6 +1,7 @@
 """Nodes that read tables, JSON and lines of text."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
@@ -38,6 +39,7 @@ def read_table(
     header_row: Annotated[
         int | None, Setting("The row that names the columns, or 0 if none does; found if empty", minimum=0)
     ] = None,
+    skip_totals: Annotated[bool, Setting("Leave out a closing Total row that is the sum of the rows above")] = False,
     separator: Annotated[str, Setting("One character, or tab; found if empty", example=";", advanced=True)] = "",
     encoding: Encoding = "",
     quotes: Annotated[bool, Setting("Quotation marks enclose cells; if off, they are text", advanced=True)] = True,
@@ -54,20 +56,21 @@ def read_table(
     >>> list(n.read_table("towns.csv"))
     [{'town': 'Holtsville', 'zip': '00501'}]
     """
-    from pipeloom.nodes.tables.decoding import chunks_of, naming
+    from pipeloom.nodes.tables.closing import minding_totals
+    from pipeloom.nodes.tables.decoding import naming
     from pipeloom.nodes.tables.reading import read_items
 
+    read = partial(
+        read_items,
+        sheet=sheet,
+        table=table,
+        header_row=header_row,
+        separator=separator,
+        encoding=encoding,
+        quotes=quotes,
+    )
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
-        yield from read_items(
-            chunks_of(stream),
-            ctx.note,
-            sheet=sheet,
-            table=table,
-            header_row=header_row,
-            separator=separator,
-            encoding=encoding,
-            quotes=quotes,
-        )
+        yield from minding_totals(stream, read, skip_totals, ctx.note, ctx.warn)
 
 
 def _check_json(settings: Mapping[str, Any]) -> Iterator[Problem]:

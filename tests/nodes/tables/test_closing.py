@@ -1,0 +1,44 @@
+import pytest
+
+from pipeloom import Run
+from pipeloom import nodes as n
+from tests.flows import pipeloom_command, text_of
+
+
+def read(path, **settings):
+    problems = []
+    with Run(n.read_table(str(path), **settings), trusted=True, on_problem=problems.append) as items:
+        names = [item["name"] for item in items]
+    return names, [(problem.severity, problem.message) for problem in problems]
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ("a;1.5|b;2|Total;3.5", "Total"),
+        ("a;1.000,50|b;2,25-|Summe;998,25|Prices in euros;", "Summe"),
+        ("a;1|b;2|Subtotal;3|c;4|d;4|e;1|f;1|g;1|Grand total:;14", "Grand total:"),
+        ("Total Oil;7|b;2|TOTAL;9", "TOTAL"),
+    ],
+)
+def test_a_closing_total_is_named_and_can_be_left_out(write, rows, total):
+    path = write("a.csv", "name;amount\n" + rows.replace("|", "\n"))
+    every = [row.partition(";")[0] for row in rows.split("|")]
+    names, ((severity, message),) = read(path)
+    assert (names, severity, total in message, "skip_totals" in message) == (every, "warning", True, True)
+    names, problems = read(path, skip_totals=True)
+    assert names == [name for name in every if name != total]
+    assert any(severity == "note" and total in message for severity, message in problems)
+
+
+def test_a_row_that_is_no_sum_stays(write):
+    path = write("a.csv", "name,amount\nShell,1\nEsso,2\nTotal,4\n")
+    assert read(path) == (["Shell", "Esso", "Total"], [])
+    names, ((_, message),) = read(path, skip_totals=True)
+    assert (names, "kept the row" in message) == (["Shell", "Esso", "Total"], True)
+
+
+def test_a_pipe_is_checked_too(write):
+    flow = write("a.flow.json", text_of(table=("read_table", {"source": "-", "skip_totals": True})))
+    done = pipeloom_command("run", flow, input="name,amount\na,1\nb,2\nTotal,3\n")
+    assert ([item["name"] for item in done.items], "left out" in done.stderr) == (["a", "b"], True)
