@@ -54,7 +54,7 @@ class ChartView(AskingView):
         self.field = QComboBox(accessibleName="Field to chart", minimumContentsLength=12)
         self.field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.field.textActivated.connect(self._choose)
-        self.note = label(kind="muted")
+        self.note = label(kind="muted", wrap=True)
         self._model, self._painter = QStandardItemModel(self), _BarPainter(self)
         self.rows = Rows(HEIGHT)
         self.rows.setAccessibleName("Bars")
@@ -62,9 +62,10 @@ class ChartView(AskingView):
         self.rows.setModel(self._model)
         self.rows.setItemDelegate(self._painter)
         self.setFocusProxy(self.rows)
-        self.setLayout(
-            column(row(label("Field", "muted"), self.field, self.note, None, margin=8), self.rows, spacing=0)
-        )
+        choice = row(label("Field", "muted"), self.field, self.note)
+        choice.setContentsMargins(14, 8, 8, 6)
+        choice.setStretch(2, 1)
+        self.setLayout(column(choice, self.rows, spacing=0))
 
     @property
     def bars(self) -> tuple[Bar, ...]:

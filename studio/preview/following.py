@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame
 from pipeloom.engine.fields import shorten
 from pipeloom.studio.look.widgets import button, label, row
 from pipeloom.studio.preview import tracing
-from pipeloom.studio.preview.messages import Place
+from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.results import Results
 from pipeloom.studio.preview.tracing import Followed, Trace
 
 
 class FollowBar(QFrame):
-    end_wanted = Signal(object)
+    end_wanted = Signal(Slice)
     """The slice in which the followed item ends up should be shown."""
 
     def __init__(self, results: Results) -> None:
@@ -87,6 +87,6 @@ class FollowBar(QFrame):
             if trace.marks[id] in ("dropped", "failed") and len(events) < 3:
                 verb = "is dropped by" if trace.marks[id] == "dropped" else "fails in"
                 events.append(f"{verb} {name}" + f" ({trace.reasons[id][:160]})" * bool(trace.reasons[id]))
-        if trace.end and trace.end.side == "out" and trace.end.node in names:
-            events.append(f"reaches {names[trace.end.node]}")
+        if trace.end and trace.end.side != "dropped" and trace.end.node in names:
+            events.append(f"{'reaches' if trace.end.side == 'out' else 'goes into'} {names[trace.end.node]}")
         return f"{shorten(trace.followed.headline)} {' and '.join(events)}."

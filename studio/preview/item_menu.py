@@ -14,7 +14,7 @@ from pipeloom.nodes.writing.formats import extension_of
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import counted, menu_text, popup_menu
 from pipeloom.studio.preview import exporting, listing, shaping
-from pipeloom.studio.preview.messages import Slice
+from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.model import ItemModel
 from pipeloom.studio.preview.showing import LONGEST_TEXT, shown
 from pipeloom.studio.preview.views import Export, Pick
@@ -25,7 +25,7 @@ SAVED_AS = ("csv", "xlsx", "json", "jsonl", "rss", "atom", "html")
 
 class ItemMenu(QObject):
     said = Signal(str)
-    follow_wanted = Signal(object)
+    follow_wanted = Signal(Place)
 
     def __init__(self, items: ItemModel, parent: QWidget) -> None:
         super().__init__(parent)

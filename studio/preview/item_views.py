@@ -34,6 +34,7 @@ class ItemViews(QStackedWidget):
         self._items = items
         self._chosen = {False: "", True: "Changes"}
         """By whether the items are the changed ones."""
+        self._suited = "Cards"
         self.menu = ItemMenu(items, self)
         self.empty = label(kind="muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -87,7 +88,9 @@ class ItemViews(QStackedWidget):
 
     def _show_view(self) -> None:
         items = self._items
-        name = self._chosen[self._is_of_changes] or ("Cards" if items.is_feed or not items.fields else "Table")
+        if items.fields:
+            self._suited = "Cards" if items.is_feed else "Table"
+        name = self._chosen[self._is_of_changes] or self._suited
         for each, switch in self.switches.items():
             switch.setChecked(each == name)
         self.switches["Changes"].setVisible(self._is_of_changes)

@@ -25,7 +25,7 @@ class Job:
         self.pictures: dict[bytes, str] = {}
         """The addresses of the pictures that the window has been told of, by their keys."""
         self._problems: list[Problem] = []
-        self._sources = SourceCache(readings, self._problems, self.stopped, lambda node: self.run.wants_all(node))
+        self._sources = SourceCache(readings, self._problems, self.stopped, lambda: self.run)
         self._run: Run | None = None
         self._known: dict[Hashable, Any] = {}
         self._began = monotonic()

@@ -50,7 +50,7 @@ class PreviewPanel(QWidget):
         self.finder = button("search", "Search", lambda: self._open_search(self.finder.isChecked()))
         self.refresher = button("refresh-cw", "Refresh: read the sources again", results.refresh)
         self.more = button("ellipsis-vertical", "Follow, copy or save", self._show_menu)
-        self.problem_switch = button("triangle-alert", "Problems", self._refresh, "fold")
+        self.problem_switch = button("triangle-alert", "Problems", self._refresh)
         self.step = button("play", "Run this step", lambda: results.step_wanted.emit(self.sides.slice.node), "link")
         self.step.setToolTip(tooltip("Really do what this node does, and nothing else that has effects"))
         self.would = label(kind="muted", wrap=True)
@@ -102,6 +102,7 @@ class PreviewPanel(QWidget):
         self._searching.hide()
         self.finder.setCheckable(True)
         self.problem_switch.setCheckable(True)
+        self.problem_switch.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         parts = (top, self._searching, self.following, self.notice, self._effect, self.stack, self.problems)
         self.setLayout(layout := column(*parts, spacing=0))
         layout.setStretchFactor(self.stack, 1)
@@ -148,7 +149,9 @@ class PreviewPanel(QWidget):
         can_act = bool(step and step.may & May.EFFECTS and results.output(step.id) and not document.takes_items)
         self._effect.setVisible(can_act)
         self.step.setEnabled(not results.run.is_busy)
-        self.would.setText("These are the items of the last run." if results.is_of_run else "A preview only pretends.")
+        self.would.setText(
+            "The items are those of the last run." if results.is_of_run else "The preview does not do this step."
+        )
 
     def _offer_problems(self) -> None:
         count, switch = self.problems.refresh(), self.problem_switch

@@ -20,27 +20,32 @@ _scaler = ThreadPoolExecutor(1, "pictures")
 
 class Pictures(QObject):
     arrived = Signal()
-    _scaled = Signal(object, object)
+    _scaled = Signal(tuple)
 
     def __init__(self, results: Results) -> None:
         super().__init__(results)
         self._results = results
         self._held: dict[bytes, QImage] = {}
         self._asked: set[bytes] = set()
-        self._scaled.connect(self._keep)
+        self._scaled.connect(self._take)
 
     def get(self, key: bytes) -> QImage | None:
         """None while it is on its way, and a null image if it cannot be had."""
         if key not in self._held and key not in self._asked and len(self._asked) < AT_A_TIME and self._results.is_fresh:
             self._asked.add(key)
             failed = partial(self._fail, key, self._results.report)
-            self._results.ask(fetching.picture, key, then=partial(_scaler.submit, self._scale, key), failed=failed)
+            self._results.ask(
+                fetching.picture, key, then=lambda data: _scaler.submit(self._scale, key, data), failed=failed
+            )
         return self._held.get(key)
 
     def _scale(self, key: bytes, data: bytes) -> None:
         image = _thumbnail(data)
         with suppress(RuntimeError):  # the tab was closed meanwhile
-            self._scaled.emit(key, image)
+            self._scaled.emit((key, image))
+
+    def _take(self, scaled: tuple[bytes, QImage]) -> None:
+        self._keep(*scaled)
 
     def _fail(self, key: bytes, report: object, _: str) -> None:
         if self._results.is_fresh and report is self._results.report:

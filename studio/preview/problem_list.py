@@ -1,6 +1,6 @@
 """Every problem of the flow in one list. Choosing one goes to its setting."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from pipeloom.engine.errors import Problem
@@ -13,7 +13,7 @@ MOST_LISTED = 100
 
 class ProblemList(QListWidget):
     def __init__(self, results: Results) -> None:
-        super().__init__(wordWrap=True)
+        super().__init__(wordWrap=True, iconSize=QSize(16, 16))
         self._results = results
         self._listed: list[Problem] = []
         self.setAccessibleName("Problems")

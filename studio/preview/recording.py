@@ -62,4 +62,5 @@ class Recording(Watcher):
         found: dict[str, dict[str, Output]] = {}
         for (node, port), items in list(self.items.items()):
             found.setdefault(node, {})[port] = Output(len(items) + self.beyond[node, port], len(items))
+        del found[OUTSIDE]
         return found

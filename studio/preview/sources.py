@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cached_property
 from math import inf
 from threading import Event
 from time import monotonic
@@ -13,11 +14,12 @@ from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import PerItem
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.run import Run
 from pipeloom.engine.running.watching import Watcher
 
 MOST_ITEMS = 100_000
 MOST_SECONDS = 15
-PAGING_SECONDS = 1
+SAMPLE_ITEMS, SAMPLE_SECONDS = 500, 1
 """For a source that turns pages, if a later node wants only some of its items."""
 
 
@@ -25,8 +27,7 @@ class Reading(NamedTuple):
     items: list[Item]
     is_cut_off: bool
     problems: list[Problem]
-    seconds: float
-    """The time limit that cut it off, if one did."""
+    is_sample: bool
 
 
 class SourceCache(Watcher):
@@ -37,19 +38,20 @@ class SourceCache(Watcher):
         readings: dict[Hashable, Reading],
         problems: list[Problem],
         stopped: Event,
-        wants_all: Callable[[str], bool],
+        run: Callable[[], Run],
     ) -> None:
-        self._readings, self._problems, self._stopped, self._wants_all = readings, problems, stopped, wants_all
+        self._readings, self._problems, self._stopped, self._run = readings, problems, stopped, run
         self._used: set[Hashable] = set()
         self.cut_off: set[str] = set()
 
     def source(self, step: Step, settings: Mapping[str, Any], produce: Callable[[], Stream]) -> Stream:
         key = _key(step, settings)
         self._used.add(key)
-        seconds = MOST_SECONDS if self._wants_all(step.id) or not step.type.shape.at("next") else PAGING_SECONDS
+        turns_pages = settings.get("next") or settings.get("paging", "next") != "next"
+        is_sample = bool(turns_pages) and not self._run().wants_all(step.id)
         reading = self._readings.get(key)
-        if reading is None or reading.seconds < seconds:
-            return self._read(step, key, produce, seconds)
+        if reading is None or (reading.is_sample and not is_sample):
+            return self._read(step, key, produce, is_sample)
         self._problems += reading.problems
         if reading.is_cut_off:
             self.cut_off.add(step.id)
@@ -57,7 +59,14 @@ class SourceCache(Watcher):
 
     def around(self, step: Step, given: Iterator[Any]) -> Iterator[Any]:
         """Bounds what can go on for ever though each source is bounded: sub-flows, and a request for every item."""
-        return self._bounded(step, given) if step.sub_plans or (step.gets_items and step.may & May.FETCH) else given
+        return self._bounded(step, given) if not step.gives_value and step.id in self._costly else given
+
+    @cached_property
+    def _costly(self) -> set[str]:
+        """With the nodes that feed them, since one whose requests all fail gives nothing to be stopped at."""
+        steps = self._run().plan.steps.values()
+        costly = [step for step in steps if step.sub_plans or (step.gets_items and step.may & May.FETCH)]
+        return {step.id for step in costly} | {wire.source for step in costly for wire in step.wires}
 
     def forget_unused(self) -> None:
         for key in self._readings.keys() - self._used:
@@ -75,13 +84,14 @@ class SourceCache(Watcher):
                 self.cut_off.add(step.id)
                 return
 
-    def _read(self, step: Step, key: Hashable, produce: Callable[[], Stream], seconds: float) -> Iterator[Item]:
+    def _read(self, step: Step, key: Hashable, produce: Callable[[], Stream], is_sample: bool) -> Iterator[Item]:
         """Only the source's own time counts, from its first item on."""
         items: list[Item] = []
+        most, seconds = (SAMPLE_ITEMS, SAMPLE_SECONDS) if is_sample else (MOST_ITEMS, MOST_SECONDS)
         spent, asked, is_cut_off = 0.0, inf, False
         for item in produce():
             spent += max(0, monotonic() - asked)
-            if is_cut_off := len(items) == MOST_ITEMS or spent > seconds:
+            if is_cut_off := len(items) == most or spent > seconds:
                 break
             items.append(item)
             yield item
@@ -95,7 +105,7 @@ class SourceCache(Watcher):
             # Of a source that runs for each item, the problems may belong to any of its calls.
             problems = [problem for problem in self._problems if problem.node == step.id]
             if not (problems and step.gets_items):
-                self._readings[key] = Reading(items, is_cut_off, problems, seconds if spent > seconds else inf)
+                self._readings[key] = Reading(items, is_cut_off, problems, is_sample and is_cut_off)
 
 
 def _is_paced(step: Step) -> bool:

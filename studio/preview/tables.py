@@ -74,7 +74,7 @@ class _Branch(QTreeWidgetItem):
     def fill(self) -> None:
         if not self.childCount():
             place, path, _ = self.pick
-            picks = {key: Pick(place, f"{path}.{key}" if path else key, part) for key, part in self._parts.items()}
+            picks = {key: Pick(place, f"{path}.{key}" if path else str(key), part) for key, part in self._parts.items()}
             self.addChildren([_Branch(str(key), pick) for key, pick in picks.items()])
 
 

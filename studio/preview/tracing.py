@@ -54,10 +54,10 @@ def find(job: Job, text: str) -> list[Followed]:
     """The items anywhere in the flow that hold a text, those with it in their headline first."""
     folded = text.strip().casefold()
     found: dict[Followed, None] = {}
-    for is_match in (lambda item: folded in headline(item).casefold(), lambda item: holds(item, folded)):
+    for only_headlines in (True, False):
         for id, step in job.run.plan.steps.items():
             for number, item in enumerate([] if step.gives_value else job.recording.given(id, MAIN)[:]):
-                if len(found) < MOST_FOUND and is_match(item):
+                if len(found) < MOST_FOUND and holds(headline(item) if only_headlines else item, folded):
                     found[followed_at(job, Place(id, MAIN, number))] = None
     return list(found)
 
@@ -105,6 +105,8 @@ def _onward(job: Job, trace: Trace, start: Place) -> None:
         for wire in readers.get(place[:2], ()):
             trace.wires |= {wire} if wire.source else set()
             lineage = job.lineage(wire.target)
+            if wire.target_port != MAIN:  # the node only looks it up
+                _mark(trace, wire.target, "passed")
             for turn in lineage.turns_of(place) if wire.target_port == MAIN else ():
                 onward = [
                     Place(wire.target, port, number)
@@ -117,6 +119,8 @@ def _onward(job: Job, trace: Trace, start: Place) -> None:
                     trace.end = Slice(wire.target, "out", onward[0].port)
                 elif turn in lineage.fates:
                     lost[wire.target] = Slice(wire.target, "dropped")
+                elif wire.target in trace.marks:
+                    trace.end = Slice(wire.target, "in")
     if trace.marks.get(job.run.plan.result or "") not in ("passed", "changed"):
         trace.end = next((end for id, end in lost.items() if trace.marks[id] in ("dropped", "failed")), trace.end)
 
@@ -130,4 +134,4 @@ def _judge(job: Job, trace: Trace, lineage: Lineage, turn: int, onward: list[Pla
         is_changed = any(differ(_item_at(job, each), lineage.arrivals[turn]) for each in onward)
         _mark(trace, node, "changed" if is_changed else "passed")
     elif NO_PARENT in lineage.children:  # it went into a count or a total
-        _mark(trace, node, "changed")
+        _mark(trace, node, "passed")

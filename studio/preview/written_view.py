@@ -28,6 +28,7 @@ class WrittenView(AskingView):
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.setFocusProxy(self.text)
         self.setLayout(column(row(label("Format", "muted"), self.format, self.note, None), self.text, margin=8))
+        self.setContentsMargins(6, 0, 6, 0)
 
     def pick(self, point: QPoint | None = None) -> Pick:
         return Pick()

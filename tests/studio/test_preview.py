@@ -9,14 +9,16 @@ from tests.studio.user import FRUIT, node
 
 
 def test_each_view_shows_the_items_and_a_side_output_can_be_chosen(studio):
-    user = studio({"rows": FRUIT, "keep": node("filter", rules=[{"field": "name", "value": "pl"}])}, [["rows", "keep"]])
+    nodes = {"rows": FRUIT, "keep": node("filter", rules=[{"field": "name", "value": "pl"}]), "rest": node("limit")}
+    user = studio(nodes, [["rows", "keep"], ["keep.rejected", "rest"]])
+    user.select("keep")
     assert user.sees("name") == ["apple", "plum"] and user.preview.views["Table"].isVisible()
     user.push(user.preview.switches["Tree"])
     assert user.preview.views["Tree"].topLevelItem(0).child(1).text(1) == "3"
     user.push(user.preview.switches["Cards"])
     assert user.preview.views["Cards"].isVisible() and not user.preview.grab().isNull()
-    user.preview.ports.setFocus()
-    user.press("Down")
+    user.preview.sides.setFocus()
+    user.press("Right")
     assert user.sees("name") == ["pear"]
 
 
