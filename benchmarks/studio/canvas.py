@@ -96,7 +96,10 @@ def time_frames(flow: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PIPELOOM_HOME"] = folder
+        os.environ["PYTHONPYCACHEPREFIX"] = folder  # an installed program starts from compiled modules
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         flow = write_flow(Path(folder), 300)
+        seconds_to_screen(STUDIO, flow)
         bare, studio = map(
             median,
             zip(*((seconds_to_screen(BARE, flow), seconds_to_screen(STUDIO, flow)) for _ in range(5)), strict=True),

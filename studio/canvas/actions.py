@@ -38,7 +38,7 @@ def switch(canvas: Canvas) -> None:
 
 def rename(canvas: Canvas) -> None:
     """Type over the selected node's name, or the selected note's text."""
-    document, id = canvas.document, canvas.document.current
+    document, id = canvas.document, canvas.document.current or ""
 
     def keep_name(text: str) -> None:
         if id in document.flow.nodes and (name := " ".join(text.split())) != document.name_of(id):

@@ -126,8 +126,9 @@ class Canvas(Viewport):
 
     def add_at(self, node_type: NodeType, point: QPoint) -> None:
         place = self.aligned(self.mapToScene(point) - HALF_CARD)
-        flow, id = add_node(self.document.flow, node_type, (place.x(), place.y()))
         item = self.wire_for(node_type, QRectF(place, place + HALF_CARD * 2))
+        corner = (place.x(), place.y()) if item else free_place(self.document.flow, (place.x(), place.y()))
+        flow, id = add_node(self.document.flow, node_type, corner)
         self.show_added(node_type, splice(flow, item.wire, id) if item else flow, id)
 
     def show_added(self, node_type: NodeType, flow: Flow, id: str) -> None:

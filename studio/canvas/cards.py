@@ -188,7 +188,7 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         for spread in (1, 3):
             painter.drawRoundedRect(self.body.adjusted(1 - spread, 2, spread - 1, spread + 1), 12, 12)
         pen = QPen(theme["error" if is_wrong else "edge"], 1)
-        if self.status.mark:
+        if self.status.mark not in ("", "passed"):
             pen = QPen(theme[MARK_ROLES[self.status.mark]], 1.4)
         if self.isSelected():
             pen = QPen(theme["accent"], 2)

@@ -16,7 +16,7 @@ from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.layout import positions
 from pipeloom.studio.document.notes import notes_of
-from pipeloom.studio.document.wiring import gives_value, ports_of
+from pipeloom.studio.document.wiring import gives_value, ports_of, wires_in_effect
 from pipeloom.studio.look.widgets import SEVERITY_ROLES, gravest_first, sentence
 from pipeloom.studio.preview.results import Results
 
@@ -108,9 +108,11 @@ class Drawing:
         for id, card in self.cards.items():
             card.dress(card.face, self._status(id)._replace(mark=trace.marks.get(id, "") if trace else ""))
         for wire, item in self.wires.items():
-            count = None if item.output_port.carries_value or item.input_port.is_setting else results.wire_count(wire)
-            text = "" if count is None else f"{count:,}" + "+" * (wire.source in results.report.cut_off)
-            item.dress(text, bool(trace and wire in trace.wires))
+            real = [] if item.input_port.is_setting else wires_in_effect(self._document.flow, wire)
+            counts = {each.ends[0]: results.wire_count(each) for each in real}.values()
+            is_more = any(each.source in results.report.cut_off for each in real)
+            text = "" if not counts or None in counts else f"{sum(filter(None, counts)):,}" + "+" * is_more
+            item.dress(text, bool(trace and not trace.wires.isdisjoint(real)))
 
     def set_zoom(self, zoom: float) -> None:
         if self._is_flat != (zoom < FLAT_BELOW):

@@ -60,7 +60,8 @@ class NoteItem(QGraphicsItem):
             QPen(theme["accent"], 2) if self.isSelected() else QPen(theme["edge" if is_frame else "note_edge"], 1)
         )
         painter.setBrush(theme["frame" if is_frame else "note"])
-        painter.drawRoundedRect(self.body, *[14 if is_frame else 6] * 2)
+        radius = 14 if is_frame else 6
+        painter.drawRoundedRect(self.body, radius, radius)
         painter.setPen(QPen(theme["faint"], 1))
         for reach in (10, 14):
             end = self.body.bottomRight()

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from PySide6.QtCore import QMimeData, QObject, QPointF, Signal
 from PySide6.QtWidgets import QApplication
@@ -36,14 +37,14 @@ MOST_NODES = 2000
 
 
 class Receiver(QObject):
-    _recognised = Signal(object, object)
+    _recognised = Signal(str, list)
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas)
         self._canvas, self._document = canvas, canvas.document
         self._own_text = ""
         """What was last copied here, if all of it was the user's own."""
-        self.waiting: dict[int, Pill] = {}
+        self.waiting: dict[str, Pill] = {}
         """What stands in for the addresses that are being looked at."""
         self._recognised.connect(self._add_sources)
 
@@ -119,10 +120,10 @@ class Receiver(QObject):
             pill.setPos(place)
             pill.setZValue(5)
             self._canvas.scene().addItem(pill)
-            self.waiting[id(pill)] = pill
-            Thread(target=self._recognise, args=(id(pill), addresses), daemon=True).start()
+            self.waiting[key := uuid4().hex] = pill
+            Thread(target=self._recognise, args=(key, addresses), daemon=True).start()
 
-    def _recognise(self, key: int, addresses: list[str]) -> None:
+    def _recognise(self, key: str, addresses: list[str]) -> None:
         found: dict[str, str | Exception] = {}
         for address in addresses:
             try:
@@ -132,7 +133,7 @@ class Receiver(QObject):
         with suppress(RuntimeError):  # the flow was closed meanwhile
             self._recognised.emit(key, list(found.items()))
 
-    def _add_sources(self, key: int, found: list[tuple[str, str | Exception]]) -> None:
+    def _add_sources(self, key: str, found: list[tuple[str, str | Exception]]) -> None:
         pill, document = self.waiting.pop(key), self._document
         corner = self._canvas.aligned(pill.pos() - HALF_CARD)
         self._canvas.scene().removeItem(pill)

@@ -24,6 +24,11 @@ def curve(start: QPointF, end: QPointF, into_side: bool = False) -> QPainterPath
     return path
 
 
+def _is_clear(path: QPainterPath, cards: Iterable[QRectF]) -> bool:
+    bounds = path.boundingRect().adjusted(-1, 0, 1, 0)
+    return not any(card.intersects(bounds) and path.intersects(card.adjusted(1, 1, -1, -1)) for card in cards)
+
+
 class Router:
     """Routes wires one after another, so that no two strangers share a lane."""
 
@@ -37,15 +42,14 @@ class Router:
         """`side_of` is the target's card, if the wire ends at its side."""
         direct = curve(start, end, side_of is not None)
         level = self._cards[bisect_left(self._tops, start.y() - self._tallest) : bisect_left(self._tops, end.y())]
-        bounds = direct.boundingRect().adjusted(-1, 0, 1, 0)
-        if not any(card.intersects(bounds) and direct.intersects(card.adjusted(1, 1, -1, -1)) for card in level):
+        if _is_clear(direct, level):
             return direct
         # The higher a setting's row, the nearer to the card its wire comes down, so that none cross.
         entry = end if side_of is None else QPointF(end.x() - min((end.y() - side_of.top()) / 5, 28), side_of.top())
-        level = [card for card in level if card.bottom() > start.y() + 1 and card.top() < entry.y() - 1]
-        lane = self._lane(wire, start, entry, level)
+        passed = [card for card in level if card.bottom() > start.y() + 1 and card.top() < entry.y() - 1]
+        lane = self._lane(wire, start, entry, passed)
         left, right = min(start.x(), entry.x(), lane) - CLEARANCE, max(start.x(), entry.x(), lane) + CLEARANCE
-        near = [card for card in level if card.right() > left and card.left() < right]
+        near = [card for card in passed if card.right() > left and card.left() < right]
         low = max((card.bottom() for card in near if card.top() < start.y()), default=start.y())
         stops = [start, QPointF(start.x(), low)]
         if between := [card for card in near if card.top() >= start.y()]:
@@ -58,6 +62,9 @@ class Router:
         path = QPainterPath(start)
         for upper, lower in bends:
             path.lineTo(upper)
+            if lower is entry and side_of is not None and _is_clear(last := curve(upper, end, True), level):
+                path.connectPath(last)
+                return path
             path.connectPath(curve(upper, lower))
         if side_of is not None:
             path.lineTo(entry.x(), end.y() - GUTTER)

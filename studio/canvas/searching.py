@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QPointF, QSize
 
-from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import AFTER, MAIN, Wire
 from pipeloom.studio.canvas.cards import HALF_CARD, Port
@@ -45,8 +44,10 @@ def search_next(canvas: Canvas) -> None:
 
         fits = partial(fits_into, document.plan, wire=wire)
         _search_nodes(canvas, canvas.mapFromScene(middle), "Put a node into the wire", fits, insert)
+    elif document.current:
+        _search_nodes(canvas, _under_selection(canvas), "Add the next node", lambda _: True, canvas.add_next, True)
     else:
-        _search_nodes(canvas, _under_selection(canvas), "Add a node", lambda _: True, canvas.add_next)
+        search_here(canvas, canvas.mapFromScene(canvas.landing()))
 
 
 def search_for_end(canvas: Canvas, anchor: Port, point: QPoint) -> None:
@@ -148,19 +149,15 @@ def _search_nodes(
     sources_last: bool = False,
 ) -> None:
     def find(query: str) -> list[Choice]:
-        types = (
-            search_nodes(query)
-            if query.strip()
-            else sorted(library, key=lambda each: sources_last and not each.needs_items)
-        )
+        types = search_nodes(query)
+        if sources_last and not query.strip():
+            types.sort(key=lambda each: not each.needs_items)
         return [Choice(tile(each), each.title, each.group.title, partial(add, each)) for each in types if fits(each)]
 
     SearchPopup(canvas, prompt, find).pop_up(canvas.mapToGlobal(point), SIZE)
 
 
 def _under_selection(canvas: Canvas) -> QPoint:
-    if canvas.document.current is None:
-        return canvas.rect().center() - QPoint(SIZE.width() // 2, SIZE.height() // 2)
-    card = canvas.drawing.cards[canvas.document.current]
+    card = canvas.drawing.cards[canvas.document.selection[0]]
     canvas.reveal(card)
     return QPoint(canvas.mapFromScene(card.area.bottomLeft()) + QPoint(0, 12))

@@ -13,7 +13,8 @@ from pipeloom.studio.document.notes import notes_of, shifted, with_contents, wit
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas
 
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
 STEP = 8
 

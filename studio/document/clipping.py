@@ -11,7 +11,7 @@ from pipeloom.studio.document.document import is_bundled
 from pipeloom.studio.document.layout import card_boxes, placed, positions
 from pipeloom.studio.document.notes import add_note, notes_of, with_contents, with_notes
 from pipeloom.studio.document.relocating import relocated
-from pipeloom.studio.document.settings import set_setting
+from pipeloom.studio.document.settings import input_names, set_setting
 from pipeloom.studio.document.tidying import COLUMN, Point
 
 
@@ -66,7 +66,7 @@ def inserted(
         if y - height < other_y < y + bottom - top and x - width < other_x < x + right - left:
             x = other_x + COLUMN
     ids: dict[str, str] = {}
-    used, names = {*flow.nodes, *taken}, _input_names(flow)
+    used, names = {*flow.nodes, *taken}, input_names(flow)
     for id in part.nodes:
         ids[id] = unused_id(id, used)
         used.add(ids[id])
@@ -78,7 +78,7 @@ def inserted(
     flow = placed(
         replace(flow, nodes=nodes, wires=(*flow.wires, *wires), layout={**flow.layout, "positions": written}), {}
     )
-    for id, name in _input_names(part).items():
+    for id, name in input_names(part).items():
         # Templates call an input by its name, so it keeps that name unless another input has it.
         names[ids[id]] = name = unused_id(name, names.values())
         flow = set_setting(
@@ -89,7 +89,3 @@ def inserted(
         flow, id = add_note(flow, note.moved(x - left, y - top))
         notes.append(id)
     return Insertion(flow, ids, notes)
-
-
-def _input_names(flow: Flow) -> dict[str, str]:
-    return {id: str(node.settings.get("name") or id) for id, node in flow.nodes.items() if node.type == "input"}

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from pipeloom.engine.checking.plan import Plan, make_plan
+from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.flow.file import flow_from_data, flow_to_data
 from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire, unused_id
@@ -15,8 +16,6 @@ from pipeloom.studio.document.wiring import gives_value
 
 EDGE_TYPES = ("input", "incoming", "output")
 """These are how a flow meets its caller, so they stay in the flow that they are in."""
-REMEMBERING_TYPES = ("only_new",)
-"""What these remember is kept under their place in the flow."""
 
 
 def collapse(flow: Flow, selection: Collection[str]) -> tuple[Flow, str]:
@@ -24,10 +23,10 @@ def collapse(flow: Flow, selection: Collection[str]) -> tuple[Flow, str]:
     ids = {id for id in selection if flow.nodes[id].type not in EDGE_TYPES}
     if not ids:
         raise PipeloomError("Select the nodes to collapse. Inputs and outputs stay where they are.")
-    _check_memory(flow, ids)
     if (flow.downstream(*ids) & flow.upstream(*ids)) - ids:
         raise PipeloomError("A wire leaves the selection and comes back. Select the nodes on its way too.")
     plan, id = make_plan(all_enabled(flow)), unused_id("flow", flow.nodes)
+    _check_memory(plan, ids)
     inner = _Inner(flow, ids, id)
     entering = [wire for wire in flow.wires if wire.target in ids and wire.source not in ids]
     values = [wire for wire in entering if gives_value(plan, wire.source) and wire.target_port != AFTER]
@@ -118,9 +117,10 @@ class _Inner:
         self._wires = [w._replace(source=source, source_port=MAIN) if w in wires else w for w in self._wires]
 
 
-def _check_memory(flow: Flow, ids: Collection[str]) -> None:
+def _check_memory(plan: Plan, ids: Collection[str]) -> None:
+    """What a node remembers is kept under its place in the flow."""
     for id in ids:
-        if flow.nodes[id].type in REMEMBERING_TYPES:
+        if id in plan.steps and plan.steps[id].may & May.REMEMBER:
             raise PipeloomError(f'"{id}" would forget the items that it has seen, so it has to stay where it is.')
 
 
@@ -149,7 +149,7 @@ def expand(flow: Flow, id: str) -> Insertion:
         raise PipeloomError("Only a sub-flow that is kept inside this flow, and switched on, can be expanded.")
     inner, inner_plan = flow_from_data(node.settings["flow"]), step.sub_plans["flow"]
     ids = [key for key, each in inner.nodes.items() if each.type not in EDGE_TYPES]
-    _check_memory(inner, ids)
+    _check_memory(inner_plan, ids)
     entering = [wire for wire in flow.wires if wire.target == id]
     leaving = [wire for wire in flow.wires if wire.source == id]
     if any(wire.target_port == AFTER for wire in entering + leaving) or (leaving and not inner_plan.result):

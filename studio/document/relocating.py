@@ -14,10 +14,10 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import InvalidFlow
 from pipeloom.engine.flow.file import SUFFIX, flow_from_data, flow_to_data, load_flow
-from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.engine.services.files import save
 from pipeloom.engine.templates import template_in
-from pipeloom.studio.document.settings import set_setting, walk
+from pipeloom.studio.document.settings import input_names, set_setting, walk
 
 FARTHEST_UP = 2
 """A file more folders away than this is unlikely to travel with the flow, so its path becomes absolute."""
@@ -93,6 +93,22 @@ def _matches(folder: Path, text: str) -> list[Path]:
     return [Path(os.path.normpath(folder / name)) for name in names]
 
 
+def _shapes_fed(flow: Flow, wire: Wire) -> Iterator[Shape]:
+    """The settings that a wire's value ends up in, through the inputs of sub-flows too."""
+    node = flow.nodes.get(wire.target)
+    if not (node and (node_type := library.type_of(node)) and (shape := node_type.shape.at(wire.target_port))):
+        return
+    yield shape.element or shape
+    for name, part in node_type.shape.parts.items() if shape.role is Role.ARGUMENT else ():
+        if part.kind == "flow" and isinstance(written := node.settings.get(name), dict):
+            with suppress(InvalidFlow):
+                inner = flow_from_data(written)
+                names = input_names(inner)
+                for each in inner.wires:
+                    if names.get(each.source) == wire.target_port.partition(".")[2]:
+                        yield from _shapes_fed(inner, each)
+
+
 class _Paths:
     """Rewrites each relative path in a flow."""
 
@@ -107,11 +123,11 @@ class _Paths:
                 if (new := self._setting(shape, value)) != value:
                     moved = set_setting(moved, id, address, new)
         for wire in flow.wires:
-            if wire.source in types and types[wire.source].role == "input" and wire.target in types:
-                wired = types[wire.target].shape.at(wire.target_port)
+            if wire.source in types and types[wire.source].role == "input":
                 default = flow.nodes[wire.source].settings.get("default")
-                if wired and (new := self._setting(wired.element or wired, default)) != default:
-                    moved = set_setting(moved, wire.source, ("default",), new)
+                for shape in _shapes_fed(flow, wire):
+                    if (new := self._setting(shape, default)) != default:
+                        moved = set_setting(moved, wire.source, ("default",), new)
         return moved
 
     def _setting(self, shape: Shape, value: Any) -> Any:

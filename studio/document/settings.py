@@ -78,6 +78,11 @@ def setting_at(flow: Flow, id: str, address: Address) -> Any:
     return value
 
 
+def input_names(flow: Flow) -> dict[str, str]:
+    """What each `input` node is called, by its id."""
+    return {id: str(node.settings.get("name") or id) for id, node in flow.nodes.items() if node.type == "input"}
+
+
 def _part(shape: Shape, key: str | int) -> Shape:
     return shape.parts.get(str(key)) or shape.element or ANYTHING
 

@@ -20,7 +20,9 @@ SETTING_ROW = 22
 COLUMN, ROW = 280, 112
 LANE = 40
 PORT_STEP = 72
-EFFORT = 1200
+CROSSING = 4 * COLUMN
+"""How much sideways wire looks as bad as one crossing."""
+EFFORT = 600
 """How many columns are placed in all, over as many tries as that allows."""
 
 
@@ -58,7 +60,7 @@ def tidy(flow: Flow) -> dict[str, Point]:
     everything = sum(map(len, groups))
     for group in groups:
         members = set(group)
-        _arrange(group, [link for link in links if link.upper in members], min(EFFORT // everything + 1, 24))
+        _arrange(group, [link for link in links if link.upper in members], min(EFFORT // everything + 1, 12))
         shift = edge - min(column.x for column in group)
         for column in group:
             column.x += shift
@@ -151,27 +153,32 @@ def _groups(columns: list[Column]) -> Iterator[list[Column]]:
 
 def _arrange(columns: list[Column], links: list[Link], tries: int) -> None:
     """The first try starts from the order of the wires, which is how merged items are read, and wins a tie."""
-    chance, best, fewest = Random(0), [0.0] * len(columns), inf
+    chance, best, least = Random(0), columns, inf
     for attempt in range(tries):
-        for place, column in enumerate(chance.sample(columns, len(columns)) if attempt else columns):
-            column.x = place * COLUMN
+        order = chance.sample(columns, len(columns)) if attempt else columns
+        _place(order, dict.fromkeys(order, 0))
         for sweep in range(8):
-            _spread(columns, (lambda each: each.above) if sweep % 2 else (lambda each: each.below))
-            if sweep and (crossings := _crossings(links)) < fewest:
-                best, fewest = [column.x for column in columns], crossings
-        if not fewest:
-            break
-    for column, x in zip(columns, best, strict=True):
-        column.x = x
-    _straighten(columns)
+            wanted = {each: _wish(each, each.above if sweep % 2 else each.below, fmean) for each in order}
+            order = sorted(order, key=lambda each: (round(wanted[each]), each.x))
+            _place(order, dict.fromkeys(order, 0))
+            crossings = _crossings(links)
+            ugliness = crossings + sum(abs(link.upper.x - link.lower.x) for link in links) / CROSSING
+            if ugliness < least - 0.2:
+                best, least = order, ugliness
+            if not crossings and sweep:
+                break
+            _place(order, wanted)
+    _straighten(best)
 
 
-def _spread(columns: list[Column], neighbours: Callable[[Column], list[tuple[Column, float]]]) -> None:
-    """Move each column to the middle of its neighbours, then apart until none overlap."""
-    wanted = {each: fmean([other.x + offset for other, offset in neighbours(each)] or [each.x]) for each in columns}
-    order = sorted(columns, key=lambda each: (round(wanted[each]), each.x))
+def _wish(column: Column, neighbours: list[tuple[Column, float]], middle: Callable[[list[float]], float]) -> float:
+    return middle([other.x + offset for other, offset in neighbours] or [column.x])
+
+
+def _place(order: list[Column], wanted: Mapping[Column, float]) -> None:
+    """Put the columns where they are wanted, but in this order and with none on another."""
     rightwards, leftwards = _pushed(order, wanted, 1), _pushed(order[::-1], wanted, -1)
-    for each in columns:
+    for each in order:
         each.x = (rightwards[each] + leftwards[each]) / 2
 
 
@@ -192,9 +199,8 @@ def _crossings(links: list[Link]) -> int:
     return sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for ends in gaps.values() for a, b in combinations(ends, 2))
 
 
-def _straighten(columns: list[Column]) -> None:
+def _straighten(order: list[Column]) -> None:
     """Keeping their order, draw the columns together, and then each into line with its neighbours if there is room."""
-    order = sorted(columns, key=lambda each: each.x)
     rows = defaultdict(list)
     for column in order:
         for row in column.widths:
@@ -207,18 +213,13 @@ def _straighten(columns: list[Column]) -> None:
             left[other].add((one, gap))
             right[one].add((other, gap))
 
-    def wish(column: Column, middle: Callable[[list[float]], float]) -> float:
-        return middle([other.x + offset for other, offset in column.above + column.below] or [column.x])
-
-    for _ in range(16):
-        wanted = {each: (each.x + wish(each, fmean)) / 2 for each in order}
-        rightwards, leftwards = _pushed(order, wanted, 1), _pushed(order[::-1], wanted, -1)
-        for each in order:
-            each.x = (rightwards[each] + leftwards[each]) / 2
+    _place(order, dict.fromkeys(order, 0))
+    for _ in range(8):
+        _place(order, {each: (each.x + _wish(each, each.above + each.below, fmean)) / 2 for each in order})
     for column in [*order, *reversed(order)] * 3:
         lowest = max((other.x + gap for other, gap in left[column]), default=-inf)
         highest = min((other.x - gap for other, gap in right[column]), default=inf)
-        x = wish(column, median)
+        x = _wish(column, column.above + column.below, median)
         if COLUMN not in column.widths.values():  # a lane that is in line with one end saves a bend
             x = min(
                 (other.x + offset for other, offset in column.above + column.below),

@@ -1,9 +1,10 @@
 """Whether an open flow is its user's own, or a stranger's that waits for consent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 
-from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.checking.plan import Plan, make_plan
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, unmet
@@ -63,12 +64,26 @@ class Trust:
     def _pasted_needs(self, flow: Flow) -> list[Need]:
         if self._pasted.isdisjoint(flow.nodes):
             return []
-        return [need for need in _all_needs(flow) if need.node.partition("/")[0] in self._pasted]
+        plan = make_plan(all_enabled(flow))
+        needs = dict.fromkeys((*needs_of(plan, everything=True), *_idle_needs(plan)))
+        return [need for need in needs if need.node.partition("/")[0] in self._pasted]
 
     def _grant(self, flow: Flow) -> None:
         plan = make_plan(flow)
         with closing(Store()) as store:
             grant(store, flow, [*needs_of(plan), *needs_of(plan, everything=True), *_all_needs(flow)])
+
+
+def _idle_needs(plan: Plan, prefix: str = "") -> Iterator[Need]:
+    """Those of sub-flows' nodes that no run reaches, but the preview in the sub-flow's own tab does."""
+    for id, step in plan.steps.items():
+        for sub_plan in step.sub_plans.values():
+            whole, inside = make_plan(all_enabled(sub_plan.flow), takes_items=True), f"{prefix}{id}/"
+            idle = (
+                need for need in needs_of(whole, everything=True) if need.node.partition("/")[0] not in sub_plan.needed
+            )
+            yield from (replace(need, node=inside + need.node) for need in idle)
+            yield from _idle_needs(sub_plan, inside)
 
 
 def _all_needs(flow: Flow) -> list[Need]:

@@ -39,6 +39,21 @@ def gives_value(plan: Plan, id: str) -> bool:
     return id in plan.steps and plan.steps[id].gives_value
 
 
+def wires_in_effect(flow: Flow, wire: Wire) -> list[Wire]:
+    """The wires that a run has in its place: they go past disabled nodes."""
+
+    def beyond(start: Wire, near: int, seen: frozenset[str]) -> list[Wire]:
+        """`near` is 0 to go up from the wire's source, and 1 to go down from its target."""
+        id = start[near]
+        if id in seen or id not in flow.nodes or not flow.nodes[id].disabled or start[2 + near] != MAIN:
+            return [start]
+        onward = (each for each in flow.wires if each[1 - near] == id and each[3 - near] == MAIN)
+        return [end for each in onward for end in beyond(each, near, seen | {id})] or [start]
+
+    ends = beyond(wire, 1, frozenset())
+    return [Wire(a.source, b.target, a.source_port, b.target_port) for a in beyond(wire, 0, frozenset()) for b in ends]
+
+
 def refusal(flow: Flow, plan: Plan, wire: Wire) -> str:
     """Why the wire cannot be made; empty if it can."""
     if wire.source in flow.downstream(wire.target):

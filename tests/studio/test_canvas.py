@@ -211,6 +211,7 @@ def test_a_node_is_renamed_and_disabled(studio):
     assert user.card("top").face.title == "<b>Just one" and user.card("top").face.disabled
     user.select("out")
     assert len(user.sees("name")) == 3
+    assert [item.count.text for item in user.canvas.drawing.wires.values()] == ["3", "3"]
 
 
 def test_a_note_is_written_moved_resized_and_deleted(user):

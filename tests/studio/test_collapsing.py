@@ -68,6 +68,11 @@ def test_a_selection_that_one_node_cannot_stand_for_is_refused_with_the_reason(i
         collapse(FLOW, ids.split())
 
 
+def test_a_node_that_remembers_is_not_moved_away_from_its_memory():
+    with pytest.raises(PipeloomError, match="would forget"):
+        collapse(flow_from_data({"nodes": {"new": node("only_new")}}), ["new"])
+
+
 def test_a_collapsed_sink_still_writes_everything(tmp_path):
     nodes = {"rows": FRUIT, "save": node("write_file", path=str(tmp_path / "a.jsonl")), "top": node("limit", count=1)}
     flow = flow_from_data(

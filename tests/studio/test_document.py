@@ -11,6 +11,7 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.flow.model import Flow, Node, Wire
 from pipeloom.engine.running.run import Run
 from pipeloom.examples import examples
+from pipeloom.studio.document.collapsing import collapse
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.edits import change_node
 from pipeloom.studio.document.layout import positions
@@ -42,6 +43,16 @@ def test_save_as_keeps_relative_paths_on_the_same_files_through_undo(opened, wri
     document.history.undo()
     assert document.flow.nodes["plain"].settings["source"] == "old/rows.csv" and document.is_modified
     assert list(Run(document.flow)) == [{"n": "1", "m": "2"}] * 2
+
+
+def test_a_path_that_is_wired_into_a_sub_flow_follows_save_as(opened, write, tmp_path):
+    write("old/rows.csv", "n,m\n1,2\n")
+    document = opened(
+        {"file": node("input", default="rows.csv"), "rows": node("read_table")}, [["file", "rows.source"]]
+    )
+    document.edit("Collapse", collapse(document.flow, ["rows"])[0])
+    document.save(tmp_path / "b.flow.json")
+    assert list(Run(document.flow)) == [{"n": "1", "m": "2"}]
 
 
 def test_saving_records_trust_in_the_users_own_edit(opened, tmp_path):

@@ -143,6 +143,17 @@ def test_a_pasted_address_does_not_borrow_the_flows_trust(studio):
     assert not user.document.awaited
 
 
+def test_a_node_pasted_into_a_sub_flow_waits_even_if_it_is_wired_to_nothing(studio, web):
+    inner = {"nodes": {"in": node("incoming"), "top": node("limit")}, "wires": [["in", "top"]]}
+    user = studio({"rows": FRUIT, "sub": node("flow", flow=inner)}, [["rows", "sub"]])
+    user.document.accept_trust()
+    user.select("sub")
+    user.press("Return")
+    user.canvas.setFocus()
+    paste(user, {"nodes": {"news": node("fetch_feed", sources=[web.page("/news", FEED)])}})
+    assert "top" in user.flow.nodes and [need.node for need in user.document.awaited] == ["sub/news"]
+
+
 def test_copies_of_the_users_own_nodes_are_trusted(studio):
     user = studio({**SAVING["nodes"], "topic": node("input", name="word")}, SAVING["wires"])
     user.document.accept_trust()
