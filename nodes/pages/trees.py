@@ -18,6 +18,7 @@ PROLOGUE = re.compile(r"(?:[\s\ufeff]+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\
 OPENING = re.compile(r"<[^\W\d][\w:.-]*")
 NEWER_TAGS = ("main", "picture", "template", "dialog")
 USUAL_HTML = re.compile(r"<(?:a|img|p|div|span|br)[\s>/]")
+HEAD_TAGS = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 PAGE_TAGS = ("html", "head", "body")
 
 
@@ -59,6 +60,7 @@ def parse_html(text: str, address: str = "") -> Tree:
         raise PipeloomError("the page's tags are nested too deeply to read all of it")
     if root is None:
         root = etree.Element("html")
+    _end_head(root)
     # Browsers show what follows a stray </html>, where libxml2 starts a second root.
     for late in list(root.itersiblings("html")):
         late.tag = "div"
@@ -67,6 +69,16 @@ def parse_html(text: str, address: str = "") -> Tree:
     declared = next((tag.get("href", "") for tag in root.iter("base") if tag.get("href")), "")
     base = absolute(declared, address) or ""
     return Tree(root, base if is_url(base) else address)
+
+
+def _end_head(root: Element) -> None:
+    """Where a page leaves out <body>, libxml2 keeps tags that it does not know, such as <main>, in the head."""
+    head = root.find("head")
+    if head is not None and (content := [each for each in head if each.tag not in HEAD_TAGS]):
+        if (body := root.find("body")) is None:
+            body = etree.SubElement(root, "body")
+        content[-1].tail, body.text = (content[-1].tail or "") + (body.text or ""), None
+        body[:0] = content
 
 
 def parse_xml(text: str, address: str = "") -> Tree:

@@ -226,3 +226,8 @@ def test_an_opml_list_leads_to_its_feeds(web, write):
 def test_a_real_opml_list_is_read_whole():
     path = CORPUS / "feeds/RSParser/Subs.opml"
     assert len(list(n.read_opml(str(path)))) == path.read_text("utf-8").count("xmlUrl=")
+
+
+def test_a_page_without_a_body_tag_keeps_all_its_text(write):
+    page = write("page.html", "<title>Menu</title><nav>Home</nav><main><p>Soup</p></main><p>Bread")
+    assert [(each["title"], each["text"]) for each in n.fetch_page(str(page))] == [("Menu", "Home\nSoup\nBread")]
