@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QStandardItem, QStandardItemModel, QTextCursor
 from PySide6.QtWidgets import QCompleter, QLineEdit, QPlainTextEdit, QStyledItemDelegate, QTreeView
 
+from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.templates import NOT_FIELDS, PATH, PER_RUN
 from pipeloom.studio.look.theme import theme
 
@@ -32,14 +33,16 @@ def in_template(field: str) -> str:
 
 
 class Completion(QObject):
-    """Completes the whole of a field box, or else the placeholder that the cursor is in."""
+    """Completes the whole of a box with a field's `role`, or else the placeholder that the cursor is in."""
 
     placed = Signal()
     """A placeholder was written."""
 
-    def __init__(self, box: QLineEdit | QPlainTextEdit, known: Callable[[], list[Suggestion]], whole: bool) -> None:
+    def __init__(
+        self, box: QLineEdit | QPlainTextEdit, known: Callable[[], list[Suggestion]], role: Role | None = None
+    ) -> None:
         super().__init__(box)
-        self._box, self._known, self._whole = box, known, whole
+        self._box, self._known, self._role, self._whole = box, known, role, role is not None
         self._shown: list[Suggestion] = []
         self._completer: QCompleter | None = None
         (box.textEdited if isinstance(box, QLineEdit) else box.textChanged).connect(self._typed)
@@ -66,7 +69,7 @@ class Completion(QObject):
         found = [each for each in self._known() if wanted in each.name.casefold()]
         found.sort(key=lambda each: (each.name != typed, not each.name.casefold().startswith(wanted)))
         is_complete = self._whole and [each.name for each in found] == [typed]
-        self._show([] if is_complete else found, choose_first=bool(wanted))
+        self._show([] if is_complete else found, choose_first=bool(wanted) and self._role is not Role.ANY_FIELD)
 
     def _show(self, found: list[Suggestion], choose_first: bool = False) -> None:
         self._shown = found[:MOST_SHOWN]

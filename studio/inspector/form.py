@@ -121,10 +121,10 @@ class Form:
         if not isinstance(box, QLineEdit | QPlainTextEdit):
             return
         if _is_field(shape) and not mode:
-            fields = Completion(box, partial(field_suggestions, binding), whole=True)
+            fields = Completion(box, partial(field_suggestions, binding), shape.role)
             _add_action(box, icon("chevron-down"), "Choose a field", fields.show_all)
         elif takes_template(shape):
-            placeholders = Completion(box, partial(template_suggestions, binding, shape), whole=False)
+            placeholders = Completion(box, partial(template_suggestions, binding, shape))
             placeholders.placed.connect(partial(make_template, binding, address))
             picture = icon("cable" if mode == "wired" else "braces", "value") if mode else icon("ellipsis", "faint")
             _add_action(box, picture, MODES, partial(self._modes, address, shape, box))

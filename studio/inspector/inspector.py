@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdit, QPushButton, QScrollArea, QWidget
 
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.library import library
@@ -20,8 +20,9 @@ from pipeloom.studio.inspector.editors import prose, text_box
 from pipeloom.studio.inspector.form import Form
 from pipeloom.studio.inspector.inputs import InputsForm
 from pipeloom.studio.inspector.relevance import settings_left_out, shape_in_place
-from pipeloom.studio.look.icons import tile
+from pipeloom.studio.look.icons import icon, tile
 from pipeloom.studio.look.widgets import button, column, counted, label, row, show_problems
+from pipeloom.studio.picking import opening
 from pipeloom.studio.preview.results import Results
 
 
@@ -183,7 +184,14 @@ class Inspector(QScrollArea):
     def _fill_with_settings(self, layout: QBoxLayout, node_type: NodeType, settings: dict[str, object]) -> None:
         form = Form(self._binding, self._advanced)
         shape = shape_in_place(node_type, self._binding)
-        layout.addLayout(form.record(shape, settings, (), advanced=False))
+        ordinary = form.record(shape, settings, (), advanced=False)
+        layout.addLayout(ordinary)
+        if node_type.name in opening.SETTINGS:
+            pick = QPushButton(icon("mouse-pointer-click", "accent"), " Point and click…")
+            pick.setToolTip("See the page, and click what you want from it")
+            pick.clicked.connect(lambda: opening.pick_in_page(self._results, self._binding.id, self))
+            self._binding.register(":pick", pick, "Point and click")
+            ordinary.insertWidget(1, pick)  # below the page's address
         advanced = form.record(shape, settings, (), advanced=True)
         if node_type.role == "input":
             others = button("form", "Try other values in the form", self._document.select, "link")

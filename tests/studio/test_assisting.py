@@ -33,6 +33,7 @@ def suggested():
 
 
 def choose(user, *keys):
+    user.come_back()
     for key in keys:
         QTest.keyClick(QApplication.activePopupWidget(), key)
     user.come_back()
@@ -67,6 +68,13 @@ def test_a_field_is_completed_by_keyboard(studio):
     user.press("Down")
     choose(user, Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return)
     assert settings(user) == {"by": [{"field": "n"}]}
+
+
+def test_enter_never_turns_a_new_name_into_an_old_field(studio):
+    user = ready(studio, node("set_fields", fields=[{"value": 1}]))
+    user.fill("fields.0.name", "nam")
+    choose(user, Qt.Key.Key_Return)
+    assert settings(user)["fields"][0]["name"] == "nam"
 
 
 @pytest.mark.parametrize("field", ["Unit Price", "now", "it's", "price"])

@@ -1,0 +1,20 @@
+"""Looks for a page's lists in the preview's process, since a large page takes longer than the window may stall."""
+
+from itertools import islice
+
+from pipeloom.nodes.pages.trees import parse_html
+from pipeloom.nodes.scraping.recipes import Recipe, alternatives, recipe_for
+from pipeloom.studio.picking.choice import Choice
+from pipeloom.studio.preview.job import Job
+
+
+def lists_in(job: Job, address: str, html: str) -> list[tuple[Recipe, str]]:
+    """The likeliest first, each with its first headline."""
+    tree = parse_html(html, address)
+    return [(recipe, " ".join(Choice(tree, recipe).headline[:100].split())) for recipe in alternatives(tree)]
+
+
+def list_around(job: Job, address: str, html: str, place: int) -> Recipe:
+    """The list of the element at this place in the page's order."""
+    tree = parse_html(html, address)
+    return recipe_for(tree, next(islice(tree.root.iter(), place, None)))
