@@ -77,6 +77,15 @@ def test_a_pasted_url_becomes_a_source_while_the_window_goes_on(studio, web):
     assert user.sees("title") == ["Tides"] and not user.document.awaited
 
 
+def test_a_pasted_page_with_no_feed_becomes_one(studio, web):
+    titles = [f"Notice number {number} from the harbour office" for number in range(5)]
+    entries = "".join(f'<article><h2><a href="/{n}">{title}</a></h2></article>' for n, title in enumerate(titles))
+    user = studio({})
+    paste(user, web.page("/notices", f"<!doctype html><html><body><main>{entries}</main></body></html>"))
+    user.until(lambda: user.flow.nodes)
+    assert list(user.flow.nodes) == ["page_to_feed"] and user.sees("title") == titles
+
+
 def test_dropped_files_become_sources_and_a_flow_file_opens(studio, write):
     user = studio({})
     drop(user, write("data/towns.csv", "town,zip\nBonn,53111\n"), write("a.png", b"\x89PNG\0\0"))
