@@ -51,6 +51,10 @@ class Unreachable(PipeloomError):
         """What the server answered, if it did."""
 
 
+class NothingFound(PipeloomError):
+    """A source answered, but without what was sought. If no other item of the node succeeds, the run stops."""
+
+
 class RunFailed(PipeloomError):
     """A node failed and the run stopped."""
 

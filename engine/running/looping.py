@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.declaring.node_type import FAILED, Route
-from pipeloom.engine.errors import Cancelled, NoAnswer, PipeloomError, Problem, Unreachable
+from pipeloom.engine.errors import Cancelled, NoAnswer, NothingFound, PipeloomError, Problem, RunFailed, Unreachable
 from pipeloom.engine.fields import shorten
 from pipeloom.engine.items import Item, inherit
 from pipeloom.engine.running.delivery import note_failure
@@ -34,6 +34,8 @@ def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
     finally:
         if task.first_silence:
             _report(task, task.first_silence, "skip")
+    if task.found_nothing and stats.failed == stats.received:
+        raise RunFailed(task.problem(PipeloomError("found nothing for any of its items")))
     if stats.failed and stats.failed == stats.received and task.on_no_answer == "skip" and task.only_unreachable:
         raise NoAnswer(task.problem(PipeloomError(f"none of its {stats.failed} items got an answer")))
 
@@ -133,6 +135,7 @@ def _failed(task: Task, item: Item, error: Exception) -> Iterator[Any]:
         raise failure from error
     stats.failed += 1
     task.only_unreachable &= isinstance(error, Unreachable | NoAnswer)
+    task.found_nothing |= isinstance(error, NothingFound)
     problem = failure.problem
     if task.execution.repeats and stats.received == 1 and policy == "skip" and task.only_unreachable:
         task.first_silence = problem

@@ -41,6 +41,7 @@ class Task:
         self.side_ports = side_ports
         self.on_error: str = step.settings.get("on_error", "stop")
         self.only_unreachable = True
+        self.found_nothing = False
         self.first_silence: Problem | None = None
         """In a sub-flow, a first item that got no answer. If it is the only one, the outer node reports it."""
         self.readers: dict[str, list[Reader]] = {}
