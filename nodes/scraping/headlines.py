@@ -18,7 +18,8 @@ BY_ROLE |= {"aside": MARGIN, "complementary": MARGIN}
 MENU_NAME = re.compile(r"\b(?:\w*nav|navbar|navigation|\w*menu|footer|breadcrumbs?|pagination|pager|tags|\w*cloud)\b")
 MARGIN_NAME = re.compile(r"\b(?:sidebar|related|popular|trending|blogroll|social|share|cookies?|ads?|sponsored)\b")
 OF_TOPIC = re.compile(r"(?<!\S)(?:has|no|with|category|tag(?!-cloud))-\S*")
-TITLE_NAME = re.compile(r"title|headline|\bp-name|^name$", re.IGNORECASE)
+TITLE_NAME = re.compile(r"(?<!sub)(?<!sub-)title|headline|\bp-name|^name$", re.IGNORECASE)
+ASIDE_NAME = re.compile(r"\b(?:author|tag|category|comments?)\b")
 COUNT = re.compile(r"\d[\d.,]*k? \w+")
 WORD = re.compile(r"\w")
 FULL_LENGTH = 36
@@ -45,9 +46,8 @@ class Survey:
         """1 for the page's content, less in its margins, little in its menus, and 0 for what is never shown."""
         for element in elements:
             self.standing[element] = min(self.standing[element.getparent()], self._own_standing(element))
-        self.weights = {
-            element: weight for element in tree.root.iter("a", *HEADINGS) if (weight := self._weight(element))
-        }
+        possible = (each for each in elements if each.tag in ("a", *HEADINGS) or self._is_bare_title(each))
+        self.weights = {element: weight for element in possible if (weight := self._weight(element))}
         """Of each possible headline, in the page's order: about 1 for a long link, and more for a heading."""
 
     def title_in(self, headline: Element) -> Element:
@@ -61,6 +61,9 @@ class Survey:
             return headline
         texts = [each for each in texts if not is_date(own_text(each))] or texts
         return next((each for each in texts if self.size[each] >= 15), texts[0])
+
+    def _is_bare_title(self, element: Element) -> bool:
+        return 0 < self.size[element] == len((element.text or "").strip()) and is_named_title(element)
 
     def _own_standing(self, element: Element) -> float:
         if element.tag in NO_CONTENT:
@@ -89,10 +92,11 @@ class Survey:
         length = len(text) * (3 if text[len(text) // 2] >= "\u2e80" else 1)
         weight = standing * max(0.1, min(1, length / FULL_LENGTH))
         if element.tag != "a":
-            return 0.5 * standing + 0.5 * weight
+            return weight / 5 if is_date(text) and len(text) < 30 else 0.5 * standing + 0.5 * weight
         if is_heading(title) or is_heading(element):
             return standing + 1.5 * weight
-        if text.isdecimal() or COUNT.fullmatch(text) or is_date(text) or "tag" in element.get("rel", "").split():
+        is_aside = ASIDE_NAME.search(f"{element.get('rel', '')} {element.get('class', '')}")
+        if is_aside or text.isdecimal() or COUNT.fullmatch(text) or (len(text) < 30 and is_date(text)):
             return weight / 5
         parent = element.getparent()
         if parent is None or is_named_title(title) or is_named_title(element) or is_named_title(parent):

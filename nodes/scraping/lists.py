@@ -6,7 +6,7 @@ from itertools import islice
 
 from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.nodes.scraping.headlines import HEADINGS, Survey, own_text
-from pipeloom.nodes.scraping.naming import steps, sturdy
+from pipeloom.nodes.scraping.naming import steps
 
 HIGHEST = 8
 """How many levels an entry may lie above its headline."""
@@ -97,7 +97,7 @@ def _keys(headline: Element) -> Iterator[Hashable]:
 
 
 def _name(element: Element) -> tuple[str, ...]:
-    return () if element.tag in ("li", "article") else sturdy(element.get("class", ""))[:1]
+    return () if element.tag in ("li", "article") else tuple(steps(element)[:-1][:1])
 
 
 def _is_page(element: Element) -> bool:

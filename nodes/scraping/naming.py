@@ -57,17 +57,19 @@ def steps(element: Element) -> list[str]:
     return [*found, tag]
 
 
-def entry_selector(tree: Tree, entries: Sequence[Element]) -> str:
-    """A selector for these elements and as few others as can be."""
+def entry_selector(tree: Tree, entries: Mapping[Element, Element]) -> str:
+    """A selector for these entries, each given with its headline, and for as few other elements as can be."""
     wanted, missing = set(entries), list(entries)
     parts: list[str] = []
     while missing and len(parts) < MOST_PARTS:
         best, most, matched, left = "", float("-inf") if not parts else 0.0, set(), set(missing)
-        for text in dict.fromkeys(text for entry in sample(missing, 3) for text in _in_page(tree, entry)):
+        for text in dict.fromkeys(
+            text for entry in sample(missing, 3) for text in _in_page(tree, entry, entries[entry])
+        ):
             found = set(selector_for(text).find(tree))
             # A place among siblings changes with the next edit, so it has to gain much to be worth it.
-            gain = (len(found & left) - 1.5 * len(found - wanted)) * (0.8 if ":nth" in text else 1)
-            if gain > most:
+            gain = (len(found & left) - 1.5 * len(found - wanted)) * (0.7 if ":nth" in text else 1)
+            if gain > most + (len(left) // 25 if best else 0):
                 best, most, matched = text, gain, found
             if gain == len(left):
                 break
@@ -142,7 +144,7 @@ def _either(parts: Iterable[str]) -> str:
     return ", ".join([first or ":scope", *(f":scope {p}".strip() if p[:1] in ">+" else p for p in others)])
 
 
-def _in_page(tree: Tree, entry: Element) -> Iterator[str]:
+def _in_page(tree: Tree, entry: Element, headline: Element) -> Iterator[str]:
     own = steps(entry)
     tag = own[-1]
     yield from own if tag == "article" else own[:-1]
@@ -158,6 +160,9 @@ def _in_page(tree: Tree, entry: Element) -> Iterator[str]:
                 yield from (f"{scope} {step}" for step in own)
                 yield f"{scope} > {' > '.join(map(tag_of, ancestors[level - 1 :: -1]))} > {tag}"
     yield tag
+    if entry in (above := list(headline.iterancestors())):
+        down = [*reversed(above[: above.index(entry)]), headline]
+        yield f"{tag}:has(> {' > '.join(steps(each)[0] for each in down)})"
     inner = list(dict.fromkeys(step for each in islice(entry.iterdescendants("*"), 12) for step in steps(each)))
     yield from (f"{step}:has(> {steps(child)[0]})" for step in own for child in islice(entry.iterchildren("*"), 4))
     path = " > ".join(map(tag_of, [*ancestors[3::-1], entry]))

@@ -11,12 +11,13 @@ from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.nodes.pages.contents import text_line
 from pipeloom.nodes.pages.settings import FieldSelector
 from pipeloom.nodes.scraping.dates import is_date
-from pipeloom.nodes.scraping.headlines import Survey, leads_somewhere, own_text
+from pipeloom.nodes.scraping.headlines import ASIDE_NAME, Survey, leads_somewhere, own_text
 from pipeloom.nodes.scraping.lists import spans
 from pipeloom.nodes.scraping.naming import field_selector, sample
 
 SUMMARY_NAME = re.compile(r"summary|excerpt|descr|teaser|standfirst|abstract|snippet|e-content|articleBody", re.I)
 PUBLISHED_NAME = re.compile(r"published|startDate|datePosted|dt-start", re.IGNORECASE)
+OWN_LINK_NAME = re.compile(r"\b(?:url|bookmark|permalink)\b")
 DECORATION = re.compile(r"\b(?:avatar|icon|emoji|logo|spacer)", re.IGNORECASE)
 INLINE = frozenset({"a", "b", "i", "em", "strong", "code", "br", "abbr", "mark", "sub", "sup"})
 PICTURE_ATTRIBUTES = ("data-src", "data-original", "src")
@@ -91,7 +92,7 @@ def _parts(survey: Survey, span: list[Element], headline: Element | None) -> Par
         headline = max(headlines, key=lambda each: survey.weights[each] + (each.tag != "a") / 2, default=span[0])
     title = survey.title_in(headline)
     links = (each for each in chain([headline], headline.iterancestors("a"), elements) if each.tag == "a")
-    link = next(filter(leads_somewhere, links), None)
+    link = min(filter(leads_somewhere, links), key=lambda each: _doubt_as_link(each, headline), default=None)
     if link is not None and headline.tag != "a" and _is_in_text(survey, link):
         link = None
     in_title = set(islice(title.iter(), MOST_ELEMENTS))
@@ -103,6 +104,11 @@ def _parts(survey: Survey, span: list[Element], headline: Element | None) -> Par
     holding = {*title.iterancestors()}
     blocks = [each for each in rest if each not in holding and survey.standing[each] >= survey.standing[title]]
     return Parts(title, link, date, _summary(survey, blocks, date), next(filter(_is_picture, elements), None))
+
+
+def _doubt_as_link(link: Element, headline: Element) -> tuple[bool, bool, bool]:
+    names = f"{link.get('class', '')} {link.get('itemprop', '')} {link.get('rel', '')}"
+    return link is not headline, bool(ASIDE_NAME.search(names)), not OWN_LINK_NAME.search(names)
 
 
 def _is_in_text(survey: Survey, link: Element) -> bool:

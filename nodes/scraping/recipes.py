@@ -1,5 +1,6 @@
 """Works out the selectors for a page's entries: unaided, or from what the user clicked."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
@@ -15,13 +16,15 @@ from pipeloom.nodes.pages.trees import Tree
 from pipeloom.nodes.scraping.declared import JSON_LD, declared_entries, is_marked_entry
 from pipeloom.nodes.scraping.headlines import HEADINGS, Survey, is_heading
 from pipeloom.nodes.scraping.lists import LONGEST_SPAN, Entries, entries_around, fellows, holders, spans, strays
-from pipeloom.nodes.scraping.naming import entry_selector, first_within, sample, sturdy, ways_to
+from pipeloom.nodes.scraping.naming import entry_selector, first_within, sample, steps, sturdy, ways_to
 from pipeloom.nodes.scraping.parts import attribute_for, fields_of, holds_date, parts_of
 
 MOST_ALTERNATIVES = 5
 MOST_WEIGHED = 30
 LEAST_WEIGHT = 0.15
-"""Headlines that weigh less are a menu, and a page with nothing else has no entries."""
+"""Headlines that weigh less are a menu."""
+LEAST_QUALITY = 0.45
+"""A page with no better list has no entries, so that its short links are never published in their place."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,16 @@ class Recipe:
 
     def settings(self) -> dict[str, Any]:
         """The settings of `page_to_feed`, as a flow file holds them."""
-        fields = ({"name": str(f.name), "selector": f.selector, "attribute": f.attribute} for f in self.fields)
+        fields = (
+            {"name": str(f.name), "selector": f.selector, "attribute": f.attribute, "all": f.all} for f in self.fields
+        )
         return {"item": self.item, "fields": [{key: text for key, text in f.items() if text} for f in fields]}
 
 
 class _List(NamedTuple):
     score: float
+    quality: float
+    """How much its typical entry looks like one, whatever their number."""
     entries: Entries
 
 
@@ -51,9 +58,11 @@ def alternatives(tree: Tree) -> list[Recipe]:
     recipes: dict[str, Recipe] = {}
     used: set[Element] = set()
     shown: set[str] = set()
-    for _, entries in _ranked(survey, groups, links):
+    for _, quality, entries in _ranked(survey, groups, links):
         if len(recipes) == MOST_ALTERNATIVES:
             break
+        if quality < (LEAST_WEIGHT if recipes else LEAST_QUALITY):
+            continue
         if sum(entry in used or headline in used for entry, headline in entries.items()) >= len(entries) / 2:
             continue
         if not recipes:
@@ -133,13 +142,14 @@ def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str
         variety = len({text_line(each) for each in some}) / len(some)
         linked = [link for each in some if (link := each.get("href"))]
         variety *= max(0.5, len(set(linked)) / len(linked)) if linked else 1
-        return float(_weight(survey, group) * variety * (len(group) - 0.7) ** 0.6)
+        weights = [survey.weights.get(each, LEAST_WEIGHT) for each in group]
+        mean = fmean(weights)
+        evenness = fmean(weight > mean / 4 for weight in weights)
+        return float(mean * variety * evenness * (len(group) - 0.7) ** 0.6)
 
     lists = []
     for score, group in sorted(((promise(group), group) for group in groups), key=lambda pair: -pair[0])[:MOST_WEIGHED]:
         entries = entries_around(group)
-        if len(entries) == 1 and len(groups) > 1 and group[0].tag != "a":
-            continue
         found = parts_of(survey, entries)
         richness = fmean(
             1
@@ -150,7 +160,10 @@ def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str
             - 0.5 * (parts.link is None)
             for entry, parts in found.items()
         )
-        lists.append(_List(score * richness, entries))
+        likeness = Counter(steps(entry)[0] for entry in found).most_common(1)[0][1] / len(found)
+        # One entry alone could be any notice, unless it has both a link and a date.
+        is_list = len(found) > 1 or all(each.link is not None and each.published is not None for each in found.values())
+        lists.append(_List(score * richness * (0.3 + likeness), _weight(survey, group) * richness * is_list, entries))
     return sorted(lists, key=lambda each: -each.score)
 
 
@@ -167,7 +180,7 @@ def _with_strays(survey: Survey, entries: Entries) -> Entries:
 
 
 def _recipe(survey: Survey, entries: Entries) -> Recipe:
-    item = entry_selector(survey.tree, list(entries))
+    item = entry_selector(survey.tree, entries)
     matches = selector_for(item).elements(survey.tree)
     return Recipe(
         item, fields_of(survey, parts_of(survey, {each: entries.get(each) for each in matches})), len(matches)

@@ -1,0 +1,81 @@
+"""The node that turns a page's list of entries into a feed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from pipeloom.engine import (
+    PLAIN_HTTP,
+    SOURCES,
+    Context,
+    Http,
+    May,
+    Problem,
+    Request,
+    Setting,
+    Source,
+    Stream,
+    Timeout,
+    node,
+)
+from pipeloom.nodes.page_sources import ACCEPT_PAGE
+from pipeloom.nodes.pages.settings import FieldSelector, selector_problems
+
+
+def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
+    for name in ("item", "next"):
+        yield from selector_problems(settings.get(name, ""), name)
+
+
+@node.source(
+    group=SOURCES,
+    summary="{source}",
+    icon="newspaper",
+    keywords="scrape website html rss list headlines selector css xpath xpathfetchpage",
+    may=May.LOAD,
+    check=_check,
+    title="Page to Feed",
+)
+def page_to_feed(
+    *,
+    source: Annotated[Source, Setting("The URL or file of a page that lists entries", example="https://town.example/")],
+    item: Annotated[
+        str, Setting("CSS or XPath for each entry; found if empty", label="Entries", example="article.post")
+    ] = "",
+    fields: Annotated[Sequence[FieldSelector], Setting("What to take from each entry; found if empty")] = (),
+    alternative: Annotated[
+        int,
+        Setting("Which of the lists found to take: 1 is the likeliest", minimum=1, only_if=lambda s: not s.get("item")),
+    ] = 1,
+    max_pages: Annotated[
+        int | None, Setting("Read up to this many pages; if empty, one, or all where paging is set up", minimum=1)
+    ] = None,
+    paging: Annotated[
+        Literal["next", "link_header", "page_number"], Setting("How the next page is found", advanced=True)
+    ] = "next",
+    next: Annotated[
+        str, Setting("CSS or XPath for the link to the next page; found if empty", label="Next page", advanced=True)
+    ] = "",
+    parameter: Annotated[str, Setting("The query parameter that holds the page number", advanced=True)] = "page",
+    day_first: Annotated[
+        bool | None, Setting("Whether 04/03/26 is 4 March; found from the other dates if empty", advanced=True)
+    ] = None,
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    """Turn a page that lists things into a feed, with no selector to write.
+
+    It finds the entries, and in each the `title`, `link`, `published`, `summary` and `image`. The run says which
+    selectors it chose and which other lists the page has. An entry with no date keeps the time when it was first seen.
+    A page with no entries is an error, so an empty feed is never published.
+
+    >>> post = '<div><h2><a href="https://a.example/{0}">{0}</a></h2><p>3 March 2026</p></div>'
+    >>> _ = Path("news.html").write_text(post.format("Tides") + post.format("Ferries"))
+    >>> [(item["title"], item["link"], item["published"].day) for item in n.page_to_feed("news.html")]
+    [('Tides', 'https://a.example/Tides', 3), ('Ferries', 'https://a.example/Ferries', 3)]
+    """
+    from pipeloom.nodes.scraping.listing import Listing
+    from pipeloom.nodes.values.paging import paged
+
+    listing = Listing(ctx, item, fields, alternative, paging, next, parameter, max_pages, day_first)
+    return paged(ctx, source, listing.read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http), max_pages)

@@ -1,0 +1,146 @@
+"""Reads the pages of one listing: their items, and where each next page is."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from pipeloom.engine import Context, Document, Item, PipeloomError
+from pipeloom.engine.errors import NothingFound
+from pipeloom.engine.services.http import shown
+from pipeloom.nodes.feeds.parsing import Element
+from pipeloom.nodes.pages.contents import content, text_line
+from pipeloom.nodes.pages.fields import contents_of, fields_within, never_found
+from pipeloom.nodes.pages.selectors import selector_for
+from pipeloom.nodes.pages.settings import FieldSelector
+from pipeloom.nodes.pages.trees import Tree, parse_page
+from pipeloom.nodes.scraping.declared import declared_entries, is_json_ld
+from pipeloom.nodes.scraping.feed_items import as_feed_items, feed_of, set_dates, without_login
+from pipeloom.nodes.values.identity import LINK_FIELDS, TITLE_FIELDS
+from pipeloom.nodes.values.paging import Page, counted_on, linked_next
+
+if TYPE_CHECKING:
+    from pipeloom.nodes.scraping.recipes import Recipe
+
+NEXT_WORDS = re.compile(r"\W*(?:next|older|more|weiter|suivant|siguiente)(?: (?:page|posts|entries))?\W*", re.I)
+
+
+@dataclass
+class Listing:
+    """`read` is called for each page in turn. The arguments are the settings of `page_to_feed`."""
+
+    ctx: Context
+    item: str
+    fields: Sequence[FieldSelector]
+    alternative: int
+    paging: str
+    next: str
+    parameter: str
+    max_pages: int | None
+    day_first: bool | None
+
+    def __post_init__(self) -> None:
+        self._is_unaided = not self.item.strip()
+        self._pages = 0
+        self._feed: Item = {}
+        self._given: set[str] = set()
+
+    def read(self, address: str, document: Document) -> Page:
+        public = without_login(self.ctx.redact(document.address))
+        try:
+            tree = parse_page(replace(document, address=public))
+            rows = self._rows(tree)
+        except PipeloomError as error:
+            raise NothingFound(f"{shown(address)}: {error}", error.setting) from None
+        self._feed = self._feed or feed_of(tree, public)
+        items = as_feed_items(tree, rows, self.fields, self._feed)
+        if self._is_unaided:  # a front page shows some stories twice
+            items = [item for item in items if self._is_new(item["id"])]
+        set_dates(items, self.day_first, self.ctx)
+        self._pages += 1
+        if self._pages == self.max_pages or not items:
+            return Page(items)
+        if self.paging == "page_number":
+            return Page(items, counted_on(address, self.parameter, 1, 1), guessed=True)
+        return Page(items, linked_next(document) if self.paging == "link_header" else self._next(tree, document))
+
+    def _is_new(self, name: str) -> bool:
+        is_new = name not in self._given
+        self._given.add(name)
+        return is_new
+
+    def _rows(self, tree: Tree) -> list[Item]:
+        if not self.item.strip():
+            recipe = self._chosen(tree)
+            self.item, self.fields = recipe.item, self.fields or recipe.fields
+        selector = selector_for(self.item, "item")
+        if self._pages and self.paging == "page_number" and not selector.find(tree):
+            return []
+        entries = selector.elements(tree)
+        declared = {entry["link"]: entry for entry in declared_entries(tree)}
+        if is_json_ld(entries[0]) and not self.fields:
+            rows = [entry for entry in declared.values() if "title" in entry]
+        else:
+            rows = self._within(tree, entries)
+        if not rows:
+            raise PipeloomError(f'"{self.item}" matches only what is empty', "item")
+        return [declared.get(str(row.get("link")), {}) | row for row in rows] if declared else rows
+
+    def _within(self, tree: Tree, entries: list[Element]) -> list[Item]:
+        if not self.fields:
+            from pipeloom.nodes.scraping.recipes import recipe_with
+
+            self.fields = recipe_with(tree, self.item, entries).fields
+        rows = [row for entry in entries if any((row := fields_within(tree, entry, self.fields)).values())]
+        for field in self.fields:
+            for error in never_found(rows, [field]):
+                setting = f"fields.{self.fields.index(field)}.selector"
+                # A day with no picture is no reason to stop a feed, but one with no titles or links is broken.
+                if not rows or field.name in TITLE_FIELDS + LINK_FIELDS:
+                    raise PipeloomError(str(error), setting)
+                if not self._pages:
+                    self.ctx.warn(f"{error}, so no item has `{field.name}`", setting)
+        return rows
+
+    def _chosen(self, tree: Tree) -> "Recipe":
+        from pipeloom.nodes.scraping.recipes import alternatives
+
+        recipes = alternatives(tree)
+        if not recipes:
+            advice = "Give a selector as `item` or, if scripts draw the page, load it in a browser"
+            raise PipeloomError(f"found no list of entries. {advice}", "item")
+        if self.alternative > len(recipes):
+            raise PipeloomError(f"has no list {self.alternative}, only {len(recipes)}", "alternative")
+        self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
+        return recipes[self.alternative - 1]
+
+    def _next(self, tree: Tree, document: Document) -> str | None:
+        if not self.next.strip():
+            return (_named_next(tree) or linked_next(document)) if self.max_pages else None
+        found = selector_for(self.next, "next").find(tree)
+        if not found and self._pages == 1:
+            self.ctx.warn(f'read one page only, as "{self.next}" matches nothing in it', "next")
+        links = (link for each in found for link in (each.iter("a", "link") if isinstance(each, Element) else [each]))
+        return next(map(str, contents_of(tree, links, "href")), None)
+
+
+def _named_next(tree: Tree) -> str | None:
+    links = [link for link in tree.root.iter("a", "link") if link.get("href", "#")[:1] != "#"]
+    marked = [link for link in links if "next" in link.get("rel", "").lower().split()]
+    worded = [link for link in links if NEXT_WORDS.fullmatch(link.get("aria-label") or text_line(link)[:40])]
+    addresses = {content(tree, link, "href") for link in marked[:1] or worded}
+    # Links that say "More" and lead to different places belong to the entries.
+    return addresses.pop() if len(addresses) == 1 else None
+
+
+def _choice(recipes: Sequence["Recipe"], number: int) -> str:
+    import json
+
+    chosen = recipes[number - 1]
+    lines = [f"found {chosen.count} entries. To keep to them, set {json.dumps(chosen.settings())}"]
+    lines += (
+        f"`alternative` {place} gives {recipe.count} at {recipe.item}"
+        for place, recipe in enumerate(recipes, 1)
+        if place != number
+    )
+    return "\n  ".join(lines)
