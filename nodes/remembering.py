@@ -17,7 +17,7 @@ from pipeloom.engine import ARRANGE, Context, Field, Item, May, Setting, Stream,
 def only_new(
     items: Stream,
     *,
-    fields: Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, by identity")] = (),
+    fields: Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")] = (),
     max_per_run: Annotated[int | None, Setting("Leave any more for later runs", minimum=1)] = None,
     first_run: Annotated[
         Literal["all", "quiet"], Setting("Whether the first run gives all items, or only notes them as seen")

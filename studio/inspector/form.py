@@ -26,7 +26,7 @@ from pipeloom.studio.look.widgets import button, column, holding, label, popup_m
 
 MOST_ROWS = 60
 """A longer list is edited as JSON: thousands of boxes would take seconds to build."""
-MOST_ABREAST = 2
+MOST_ABREAST, MOST_UNLABELLED = 2, 3
 MODES = "Take it from a field, an input or a wire"
 
 
@@ -172,6 +172,8 @@ class Form:
     def _abreast(self, shape: Shape, value: dict[str, Any], address: Address) -> QBoxLayout:
         """A row such as a rule: its first parts on one line like a sentence, and the rest below."""
         line, below = row(spacing=4), column(spacing=4)
+        if sum(not part.about.advanced and part.kind != "flag" for part in shape.parts.values()) > MOST_UNLABELLED:
+            return self.record(shape, value, address)
         for name, part, raw in self._shown(shape, value, address):
             title, at = label_of(name, part), (*address, name)
             if part.kind == "flag" and not part.optional and dotted(at) not in self._wires:

@@ -92,6 +92,7 @@ class Inspector(QScrollArea):
 
     def _rebuild(self, focus: str) -> None:
         is_same = self._binding.id == (self._document.current or "")
+        self._explains &= is_same
         scrolled = self.verticalScrollBar().value() if is_same else 0
         # The old form may be in the middle of the very click that replaces it.
         closing, old = self._binding.closing, self.takeWidget()
@@ -111,7 +112,7 @@ class Inspector(QScrollArea):
         self._binding = Binding(document, self._results, page)
         self._binding.sub_flow_wanted.connect(self.sub_flow_wanted)
         self._binding.reshaped.connect(self._rebuild)
-        self._problems = label(wrap=True)
+        self._problems = label(kind="error box", wrap=True)
         layout = column(spacing=12, margin=14)
         page.setLayout(layout)
         if document.current:
@@ -179,7 +180,8 @@ class Inspector(QScrollArea):
     def _add_inputs(self, layout: QBoxLayout, inputs: Mapping[str, Step]) -> None:
         if inputs:
             about = label("For the preview and Run. What you type here is not saved.", "muted", wrap=True)
-            layout.addLayout(column(label("Inputs", "heading"), about, InputsForm(self._binding, inputs), spacing=4))
+            layout.addLayout(column(label("Inputs", "heading"), about, spacing=4))
+            layout.addWidget(InputsForm(self._binding, inputs))
 
     def _fill_with_settings(self, layout: QBoxLayout, node_type: NodeType, settings: dict[str, object]) -> None:
         form = Form(self._binding, self._advanced)
@@ -216,10 +218,10 @@ class Inspector(QScrollArea):
         description.setPlaceholderText("What it is for")
         self._binding.register("name", name, "The flow's name")
         self._binding.register("description", description, "The flow's description")
-        layout.addWidget(name)
-        self._add_inputs(layout, self._document.plan.inputs)
-        for part in (description, self._problems, label("Select a node to see its settings.", "muted", wrap=True)):
+        for part in (name, description, self._problems):
             layout.addWidget(part)
+        self._add_inputs(layout, self._document.plan.inputs)
+        layout.addWidget(label("Select a node to see its settings.", "muted", wrap=True))
 
     def _describe(self, key: str, text: str) -> None:
         flow = self._document.flow
@@ -232,4 +234,6 @@ class Inspector(QScrollArea):
         if self._binding.id:
             self._results.arriving(self._binding.id)  # asked for now, so that it is there when a box wants it
         problems = self._results.problems(self._binding.id) if self._document.flow.nodes else []
+        if ":pick" in self._binding.boxes:  # its notes spell out the selectors that the picker shows
+            problems = [problem for problem in problems if problem.severity != "note"]
         show_problems(self._problems, advise(self._binding, problems), boxed=True)

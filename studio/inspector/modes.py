@@ -14,7 +14,7 @@ from pipeloom.engine.flow.model import MAIN, Node, Wire, unused_id
 from pipeloom.engine.templates import template_in
 from pipeloom.studio.document.edits import remove
 from pipeloom.studio.document.layout import free_place, placed, positions
-from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, setting_at
+from pipeloom.studio.document.settings import ANYTHING, CONTAINERS, Address, dotted, label_of, setting_at
 from pipeloom.studio.document.tidying import CARD_HEIGHT, COLUMN
 from pipeloom.studio.document.wiring import connect, gives_value, refusal
 from pipeloom.studio.inspector.advice import takes_secret, takes_template
@@ -99,8 +99,10 @@ def _make_input(binding: Binding, address: Address, shape: Shape) -> None:
     if value is not None or not shape.required:
         settings["default"] = "" if value is None else value
     x, y = positions(flow)[id]
-    place = free_place(flow, (x + COLUMN, y - 2 * CARD_HEIGHT))
-    flow = placed(replace(flow, nodes={**flow.nodes, new: Node("input", settings)}), {new: place})
+    place = free_place(flow, (x - COLUMN, y - 2 * CARD_HEIGHT))
+    flow = placed(
+        replace(flow, nodes={**flow.nodes, new: Node("input", settings, label=label_of(new, ANYTHING))}), {new: place}
+    )
     binding.reshape("Make an input", connect(flow, Wire(new, id, MAIN, dotted(address))), address)
 
 

@@ -32,7 +32,7 @@ class SecretDialog(QDialog):
         self._name.addItems(self._known)
         self._value = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._value.setAccessibleName("Value")
-        self._problem = label(wrap=True)
+        self._problem = label(kind="error box", wrap=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         buttons.accepted.connect(self._store)
         buttons.rejected.connect(self.reject)

@@ -49,7 +49,7 @@ class Picker(QDialog):
         self._step, self._advice, self._problem = (
             label("Loading the page…", "heading"),
             label("", "muted", True),
-            label(wrap=True),
+            label(kind="warning box", wrap=True),
         )
         self._problem.hide()
         self.again = button("rotate-ccw", "Start again", lambda: self._choose(None), "link")
