@@ -2,23 +2,26 @@
 
 import threading
 from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import replace
 from functools import cache
 from types import TracebackType
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from pipeloom.engine.about import About
 from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.checking.settings import settling
+from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import Cancelled, InvalidFlow, Problem
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.attendance import recorded, taking_turn
 from pipeloom.engine.running.execution import Execution
 from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.watching import Stats, Watcher
-from pipeloom.engine.services.store import Store
+from pipeloom.engine.services.store import PastRun, State, Store
 from pipeloom.engine.trust.consent import permit_for
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.engine.trust.permit import Permit
@@ -31,6 +34,15 @@ def log_problem(problem: Problem) -> None:
 
     levels = {"error": logging.ERROR, "note": logging.INFO}
     logging.getLogger("pipeloom").log(levels.get(problem.severity, logging.WARNING), "%s", problem)
+
+
+class Ticket(NamedTuple):
+    """What a run from the queue takes over from the place where it was submitted."""
+
+    job: str
+    path: str
+    flow_key: str
+    hosts: frozenset[str] = frozenset()
 
 
 class Run:
@@ -54,6 +66,9 @@ class Run:
         preview: bool = False,
         refetch: bool = False,
         live: Collection[str] = (),
+        served: bool = False,
+        store: Store | None = None,
+        ticket: Ticket | None = None,
         watchers: Sequence[Watcher] = (),
         on_problem: Callable[[Problem], None] = log_problem,
     ) -> None:
@@ -61,7 +76,7 @@ class Run:
         `items` go to the flow's open inputs, and `node` chooses the result. With `visitor`, the inputs are a stranger's
         text, so they open no file and name no private host. A `preview` is a dry run of every node that can run, from
         stored replies unless `refetch`; it gives no items, but tells its `watchers`. The `live` nodes act even in a dry
-        run.
+        run. A dry run that is `served` still adds to what a feed keeps. A `store` that is given stays open.
         """
         self.plan = plan = make_plan(flow, node, takes_items=items is not None)
         outputs = [step for step in plan.to_run() if step.type.role == "output"]
@@ -71,13 +86,27 @@ class Run:
                 choices = ", ".join(step.id for step in outputs)
                 raise InvalidFlow(Problem(f"the flow has several outputs: choose one with --node ({choices})"))
         given = {name: value if visitor else marked(value, Given) for name, value in (inputs or {}).items()}
-        store, self._cancelled = Store(), threading.Event()
+        self._cancelled, self._around = threading.Event(), ExitStack()
+        is_known = bool(flow.id or flow.path or ticket)
+        self._is_recorded = (is_known or store is not None) and not (dry_run or preview)
+        # Runs that are handed different items do different work, unless they share what they remember.
+        clashing = May.REMEMBER | (May.EFFECTS if items is None else May.NOTHING)
+        acts = not (dry_run or preview) or bool(live)
+        self._takes_turns = is_known and acts and any(step.may & clashing for step in plan.to_run())
+        self._is_known, self._ticket = is_known, ticket
+        store = store or self._around.enter_context(closing(Store()))
+
+        def state() -> State:
+            if ticket:
+                return State(store.tables, lambda: ticket.flow_key, inputs or {})
+            return store.state(flow.id, flow.path, inputs or {})
+
         try:
             permit = permit_for(store, flow, needs_of(plan, everything=preview), given, trusted)
             self._runtime = runtime = Runtime(
                 store,
-                cache(lambda: store.state(flow.id, flow.path, inputs or {})),
-                permit,
+                cache(state),
+                replace(permit, hosts=permit.hosts | ticket.hosts) if ticket else permit,
                 self._cancelled,
                 on_problem,
                 workers=workers,
@@ -85,11 +114,13 @@ class Run:
                 preview=preview,
                 live=live,
                 refetch=refetch,
+                # Each query that a visitor makes up would get a store of its own.
+                keeps=not (dry_run or preview) or (served and not inputs),
             )
             self._execution = Execution(runtime, plan, given, items or (), watchers=watchers, everything=preview)
             self._execution.read_inputs()
         except BaseException:
-            store.close()
+            self._around.close()
             raise
         runtime.about = About(name=name_of(flow))
         self._output = next((step.id for step in outputs if step.id == plan.result or len(outputs) == 1), None)
@@ -145,16 +176,34 @@ class Run:
         return staged.writing()
 
     def __enter__(self) -> Iterator[Item]:
-        try:
+        runtime = self._runtime
+        with self._around as around, ExitStack() as on_failure:
+            on_failure.callback(runtime.close)
+            if self._is_recorded:
+                around.enter_context(self._recorded())
             for problem in self.plan.problems:
-                self._runtime.report(problem)
-            self._runtime.about = self._execution.heading(self._output, self._runtime.about)
-        except BaseException:
-            self._runtime.close()
-            raise
+                runtime.report(problem)
+            if self._takes_turns:
+                around.enter_context(taking_turn(runtime))
+            runtime.about = self._execution.heading(self._output, runtime.about)
+            on_failure.pop_all()
+            self._around = around.pop_all()
+        self._around.push(self._finish)
         return self._items
 
-    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._around.__exit__(kind, error, traceback)
+
+    def _recorded(self) -> AbstractContextManager[None]:
+        runtime, ticket = self._runtime, self._ticket
+        path = ticket.path if ticket else str(self.plan.flow.path or "")
+        run = PastRun(runtime.about.name, path, ticket.job if ticket else "")
+        key = (lambda: runtime.state().flow) if self._is_known else lambda: "unsaved"
+        return recorded(runtime, key, run, self.stats, self.plan.result)
+
+    def _finish(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
         succeeded = False
         try:
             if kind is None:

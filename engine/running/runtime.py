@@ -44,9 +44,11 @@ class Runtime:
         preview: bool,
         live: Collection[str],
         refetch: bool = False,
+        keeps: bool = True,
     ) -> None:
         self.store, self.state, self.permit, self.cancelled = store, state, permit, cancelled
         self.dry_run, self.preview, self.live = dry_run, preview, live
+        self.keeps = keeps
         self.started = datetime.now().astimezone()
         self.about = About()
         self.pool = Pool(workers, PER_HOST, cancelled)
@@ -117,4 +119,3 @@ class Runtime:
         self.abort()
         self._closing.close()
         self.http.close()
-        self.store.close()

@@ -1,4 +1,4 @@
-"""Everything that outlasts a run: trust, the state of flows, and stored replies."""
+"""Everything that outlasts a run: trust, stored replies, the state of flows, and their history."""
 
 import json
 import os
@@ -6,27 +6,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pipeloom.engine.errors import InvalidFlow, Problem
+from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.cache import ReplyCache
-from pipeloom.engine.services.database import Database
 from pipeloom.engine.services.home import state_folder
-from pipeloom.engine.services.state import State
+from pipeloom.engine.state.history import PastRun, past_runs
+from pipeloom.engine.state.sqlite_tables import SqliteTables
+from pipeloom.engine.state.state import State, flow_key
+from pipeloom.engine.state.tables import Tables, dated, forget_before, one, today
 
-__all__ = ["State", "Store"]
+__all__ = ["PastRun", "State", "Store", "open_store"]
 
-# Add to the end. A migration that has been released never changes.
-MIGRATIONS = [
-    [
-        "CREATE TABLE grants (path TEXT PRIMARY KEY, fingerprints TEXT NOT NULL)",
-        "CREATE TABLE flows (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, path TEXT, UNIQUE (id, path))",
-        """CREATE TABLE first_seen (
-            state TEXT, node TEXT, key BLOB, time TEXT NOT NULL, PRIMARY KEY (state, node, key)) WITHOUT ROWID""",
-        """CREATE TABLE node_values (
-            state TEXT, node TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY (state, node, name))""",
-        """CREATE TABLE seen (
-            name TEXT, key BLOB, failures INTEGER NOT NULL, rest INTEGER NOT NULL, listed INTEGER NOT NULL,
-            PRIMARY KEY (name, key)) WITHOUT ROWID""",
-    ],
-]
+CLAIM_DAYS = 400
 
 
 def _state_file() -> Path:
@@ -34,10 +25,14 @@ def _state_file() -> Path:
 
 
 class Store:
-    def __init__(self) -> None:
+    """Any thread may use it. Trust and replies stay on this machine, even where the rest is `shared` with others."""
+
+    def __init__(self, shared: Tables | None = None) -> None:
         self.replies = ReplyCache()
-        self._database = Database(_state_file, MIGRATIONS)
-        self._unsaved = Database(lambda: ":memory:", MIGRATIONS)
+        self._local = SqliteTables(_state_file)
+        self._unsaved = SqliteTables(lambda: ":memory:")
+        self.tables: Tables = shared or self._local
+        self.is_shared = shared is not None
 
     def grants(self, path: str) -> frozenset[str] | None:
         """The fingerprints that the user agreed to for the flow at `path`; None if it was never trusted."""
@@ -46,25 +41,49 @@ class Store:
             _state_file().stat()
         except OSError:
             return None
-        with self._database.transaction() as connection:
-            row = connection.execute("SELECT fingerprints FROM grants WHERE path = ?", (os.fspath(path),)).fetchone()
-        return frozenset(json.loads(row[0])) if row else None
+        value = one(self._local, "grants", os.fsencode(path))
+        return frozenset(json.loads(value)) if value else None
 
     def grant(self, path: str, fingerprints: Iterable[str]) -> None:
         """Replaces what was granted before."""
-        row = (os.fspath(path), json.dumps(sorted(fingerprints)))
-        with self._database.transaction() as connection:
-            connection.execute("INSERT OR REPLACE INTO grants VALUES (?, ?)", row)
+        self._local.put("grants", {os.fsencode(path): json.dumps(sorted(fingerprints)).encode()})
 
     def revoke(self, path: str) -> None:
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM grants WHERE path = ?", (os.fspath(path),))
+        self._local.put("grants", {}, remove=[os.fsencode(path)])
 
     def state(self, flow_id: str, path: Path | None, inputs: Mapping[str, Any]) -> State:
         """A flow with neither id nor path cannot be told from others, so its state lasts only until `close`."""
-        return State(self._database if flow_id or path else self._unsaved, flow_id, path, inputs)
+        tables = self.tables if flow_id or path else self._unsaved
+        return State(tables, lambda: flow_key(tables, flow_id, path), inputs)
+
+    def history(self, flow: Flow | None = None, limit: int = 50) -> list[PastRun]:
+        """The latest runs of one flow or of all, the latest first."""
+        return past_runs(self.tables, self.state(flow.id, flow.path, {}).flow if flow else None, limit)
+
+    def claim_once(self, name: str) -> bool:
+        """True for the first caller with this name, on whichever machine, and false for all others for a year."""
+        forget_before(self.tables, "claims", today() - CLAIM_DAYS)
+        return self.tables.swap("claims", os.fsencode(name), None, dated(today()))
+
+    def value(self, name: str) -> bytes | None:
+        return one(self.tables, "values", os.fsencode(name))
+
+    def set_value(self, name: str, value: bytes) -> None:
+        self.tables.put("values", {os.fsencode(name): value})
 
     def close(self) -> None:
         self.replies.close()
-        self._database.close()
-        self._unsaved.close()
+        for tables in (self.tables, self._local, self._unsaved):
+            tables.close()
+
+
+def open_store(url: str | None = None) -> Store:
+    """This machine's own store, or with a Redis URL the one that many share. The caller closes it."""
+    if not url:
+        return Store()
+    if not url.startswith(("redis://", "rediss://", "unix://")):
+        message = "a queue's URL starts with redis://, rediss:// or unix://. Give none to use this machine's own queue."
+        raise InvalidFlow(Problem(message))
+    from pipeloom.engine.state.redis_tables import RedisTables
+
+    return Store(RedisTables(url))

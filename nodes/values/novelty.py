@@ -6,8 +6,9 @@ from itertools import islice
 
 from pipeloom.engine import Context, Item, Stream
 from pipeloom.engine.running.delivery import Claim
-from pipeloom.engine.services.seen import Entry, SeenSet, today
 from pipeloom.engine.spool import Spool
+from pipeloom.engine.state.seen import Entry, SeenSet
+from pipeloom.engine.state.tables import today
 
 LARGEST_BATCH = 500
 LONGEST_REST = 63

@@ -18,6 +18,12 @@ from pipeloom.engine.trust.needs import needs_of
 
 flow_argument = click.argument("name", metavar="FLOW", type=click.Path())
 trust_option = click.option("--trust", is_flag=True, help="Allow all that the flow does, this once.")
+queue_option = click.option(
+    "--queue",
+    metavar="URL",
+    envvar="PIPELOOM_QUEUE",
+    help="A Redis that holds the queue, state and history for many machines; or set PIPELOOM_QUEUE.",
+)
 
 
 def _split_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str | list[str]]:

@@ -6,12 +6,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.services.database import Database
 from pipeloom.engine.services.home import cache_folder, state_folder
+from pipeloom.engine.state.database import Database
 
 
 def test_grants_last_until_replaced_or_revoked(store):
@@ -29,6 +30,13 @@ def test_case_04_a_key_keeps_the_time_it_was_first_seen(store):
     b, a, b_again = store.state("id", None, {}).first_seen("page", ["/b", "/a", "/b"])
     assert first == a < b == b_again
     assert a.tzinfo
+
+
+def test_a_first_time_may_be_given_and_a_look_records_nothing(store):
+    state, then = store.state("id", None, {}), datetime(2026, 3, 1, tzinfo=UTC)
+    (looked,) = state.first_seen("page", ["/a"], record=False)
+    assert state.first_seen("page", ["/a"], [then]) == state.first_seen("page", ["/a"], record=False) == [then]
+    assert looked > then
 
 
 def test_state_belongs_to_one_flow_one_node_and_one_set_of_inputs(store):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -29,20 +30,24 @@ class Database:
         self._path: Path | str = ""
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self, writing: bool = True) -> Iterator[Connection]:
+        with self._lock, self.explained():
+            self._connection = self._connection or self._open()
+            with self._connection as connection:
+                # A transaction that starts as a reader fails at once, without waiting, if it later has to write.
+                connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                yield connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
         import sqlite3
 
-        with self._lock:
-            try:
-                self._connection = self._connection or self._open()
-                with self._connection as connection:
-                    # A transaction that starts as a reader fails at once, without waiting, if it later has to write.
-                    connection.execute("BEGIN IMMEDIATE")
-                    yield connection
-            except sqlite3.Error as error:
-                raise PipeloomError(f"Cannot use the state in {self._path}: {error}") from error
-            except OSError as error:
-                raise PipeloomError(f"Cannot keep state: {explain(error)}. Set PIPELOOM_HOME to a folder.") from error
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise PipeloomError(f"Cannot use the state in {self._path}: {error}") from error
+        except OSError as error:
+            raise PipeloomError(f"Cannot keep state: {explain(error)}. Set PIPELOOM_HOME to a folder.") from error
 
     def close(self) -> None:
         with self._lock:
@@ -54,12 +59,18 @@ class Database:
         import sqlite3
 
         self._path = self._locate()
+        if isinstance(self._path, Path) and not os.access(self._path.parent, os.W_OK):
+            # Otherwise even a reader has to make files beside it.
+            return sqlite3.connect(f"{self._path.as_uri()}?immutable=1", check_same_thread=False, uri=True)
         connection = sqlite3.connect(self._path, PATIENCE, isolation_level=None, check_same_thread=False)
         try:
             _use_write_ahead_log(connection)
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                self._migrate(connection)
+            # A power cut may then undo the last changes, so that items come again, but it damages nothing.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            if connection.execute("PRAGMA user_version").fetchone() != (len(self._migrations),):
+                with connection:
+                    connection.execute("BEGIN IMMEDIATE")
+                    self._migrate(connection)
         except BaseException:
             connection.close()
             raise

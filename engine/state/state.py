@@ -1,0 +1,100 @@
+"""What one flow, with one set of inputs, remembers from run to run."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pipeloom.engine.state.seen import SeenSet
+from pipeloom.engine.state.tables import Tables, digest, new_id, one
+
+SHARED = "shared "
+
+
+class Memory(NamedTuple):
+    """One part of a flow's state, as the user sees it."""
+
+    inputs: str
+    """Tells one set of inputs from another. The inputs themselves are not stored."""
+    node: str
+    kind: str
+    entries: int
+    table: str
+
+
+class State:
+    def __init__(self, tables: Tables, flow: Callable[[], str], inputs: Mapping[str, Any]) -> None:
+        self._tables, self._flow, self._inputs = tables, flow, dict(inputs)
+
+    @cached_property
+    def flow(self) -> str:
+        """Names the flow in the store. Found on first use, as a preview may need none."""
+        return self._flow()
+
+    @cached_property
+    def inputs(self) -> str:
+        return digest(json.dumps(self._inputs, sort_keys=True, default=str)).hex()
+
+    @property
+    def key(self) -> str:
+        return f"{self.flow} {self.inputs}"
+
+    def first_seen(
+        self, node: str, keys: Sequence[str], times: Sequence[datetime | None] = (), *, record: bool = True
+    ) -> list[datetime]:
+        """When the node first asked about each key. A new one gets its time in `times`, or else now."""
+        table, digests, now = self._table("dates", node), list(map(digest, keys)), datetime.now(UTC)
+        new = {key: (time or now).isoformat().encode() for key, time in zip_longest(digests, times)}
+        known = self._tables.add(table, new) if record else new | self._tables.get(table, digests)
+        return [datetime.fromisoformat(known[key].decode()) for key in digests]
+
+    def seen(self, node: str, shared_as: str = "") -> SeenSet:
+        """The node's own set, or the one that all flows share under a name."""
+        return SeenSet(self._tables, SHARED + shared_as if shared_as else self._table("seen", node))
+
+    def get(self, node: str, name: str) -> Any:
+        """What `put` stored, or None."""
+        return json.loads(one(self._tables, self._table("values", node), name.encode()) or "null")
+
+    def put(self, node: str, name: str, json_value: Any) -> None:
+        self._tables.put(self._table("values", node), {name.encode(): json.dumps(json_value).encode()})
+
+    def kept(self, node: str) -> bytes | None:
+        """What `keep` stored."""
+        return one(self._tables, self._table("kept", node), b"")
+
+    def keep(self, node: str, old: bytes | None, new: bytes) -> bool:
+        """Store a node's items, unless another run has stored some since `kept` gave `old`."""
+        return old == new or self._tables.swap(self._table("kept", node), b"", old, new)
+
+    def memories(self) -> Iterator[Memory]:
+        """All that the flow remembers, with any inputs."""
+        prefix = f"state {self.flow} "
+        for table, size in self._tables.sizes(prefix).items():
+            inputs, kind, node = table.removeprefix(prefix).split(" ", 2)
+            yield Memory(inputs, node, kind, size, table)
+
+    def _table(self, kind: str, node: str) -> str:
+        return f"state {self.key} {kind} {node}"
+
+
+def flow_key(tables: Tables, flow_id: str, file: Path | None) -> str:
+    """The same after an edit or a move. A flow whose id is also at another path that still exists is a copy."""
+    path, table = os.fsencode(os.path.realpath(file)) if file else b"", f"flows {flow_id}"
+    if key := one(tables, table, path):
+        return key.decode()
+    known = tables.get(table, tables.keys(table)) if flow_id else {}
+    if known and not path:
+        return min(known.values()).decode()
+    # A file typed by hand has no id until the studio first saves it.
+    earlier = [("flows ", path, one(tables, "flows ", path))] if flow_id else []
+    earlier += [(table, old_path, key) for old_path, key in known.items() if not os.path.exists(old_path)]
+    old_table, old_path, key = next((each for each in earlier if each[2]), ("", b"", None))
+    taken = tables.add(table, {path: key or new_id().encode()})[path]
+    if key and (old_table, old_path) != (table, path):
+        tables.put(old_table, {}, remove=[old_path])
+    return taken.decode()
