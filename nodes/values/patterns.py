@@ -11,6 +11,7 @@ from pipeloom.engine.fields import shorten
 
 SECONDS = float(os.environ.get("PIPELOOM_REGEX_SECONDS") or 5)
 REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|\\g<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
+PROBE_SECONDS, ODD_LETTER = 0.1, "\ufffe"
 MOST_REPEATS = 100_000
 TOKEN = r"\{0*(\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\S"
 ESCAPES = {"$$": "$", "$&": r"\g<0>", "\\$": "$", "\\": r"\\"}
@@ -49,7 +50,7 @@ class Pattern:
         return replace
 
     def check(self) -> Iterator[Problem]:
-        if self.text and self.search("") and self.search("\ufffe"):
+        if self.text and self.search("") and self.search(ODD_LETTER):
             message = f"{shorten(self.text)} also matches nothing at all, so it matches everything"
             yield Problem(message, setting=self.setting, severity="warning")
 
@@ -103,6 +104,12 @@ def _compile(text: str, setting: str, ignore_case: bool) -> Any:
     if _unrolled_size(text) > len(text) + MOST_REPEATS:
         raise PipeloomError(f"{shorten(text)} asks for over {MOST_REPEATS:,} repeats in all: use + or *", setting)
     try:
-        return regex.compile(text, regex.IGNORECASE if ignore_case else 0)
+        compiled = regex.compile(text, regex.IGNORECASE if ignore_case else 0)
+        # Checks try patterns on these texts, and the studio's window waits for checks.
+        for probe in ("", ODD_LETTER):
+            compiled.search(probe, timeout=PROBE_SECONDS, concurrent=False)
+        return compiled
+    except (TimeoutError, MemoryError):
+        raise PipeloomError(f"{shorten(text)} runs away even on a text of one letter: simplify it", setting) from None
     except (regex.error, RecursionError, OverflowError) as error:
         raise PipeloomError(f"{shorten(text)} is not a valid pattern: {error}", setting) from None

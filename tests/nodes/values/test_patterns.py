@@ -18,3 +18,9 @@ def test_a_pattern_that_would_swell_as_it_is_compiled_is_refused(text):
 )
 def test_large_numbers_that_cost_nothing_are_allowed(text, sample):
     assert Pattern(text).search(sample)[0] == sample
+
+
+@pytest.mark.parametrize("text", ["(?R)", "(|){40}(?!)"])
+def test_a_pattern_that_runs_away_on_any_text_is_refused(text):
+    with pytest.raises(PipeloomError, match="runs away"):
+        Pattern(text)
