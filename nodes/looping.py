@@ -64,7 +64,7 @@ def _runner(flow: SubFlow, inputs: Mapping[str, PerItem[Any]], ctx: Context) -> 
     return run
 
 
-def _name(flow: Any) -> str:
+def flow_name(flow: Any) -> str:
     if isinstance(flow, Mapping):
         kinds = [each["type"] for each in flow["nodes"].values() if each["type"] not in ("incoming", "input", "output")]
         return flow.get("name") or " → ".join(kinds).replace("_", " ")
@@ -73,7 +73,7 @@ def _name(flow: Any) -> str:
 
 @node.each(
     group=CONTROL,
-    summary=lambda settings: _name(settings["flow"]) + (f" into {settings['to']}" if settings["to"] else ""),
+    summary=lambda settings: flow_name(settings["flow"]) + (f" into {settings['to']}" if settings["to"] else ""),
     icon="repeat",
     keywords="for each foreach map par embed sub-flow subpipe assign emit annotate",
     parallel=_overlaps,
@@ -200,7 +200,7 @@ def repeat_while(
 
 @node.stream(
     group=CONTROL,
-    summary=lambda settings: _name(settings["flow"]),
+    summary=lambda settings: flow_name(settings["flow"]),
     icon="workflow",
     keywords="sub-flow subpipe pipe include call reuse saved",
     stands_alone=True,

@@ -1,10 +1,22 @@
 """Nodes that remember items from run to run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Annotated, Literal
 
 from pipeloom.engine import ARRANGE, Context, Field, Item, May, Setting, Stream, as_text, node
+
+SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, by identity")]
+
+
+def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
+    from pipeloom.nodes.values.identity import identity
+
+    def by_fields(item: Item) -> str:
+        texts = [as_text(field.get(item)) for field in fields]
+        return repr(texts) if any(texts) else identity(item)
+
+    return by_fields if fields else identity
 
 
 @node.stream(
@@ -17,7 +29,9 @@ from pipeloom.engine import ARRANGE, Context, Field, Item, May, Setting, Stream,
 def only_new(
     items: Stream,
     *,
-    fields: Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")] = (),
+    fields: Annotated[
+        Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")
+    ] = (),
     max_per_run: Annotated[int | None, Setting("Leave any more for later runs", minimum=1)] = None,
     first_run: Annotated[
         Literal["all", "quiet"], Setting("Whether the first run gives all items, or only notes them as seen")
@@ -37,15 +51,10 @@ def only_new(
     >>> len(list(pipeloom.run("new.flow.json"))), len(list(pipeloom.run("new.flow.json")))
     (2, 0)
     """
-    from pipeloom.nodes.values.identity import identity
     from pipeloom.nodes.values.novelty import Novelty
 
-    def by_fields(item: Item) -> str:
-        texts = [as_text(field.get(item)) for field in fields]
-        return repr(texts) if any(texts) else identity(item)
-
     state = ctx.state
-    novelty = Novelty(ctx, state.seen(ctx.node, shared_as), by_fields if fields else identity, remember_days)
+    novelty = Novelty(ctx, state.seen(ctx.node, shared_as), _key_by(fields), remember_days)
     is_first = not state.get(ctx.node, "has run")
     if is_first:
         ctx.at_end(lambda succeeded: state.put(ctx.node, "has run", succeeded))
@@ -53,3 +62,49 @@ def only_new(
         ctx.note(f"a quiet first run notes {novelty.pass_over(items):,} items as seen and gives none")
         return ()
     return islice(novelty.new(items), max_per_run)
+
+
+@node.stream(
+    group=ARRANGE,
+    summary="last {count}",
+    icon="archive",
+    keywords="history accumulate remember archive backlog retain earlier runs",
+    may=May.REMEMBER,
+    reads="all",
+)
+def keep_last(
+    items: Stream,
+    *,
+    count: Annotated[int, Setting("How many items to give and keep", minimum=1, maximum=10_000)] = 100,
+    fields: SameBy = (),
+    ctx: Context,
+) -> Stream:
+    """Give this run's items and then those of earlier runs, so that a feed has history.
+
+    An item that comes again replaces its old copy. The first `count` stay, so put the newest first. A preview or a
+    dry run keeps nothing.
+
+    >>> for id in (1, 2, 3):
+    ...     (n.items([{"id": id}]) | n.keep_last(2)).save("history.flow.json")
+    ...     print([item["id"] for item in pipeloom.run("history.flow.json")])
+    [1]
+    [2, 1]
+    [3, 2]
+    """
+    from pipeloom.nodes.values.keeping import restored, stored
+
+    key = _key_by(fields)
+
+    def filled(chosen: dict[str, Item], more: Stream) -> dict[str, Item]:
+        for item in more:  # to the end, so that Only New counts the rest as left out on purpose
+            if len(chosen) < count:
+                chosen.setdefault(key(item), item)
+        return chosen
+
+    present = filled({}, items)
+    while True:
+        before = ctx.state.kept(ctx.node)
+        result = list(filled(dict(present), restored(before)).values())
+        # Stored now, not at the end: an item must be kept before Only New can count it as seen.
+        if not ctx.keeps or ctx.state.keep(ctx.node, before, stored(result)):
+            return result

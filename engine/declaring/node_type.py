@@ -31,12 +31,13 @@ class May(Flag):
     WRITE = auto()
     CODE = auto()
     COMMAND = auto()
+    QUEUE = auto()
     SECRETS = auto()
     REMEMBER = auto()
     """Keep state that depends on what the run delivers: see `Context.claim`."""
     LOAD = FETCH | READ | SECRETS
     """What a node with a `Source` setting needs."""
-    EFFECTS = SEND | WRITE | COMMAND
+    EFFECTS = SEND | WRITE | COMMAND | QUEUE
     """A node that may do one of these always runs to its end, and never in a preview or a dry run."""
 
 

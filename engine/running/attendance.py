@@ -20,8 +20,8 @@ def taking_turn(runtime: Runtime) -> Iterator[None]:
     """Wait until no other run of this flow with these inputs is going on."""
     with ExitStack() as stack:
         with _if_possible(runtime):
-            key = runtime.state().key
-            stack.enter_context(holding(runtime.store.tables, f"run {key}", lambda: _wait(runtime, key)))
+            key = runtime.state().turn
+            stack.enter_context(holding(runtime.store.tables, key, lambda: _wait(runtime, key)))
             _threads[key] = threading.get_ident()
             stack.callback(_threads.pop, key, None)
         yield

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
@@ -75,6 +75,11 @@ class Context:
         return self._runtime.preview
 
     @property
+    def keeps(self) -> bool:
+        """Whether a node may store what uses nothing up. A dry run may not, unless it serves a reader."""
+        return self._runtime.keeps
+
+    @property
     def is_paced(self) -> bool:
         """Whether its items arrive with waits between, so that it must not read ahead."""
         return self._execution.is_paced(self._step)
@@ -134,6 +139,15 @@ class Context:
 
         return self._runtime.pool.call(load) if is_url(address) else load()
 
+    def derived(self, name: str, document: Document, make: Callable[[], str]) -> str:
+        """Slow work on a document, done once across runs and previews. `name` says all else that it depends on."""
+        return self._runtime.sources.derived(name, document, make)
+
+    def check_private(self, host: str) -> None:
+        """Refuse a private host that the flow may not reach, for a node that makes its own connections."""
+        self._require(May.FETCH | May.SEND)
+        self._runtime.permit.check_private(host)
+
     def open(self, address: str, request: Request = PLAIN_GET) -> AbstractContextManager[BinaryIO]:
         """A URL, a path or "-" as a stream, for sources too large to hold."""
         self._require(May.FETCH if is_url(address) else May.READ)
@@ -191,6 +205,18 @@ class Context:
         """Run a sub-flow on some items, as part of this run."""
         assert isinstance(flow, Plan)
         return self._execution.run_inner(self._step, flow, items, inputs or {})
+
+    def queue(self, flow: SubFlow, item: Item, inputs: Mapping[str, Any], **terms: Any) -> str:
+        """Have a worker run a sub-flow on an item, with this run's trust. `terms` are fields of the `Job`.
+
+        Gives the job's id."""
+        from pipeloom.engine.queueing.handing import Hand
+
+        self._require(May.QUEUE)
+        assert isinstance(flow, Plan)
+        outer = self._execution.plan.flow
+        hand = self.shared((self.node, flow), lambda: closing(Hand(self._runtime, flow, outer, self.node)))
+        return hand.queue(item, inputs, **terms)
 
     def _report(self, message: str, setting: str, severity: Severity) -> None:
         self._runtime.report(Problem(message, self.node, setting, severity=severity))

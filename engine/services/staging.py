@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.services.parts import new_part_name, remove_abandoned_parts
 
 # Opened anew by name, a redirected one would get an offset of its own, and later output would overwrite ours.
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
@@ -91,7 +92,8 @@ class Staged:
         else:
             # Missing folders are made at the commit, so that a failed run leaves none.
             folder = next(parent for parent in self._target.parents if parent.exists())
-        aside = folder / f".pipeloom-{os.urandom(8).hex()}.part"
+        remove_abandoned_parts(folder)
+        aside = folder / new_part_name()
         aside.touch(0o600 if self._old else 0o666, exist_ok=False)
         return aside
 

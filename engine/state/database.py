@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeloom.engine.errors import PipeloomError, explain
+from pipeloom.engine.services.home import state_folder
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -31,23 +32,12 @@ class Database:
 
     @contextmanager
     def transaction(self, writing: bool = True) -> Iterator[Connection]:
-        with self._lock, self.explained():
+        with self._lock, explained(lambda: self._path):
             self._connection = self._connection or self._open()
             with self._connection as connection:
                 # A transaction that starts as a reader fails at once, without waiting, if it later has to write.
                 connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
                 yield connection
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        import sqlite3
-
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise PipeloomError(f"Cannot use the state in {self._path}: {error}") from error
-        except OSError as error:
-            raise PipeloomError(f"Cannot keep state: {explain(error)}. Set PIPELOOM_HOME to a folder.") from error
 
     def close(self) -> None:
         with self._lock:
@@ -87,6 +77,18 @@ class Database:
             for statement in statements:
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {number}")
+
+
+@contextmanager
+def explained(place: Callable[[], Path | str] = state_folder) -> Iterator[None]:
+    import sqlite3
+
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise PipeloomError(f"Cannot use the state in {place()}: {error}") from error
+    except OSError as error:
+        raise PipeloomError(f"Cannot keep state: {explain(error)}. Set PIPELOOM_HOME to a folder.") from error
 
 
 def _use_write_ahead_log(connection: Connection) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeloom.engine.services.home import state_folder
-from pipeloom.engine.state.database import Database
+from pipeloom.engine.state.database import Database, explained
 from pipeloom.engine.state.tables import new_id
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class SqliteTables:
 
         token = new_id()
         with ExitStack() as stack:
-            with self._database.explained():
+            with explained():
                 path = _presence_file(token)
                 path.parent.mkdir(exist_ok=True)
                 self._remove_abandoned(path.parent)

@@ -24,6 +24,11 @@ class Memory(NamedTuple):
     kind: str
     entries: int
     table: str
+    turn: str
+    shared_as: str = ""
+
+    def is_of(self, node: str | None) -> bool:
+        return node in (None, self.node.partition("/")[0])
 
 
 class State:
@@ -42,6 +47,11 @@ class State:
     @property
     def key(self) -> str:
         return f"{self.flow} {self.inputs}"
+
+    @property
+    def turn(self) -> str:
+        """The lock that a run holds."""
+        return f"run {self.key}"
 
     def first_seen(
         self, node: str, keys: Sequence[str], times: Sequence[datetime | None] = (), *, record: bool = True
@@ -68,15 +78,25 @@ class State:
         return one(self._tables, self._table("kept", node), b"")
 
     def keep(self, node: str, old: bytes | None, new: bytes) -> bool:
-        """Store a node's items, unless another run has stored some since `kept` gave `old`."""
+        """Store a JSON object with "items", unless another run has stored some since `kept` gave `old`."""
         return old == new or self._tables.swap(self._table("kept", node), b"", old, new)
 
-    def memories(self) -> Iterator[Memory]:
-        """All that the flow remembers, with any inputs."""
+    def memories(self, shared_sets: Mapping[str, str]) -> Iterator[Memory]:
+        """All that the flow remembers, with any inputs. `shared_sets` gives each node's name for the set it shares."""
         prefix = f"state {self.flow} "
         for table, size in self._tables.sizes(prefix).items():
             inputs, kind, node = table.removeprefix(prefix).split(" ", 2)
-            yield Memory(inputs, node, kind, size, table)
+            turn = f"run {self.flow} {inputs}"
+            while kind == "queued":  # the state of a flow that is written inside the node that queues it
+                outer, _, rest = node.partition("/ ")
+                own_inputs, kind, inner = rest.split(" ", 2)
+                turn, node = f"run {table.removeprefix('state ').removesuffix(rest)}{own_inputs}", f"{outer}/{inner}"
+            if kind == "kept":
+                size = len(json.loads(one(self._tables, table, b"") or "{}").get("items", ()))
+            yield Memory(inputs, node, kind, size, table, turn)
+        for node, name in shared_sets.items():
+            if size := self._tables.sizes(SHARED + name).get(SHARED + name, 0):
+                yield Memory("", node, "seen", size, SHARED + name, self.turn, name)
 
     def _table(self, kind: str, node: str) -> str:
         return f"state {self.key} {kind} {node}"

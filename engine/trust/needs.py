@@ -14,10 +14,13 @@ from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.fields import as_text
+from pipeloom.engine.flow.schedule import secrets_in
 from pipeloom.engine.templates import Template
 from pipeloom.engine.trust.permit import is_within
 
-NeedKind = Literal["fetch", "private", "read", "database", "leak", "secret", "write", "send", "code", "command"]
+NeedKind = Literal[
+    "fetch", "private", "read", "database", "leak", "secret", "write", "send", "code", "command", "queue"
+]
 WORDING: dict[NeedKind, str] = {
     "fetch": "fetch from {}",
     "private": "reach the private address {}",
@@ -29,8 +32,15 @@ WORDING: dict[NeedKind, str] = {
     "send": "send data to {}",
     "code": "run this code: {}",
     "command": "run the command {}",
+    "queue": "queue runs of another flow",
 }
-EFFECT_KINDS: dict[May, NeedKind] = {May.WRITE: "write", May.SEND: "send", May.CODE: "code", May.COMMAND: "command"}
+EFFECT_KINDS: dict[May, NeedKind] = {
+    May.WRITE: "write",
+    May.SEND: "send",
+    May.CODE: "code",
+    May.COMMAND: "command",
+    May.QUEUE: "queue",
+}
 PASSWORD = re.compile(r"(://[^:/@]*:)(?!\{\{)\S+@")
 TARGETS = (Role.SOURCE, Role.ENDPOINT, Role.DESTINATION, Role.DATABASE, Role.CODE)
 BARE_PATH = re.compile(r"\{\{\s*path\s*\}\}")
@@ -61,7 +71,13 @@ class Need:
 def needs_of(plan: Plan, *, everything: bool = False) -> list[Need]:
     """The needs of the nodes that a run runs, or with `everything` of those that a preview does."""
     steps = list(plan.steps.values()) if everything else plan.to_run()
-    return list(dict.fromkeys(Survey(plan, plan.flow.folder, {}).needs(steps)))
+    return list(dict.fromkeys([*Survey(plan, plan.flow.folder, {}).needs(steps), *_to_notify(plan.flow.notify)]))
+
+
+def _to_notify(address: str) -> Iterator[Need]:
+    if address:
+        yield Need("send", address, "notify")
+        yield from (Need("secret", f"{name} for {address}", "notify") for name in secrets_in(address))
 
 
 @dataclass
@@ -106,7 +122,7 @@ class Survey:
         for address in self._addresses(step, Role.SOURCE, Role.ENDPOINT):
             for host in _hosts_in(address):
                 yield _host_need(host, "").kind, host
-        for path in self._paths(step):
+        for path in self.paths(step):
             if path != "-" and not is_within(path, self.folder):
                 yield "read", path
         targets = (self._command(step) if may & May.COMMAND else self._described(step, *TARGETS)) or step.type.title
@@ -154,7 +170,8 @@ class Survey:
             not is_url(address) for address in self._addresses(step, Role.SOURCE, unknown="file") if address
         )
 
-    def _paths(self, step: Step) -> Iterator[str]:
+    def paths(self, step: Step) -> Iterator[str]:
+        """The files that a step names as its sources."""
         for address in self._addresses(step, Role.SOURCE):
             if address and "://" not in address.removeprefix("file://"):
                 yield locate(Named(address), self.plan.flow.folder)

@@ -73,7 +73,9 @@ class Edition:
             self._places[entry.source if entry else None].append(place)
         self.sources = [source for source in self._places if source]
         self.home: XmlFeed | JsonFeed | None = None
-        if len(self._places) == 1 and self.sources:
+        # Items that were kept from earlier runs come from earlier copies of their feed.
+        addresses = {source and source.address for source in self._places}
+        if self.sources and (len(self._places) == 1 or (len(addresses) == 1 and all(addresses))):
             self.home = reopened(self.sources[0])
 
         feeds = [item.get("feed") for item in self.items]
@@ -97,7 +99,7 @@ class Edition:
         """Every item, source by source, so that one source at a time is parsed. `place` gives the order."""
         names = self._names()
         for source, places in self._places.items():
-            feed = self.home or (source and reopened(source))
+            feed = self.home if self.home and source == self.sources[0] else source and reopened(source)
             for place in places:
                 item = self.items[place]
                 story = Story(place, *names[place], item, {}, {})

@@ -25,7 +25,7 @@ def json_feed(edition: Edition) -> Item:
         kept = {key: value for key, value in edition.home.channel.items() if key not in left_out}
         feed |= _harmless(kept, edition.home)
     feed |= {HEADING_KEYS.get(key, key): value for key, value in edition.heading.items() if value}
-    entries = {story.place: _entry(story, is_home=story.feed is edition.home) for story in edition.stories()}
+    entries = {story.place: _entry(story, is_home=edition.home is not None) for story in edition.stories()}
     return feed | {"items": [entries[place] for place in sorted(entries)]}
 
 

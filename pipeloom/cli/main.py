@@ -10,7 +10,7 @@ import click
 from pipeloom.cli.reporting import FAILED, INTERRUPTED, USAGE, printable
 from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, TrustNeeded, explain
 
-COMMANDS = ("studio", "run", "check", "nodes", "trust", "secret", "pluck")
+COMMANDS = ("studio", "run", "check", "nodes", "submit", "worker", "runs", "state", "trust", "secret", "pluck")
 """Each is the function `command` of the module of its name."""
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import IO, Any, TypeVar
@@ -21,6 +21,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 def printable(text: str) -> str:
     """Messages quote fetched text, which must not be able to steer the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def columns(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Rows with the same keys as aligned text under a heading, less the columns that are empty."""
+    names = [name for name in rows[0] if any(row[name] != "" for row in rows)]
+    lines = [[name.upper() for name in names], *([" ".join(str(row[name]).split()) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return printable("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 class Log:

@@ -5,16 +5,17 @@ import gc
 import os
 import signal
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from typing import Any, get_args
 
 import click
 
-from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, trust_option
+from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
 from pipeloom.cli.reporting import FAILED, PARTIAL, USAGE, Log, log_options
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, RunFailed, TrustNeeded, explain
 from pipeloom.engine.running.run import WORKERS, Run
+from pipeloom.engine.services.store import open_store
 from pipeloom.nodes.writing.formats import Format, format_for, write
 
 
@@ -34,6 +35,7 @@ from pipeloom.nodes.writing.formats import Format, format_for, write
     "--workers", type=click.IntRange(1, 1000), default=WORKERS, show_default=True, help="Threads in the pool."
 )
 @click.option("--dry-run", is_flag=True, help="Write, send and remember nothing; say what would be done.")
+@queue_option
 @trust_option
 @log_options
 def command(
@@ -44,6 +46,7 @@ def command(
     node: str | None,
     workers: int,
     dry_run: bool,
+    queue: str | None,
     trust: bool,
     **logging: Any,
 ) -> None:
@@ -61,7 +64,10 @@ def command(
         raise click.UsageError("an Excel file cannot be shown on a terminal: add -o FILE")
     try:
         flow = find_flow(name)
-        start = partial(Run, flow, inputs=inputs, node=node, workers=workers, dry_run=dry_run, on_problem=log.problem)
+        store = click.get_current_context().with_resource(closing(open_store(queue)))
+        start = partial(
+            Run, flow, inputs=inputs, node=node, workers=workers, dry_run=dry_run, store=store, on_problem=log.problem
+        )
         try:
             run = start(trusted=trust or flow.built_in_python)
         except TrustNeeded:

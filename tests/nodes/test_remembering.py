@@ -153,3 +153,33 @@ def test_only_what_no_source_lists_any_more_is_forgotten(monkeypatch):
         return run(rows(*ids) | n.only_new(remember_days=10))
 
     assert [on_day(0, 1, 2), on_day(5, 1), on_day(500, 1), on_day(501, 1, 2)] == [[1, 2], [], [], [2]]
+
+
+def test_kept_items_follow_the_present_ones_and_a_long_source_does_not_churn():
+    assert [run(rows(*ids) | n.keep_last(3)) for ids in ([1], [2, 1], [3], [4], [], [9, 8, 7, 6], [9, 8, 7, 6])] == [
+        [1], [2, 1], [3, 2, 1], [4, 3, 2], [4, 3, 2], [9, 8, 7], [9, 8, 7],
+    ]  # fmt: skip
+
+
+def test_only_real_and_served_runs_add_to_what_is_kept():
+    run(rows(1) | n.keep_last())
+    assert run(rows(2) | n.keep_last(), dry_run=True) == [2, 1]
+    run(rows(3) | n.keep_last(), preview=True)
+    assert run(rows(4) | n.only_new() | n.keep_last(), dry_run=True, served=True) == [4, 1]
+    assert (run(rows() | n.keep_last()), run(rows(4) | n.only_new())) == ([4, 1], [4])
+
+
+def test_kept_feed_items_are_written_whole_under_their_channel(write, tmp_path):
+    for number in (1, 2):
+        source = write(
+            "cast.rss",
+            f"""<rss version="2.0" xmlns:p="https://p.example/"><channel><title>Cast</title>
+            <link>https://cast.example/</link><copyright>Desk {number}</copyright>
+            <item><guid>e{number}</guid><title>Part {number}</title><pubDate>Mon, 02 Mar 2026 09:00:00 +0100</pubDate>
+            <p:who role="host">Desk</p:who><p:who role="guest{number}">Port</p:who></item></channel></rss>""",
+        )
+        flow = n.fetch_feed([str(source)]) | n.only_new() | n.keep_last() | n.write_file(str(tmp_path / "out.rss"))
+        run(flow), run(flow)
+    text = (tmp_path / "out.rss").read_text()
+    assert "<copyright>Desk 2</copyright>" in text and text.count("09:00:00 +0100</pubDate>") == 2
+    assert text.index('<p:who role="guest2">Port</p:who>') < text.index('<p:who role="guest1">Port</p:who>')

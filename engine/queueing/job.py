@@ -1,0 +1,51 @@
+"""A job: all that a worker needs for one run."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from pipeloom.engine.addresses import Named
+from pipeloom.engine.errors import InvalidFlow, Problem
+from pipeloom.engine.items import Item
+from pipeloom.engine.queueing.packing import Packed
+from pipeloom.engine.state.tables import new_id
+
+
+@dataclass(frozen=True)
+class Job:
+    """Whoever can reach the queue can write one, so a worker believes its claims only if its operator said so."""
+
+    name: str
+    flow: Packed
+    flow_key: str
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    named: Sequence[str] = ()
+    """The inputs that the user gave. The others are a visitor's text, or data."""
+    items: Sequence[Item] | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    node: str | None = None
+    trusted: bool = False
+    hosts: Sequence[str] = ()
+    """Those that the flow which queued it may reach, though they are private."""
+    labels: Sequence[str] = ()
+    due: datetime = field(default_factory=lambda: datetime.now(UTC))
+    retries: int = 0
+    id: str = field(default_factory=new_id)
+    starts: int = 0
+    failures: int = 0
+
+
+def named_among(inputs: Mapping[str, Any]) -> list[str]:
+    lists = {name: value if isinstance(value, list) else [value] for name, value in inputs.items()}
+    return [name for name, parts in lists.items() if all(isinstance(part, Named) for part in parts)]
+
+
+def tidy_labels(labels: Iterable[str]) -> list[str]:
+    """Labels as people type them: in any case and order, and perhaps with commas between."""
+    found = {part.strip().lower() for label in labels for part in label.split(",")} - {""}
+    for label in found:
+        if not re.fullmatch(r"[\w.-]+", label):
+            raise InvalidFlow(Problem(f'"{label}" cannot be a label: use letters, digits, "_", "-" and "."'))
+    return sorted(found)

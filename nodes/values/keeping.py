@@ -1,0 +1,30 @@
+"""Stores items between runs, each with the feed that it came from, so that it is still written whole."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+
+from pipeloom.engine import Item
+from pipeloom.engine.items import Origin, with_origin
+from pipeloom.engine.state.encoding import decode, encode
+from pipeloom.nodes.feeds.memory import Entry, Source, entry_of
+
+
+def stored(items: Sequence[Item]) -> bytes:
+    sources: dict[Source, int] = {}
+    rows = []
+    for item in items:
+        entry = entry_of(item)
+        rows.append([item, entry and [sources.setdefault(entry.source, len(sources)), entry.place, entry.distinction]])
+    packed = [[dialect, zlib.compress(body, 1), *rest] for dialect, body, *rest in map(astuple, sources)]
+    return encode({"sources": packed, "items": rows})
+
+
+def restored(data: bytes | None) -> Iterable[Item]:
+    content = decode(data) if data else {"sources": [], "items": []}
+    sources = [
+        Source(dialect, zlib.decompress(body), address, tuple(map(tuple, namespaces)))
+        for dialect, body, address, namespaces in content["sources"]
+    ]
+    for item, entry in content["items"]:
+        yield with_origin(item, Origin(Entry(sources[entry[0]], *entry[1:]))) if entry else item

@@ -1,0 +1,72 @@
+"""`pipeloom state`."""
+
+import json
+from contextlib import ExitStack, closing
+
+import click
+
+from pipeloom.cli.flows import find_flow, flow_argument, queue_option
+from pipeloom.cli.reporting import columns
+from pipeloom.engine.checking.plan import Plan, make_plan
+from pipeloom.engine.errors import PipeloomError, did_you_mean
+from pipeloom.engine.services.store import open_store
+from pipeloom.engine.state.locks import holding
+from pipeloom.engine.state.state import Memory
+from pipeloom.engine.state.tables import Tables
+
+WORDS = {"seen": "seen items", "dates": "first-seen dates", "kept": "kept items"}
+
+
+@click.command("state")
+@flow_argument
+@click.option("--reset", is_flag=True, help="Forget it, so that the next run is a first run.")
+@click.option("--node", metavar="ID", help="Only this node's.")
+@click.option("--shared", is_flag=True, help="With --reset: also forget the sets that other flows share.")
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@queue_option
+def command(name: str, reset: bool, node: str | None, shared: bool, as_json: bool, queue: str | None) -> None:
+    """Show what a flow remembers between runs, or forget it."""
+    flow = find_flow(name)
+    if node and node not in flow.nodes:
+        raise click.UsageError(f'the flow has no node "{node}".{did_you_mean(node, flow.nodes)}')
+    with closing(open_store(queue)) as store:
+        state = store.state(flow.id, flow.path, {})
+        found = [each for each in state.memories(_shared_sets(make_plan(flow))) if each.is_of(node)]
+        if reset:
+            left = [each for each in found if each.shared_as and not shared]
+            found = [each for each in found if each not in left]
+            _forget(store.tables, found)
+            for each in left:
+                click.echo(f'The set "{each.shared_as}" stays, as other flows may use it. Add --shared.', err=True)
+    rows = [
+        {
+            "node": each.node,
+            "inputs": "any" if each.shared_as else "default" if each.inputs == state.inputs else each.inputs[:8],
+            "forgot" if reset else "remembers": WORDS[each.kind],
+            "count": each.entries,
+            "shared_as": each.shared_as,
+        }
+        for each in found
+        if each.kind != "values"
+    ]
+    if rows or as_json:
+        click.echo(json.dumps(rows, indent=2) if as_json else columns(rows))
+    else:
+        click.echo("No items were forgotten." if reset else "The flow remembers no items.", err=True)
+
+
+def _shared_sets(plan: Plan, prefix: str = "") -> dict[str, str]:
+    found = {prefix + id: name for id, step in plan.steps.items() if (name := step.settings.get("shared_as"))}
+    for id, step in plan.steps.items():
+        for sub_plan in step.sub_plans.values():
+            found |= _shared_sets(sub_plan, f"{prefix}{id}/")
+    return found
+
+
+def _forget(tables: Tables, memories: list[Memory]) -> None:
+    with ExitStack() as stack:
+        for turn in {each.turn for each in memories}:
+            if not stack.enter_context(holding(tables, turn)):
+                raise PipeloomError("the flow is running, so nothing was forgotten. Try again when it has ended.")
+        for each in memories:
+            tables.drop(each.table)

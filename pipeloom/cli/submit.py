@@ -1,0 +1,37 @@
+"""`pipeloom submit`."""
+
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import click
+
+from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
+from pipeloom.engine.errors import TrustNeeded
+from pipeloom.service.queue import submit
+
+
+@click.command("submit")
+@flow_argument
+@inputs_option
+@queue_option
+@click.option("--label", "labels", metavar="LABEL", multiple=True, help="Only a worker with this label takes the job.")
+@click.option(
+    "--at",
+    type=datetime.fromisoformat,
+    metavar="TIME",
+    help='Not before this time, such as "2027-03-01 09:00": local, unless it has an offset.',
+)
+@click.option("--retries", type=click.IntRange(0, 100), default=0, help="How often to try again if the run fails.")
+@click.option("--node", metavar="ID", help="Run up to this node.")
+@trust_option
+def command(name: str, inputs: dict[str, Any], queue: str | None, trust: bool, **options: Any) -> None:
+    """Queue a run for `pipeloom worker`, and print the job's id."""
+    flow = find_flow(name)
+    queue_it = partial(submit, flow, inputs, queue, **options)
+    try:
+        click.echo(queue_it(trusted=trust))
+    except TrustNeeded:
+        if not ask_for_trust(flow, options["node"]):
+            raise
+        click.echo(queue_it(trusted=True))

@@ -1,0 +1,63 @@
+"""Turns a job into a run, with no more rights than this machine's operator gave."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pipeloom.engine.addresses import Given, marked
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.errors import InvalidFlow, Problem, TrustNeeded
+from pipeloom.engine.flow.file import load_flow
+from pipeloom.engine.queueing.job import Job
+from pipeloom.engine.queueing.packing import below, pack, unpack
+from pipeloom.engine.running.run import Run, Ticket
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.trust.permit import HOW_TO_TRUST
+
+HOW_TO_TRUST_JOBS = "Start the worker with --trust, or trust the flow on the worker's machine with `pipeloom trust`."
+
+
+@contextmanager
+def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem], None]) -> Iterator[Run]:
+    """A job that is not believed runs in a scratch folder with the files that it brought, and its inputs count as a
+    stranger's text."""
+    path = Path(job.flow["path"])
+    ticket = Ticket(job.id, str(path), job.flow_key, frozenset(job.hosts if trusting else ()))
+    named = job.named if trusting else ()
+    inputs = {name: marked(value, Given) if name in named else value for name, value in job.inputs.items()}
+    with TemporaryDirectory(prefix="pipeloom-job-") as scratch:
+        if (trusting and (job.trusted or path.parent.is_dir())) or _is_trusted_here(job, store):
+            flow = unpack(job.flow)
+        else:
+            flow = unpack(job.flow, partial(below, scratch))
+            for name, content in job.files.items():
+                below(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+                below(scratch, name).write_bytes(content)
+        try:
+            run = Run(
+                flow,
+                inputs=inputs,
+                items=job.items,
+                node=job.node,
+                trusted=trusting and job.trusted,
+                visitor=True,
+                store=store,
+                ticket=ticket,
+                on_problem=on_problem,
+            )
+        except TrustNeeded as error:
+            raise TrustNeeded(str(error).replace(HOW_TO_TRUST, HOW_TO_TRUST_JOBS)) from None
+        yield run
+
+
+def _is_trusted_here(job: Job, store: Store) -> bool:
+    """The path is only the job's claim, so the file there must be the very flow that the job carries."""
+    path = Path(job.flow["path"])
+    try:
+        if store.grants(str(path.resolve())) is None:
+            return False
+        return pack(make_plan(load_flow(path), takes_items=job.items is not None)) == job.flow
+    except InvalidFlow:
+        return False

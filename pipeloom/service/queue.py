@@ -1,0 +1,52 @@
+"""Queues a run of a flow."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import Any
+
+from pipeloom.engine.flow.file import dump_flow, name_of
+from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.items import Item
+from pipeloom.engine.queueing.job import Job, tidy_labels
+from pipeloom.engine.queueing.packing import data_files, pack
+from pipeloom.engine.queueing.queue import Queue
+from pipeloom.engine.running.run import Run
+from pipeloom.engine.services.store import open_store
+from pipeloom.engine.state.tables import digest
+
+
+def submit(
+    flow: Flow,
+    inputs: Mapping[str, Any] | None = None,
+    queue_url: str | None = None,
+    *,
+    labels: Iterable[str] = (),
+    at: datetime | None = None,
+    retries: int = 0,
+    items: Sequence[Item] | None = None,
+    node: str | None = None,
+    trusted: bool = False,
+    visitor: bool = False,
+) -> str:
+    """Gives the job's id. The flow, its inputs and its trust are checked here as for a `Run`, with the same errors."""
+    inputs, trusted = dict(inputs or {}), trusted or flow.built_in_python
+    with closing(open_store(queue_url)) as store, closing(Queue(store.tables)) as queue:
+        run = Run(flow, inputs=inputs, items=items, node=node, trusted=trusted, visitor=visitor, store=store)
+        is_saved = flow.id or flow.path
+        job = Job(
+            name_of(flow),
+            pack(run.plan),
+            store.state(flow.id, flow.path, {}).flow if is_saved else digest(dump_flow(flow)).hex(),
+            inputs,
+            named=[] if visitor else list(inputs),
+            items=items,
+            files=data_files(run.plan),
+            node=node,
+            trusted=run.permit.trusted,
+            labels=tidy_labels(labels),
+            due=(at or datetime.now()).astimezone(UTC),
+            retries=retries,
+        )
+        queue.put(job)
+    return job.id

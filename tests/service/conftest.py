@@ -1,0 +1,1 @@
+from tests.redis_server import redis_folder, redis_url, store, url  # noqa: F401
