@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+FARTHEST_UP = 2
+"""A file more folders away than this is unlikely to travel with the flow, so its path becomes absolute."""
+
 
 class Named(str):
     """An address that the flow or its user named, as opposed to text found in data.
@@ -84,3 +87,11 @@ def locate(address: Named, folder: Path) -> Named:
         typed_from_here = isinstance(address, Given) and not path.exists() and os.path.exists(text)
         text = os.path.abspath(text if typed_from_here else path)
     return type(address)(text)
+
+
+def path_from(folder: Path | None, target: Path) -> str:
+    """How a flow in this folder names the file."""
+    for up, parent in enumerate([folder, *folder.parents][: FARTHEST_UP + 1] if folder else ()):
+        if target.is_relative_to(parent) and parent != parent.parent:
+            return "../" * up + target.relative_to(parent).as_posix()
+    return target.as_posix()

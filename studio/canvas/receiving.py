@@ -13,7 +13,7 @@ from uuid import uuid4
 from PySide6.QtCore import QMimeData, QObject, QPointF, Signal
 from PySide6.QtWidgets import QApplication
 
-from pipeloom.engine.addresses import host_of
+from pipeloom.engine.addresses import host_of, path_from
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
@@ -25,7 +25,6 @@ from pipeloom.studio.document.edits import add_node
 from pipeloom.studio.document.layout import free_place
 from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.recognising import A_FLOW, reader_for
-from pipeloom.studio.document.relocating import path_from
 from pipeloom.studio.document.settings import set_setting
 
 if TYPE_CHECKING:

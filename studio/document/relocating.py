@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from pipeloom.engine.addresses import path_from
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import InvalidFlow
@@ -19,8 +20,6 @@ from pipeloom.engine.services.files import save
 from pipeloom.engine.templates import template_in
 from pipeloom.studio.document.settings import input_names, set_setting, walk
 
-FARTHEST_UP = 2
-"""A file more folders away than this is unlikely to travel with the flow, so its path becomes absolute."""
 PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 
 
@@ -37,14 +36,6 @@ def relocated(flow: Flow, path: Path | None, *, only_existing: bool) -> Flow:
         return path_from(new, Path(os.path.normpath(old / text)))
 
     return replace(flow if old == new else _Paths(moved, only_read=only_existing).flow(flow), path=path)
-
-
-def path_from(folder: Path | None, target: Path) -> str:
-    """How a flow in this folder names the file."""
-    for up, parent in enumerate([folder, *folder.parents][: FARTHEST_UP + 1] if folder else ()):
-        if target.is_relative_to(parent) and parent != parent.parent:
-            return "../" * up + target.relative_to(parent).as_posix()
-    return target.as_posix()
 
 
 def copy_data(flow: Flow, path: Path) -> Path:
