@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -10,8 +11,21 @@ import click
 from pipeloom.cli.reporting import FAILED, INTERRUPTED, USAGE, printable
 from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, TrustNeeded, explain
 
-COMMANDS = ("studio", "run", "check", "nodes", "submit", "worker", "runs", "state", "trust", "secret", "pluck")
-"""Each is the function `command` of the module of its name."""
+COMMANDS = (
+    "studio",
+    "run",
+    "check",
+    "nodes",
+    "import",
+    "submit",
+    "worker",
+    "runs",
+    "state",
+    "trust",
+    "secret",
+    "pluck",
+)
+"""Each is the function `command` of the module of its name, with "_" after a word that Python reserves."""
 
 
 class Commands(click.Group):
@@ -19,7 +33,8 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"pipeloom.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        module = cmd_name + "_" * iskeyword(cmd_name)
+        return import_module(f"pipeloom.cli.{module}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -1,0 +1,35 @@
+"""The formats that can be imported, told apart by their content."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.importing.draft import Draft
+from pipeloom.importing.original import Original, parse_json
+
+
+class Format(NamedTuple):
+    name: str
+    recognises: Callable[[Original], bool]
+    """Takes any file, and never raises."""
+    convert: Callable[[Original, Draft], None]
+    """Draws the flow on the draft. For a broken file it raises PipeloomError, which need not name the file."""
+
+
+FORMATS: tuple[Format, ...] = (
+    # The first that recognises a file gets it.
+)
+
+
+def format_of(original: Original) -> Format:
+    if isinstance(original.json, dict) and "pipeloom" in original.json:
+        raise PipeloomError("is a Pipeloom flow already: open or run it as it is")
+    for format in FORMATS:
+        if format.recognises(original):
+            return format
+    if not original.body.strip():
+        raise PipeloomError("is empty")
+    if original.path.suffix.lower() == ".json" or re.match(rb'\s*(\{|\[\s*[{"])', original.body):
+        parse_json(original.body)
+    raise PipeloomError(f"is in none of the formats that can be imported: {', '.join(each.name for each in FORMATS)}")

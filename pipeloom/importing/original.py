@@ -1,0 +1,50 @@
+"""The file that is being imported."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pipeloom.engine.errors import PipeloomError
+
+LARGEST = 20_000_000
+
+
+@dataclass(frozen=True)
+class Original:
+    path: Path
+    """Absolute."""
+    body: bytes
+    start: str | None = None
+    """The task to start at, if the user named one."""
+
+    @cached_property
+    def json(self) -> Any:
+        """None if the file is not JSON."""
+        with suppress(PipeloomError):
+            return parse_json(self.body)
+        return None
+
+
+def read_original(path: Path, start: str | None = None) -> Original:
+    try:
+        with path.open("rb") as file:
+            body = file.read(LARGEST + 1)
+    except OSError as error:
+        raise PipeloomError(error.strerror or "cannot be read") from None
+    if len(body) > LARGEST:
+        raise PipeloomError(f"is larger than {LARGEST // 1_000_000} MB, the most that is imported")
+    return Original(path.resolve(), body, start)
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        return json.loads(text, strict=False, parse_constant=str)
+    except json.JSONDecodeError as error:
+        raise PipeloomError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except UnicodeDecodeError as error:
+        raise PipeloomError(f"not UTF-8 text (byte {error.start}): save the file as UTF-8") from None
+    except ValueError:
+        raise PipeloomError("holds a number that is too long to read") from None
