@@ -18,6 +18,7 @@ from pipeloom.engine.declaring.shapes import SubFlow
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain
 from pipeloom.engine.flow.file import flow_from_data, load_flow
 from pipeloom.engine.flow.model import MAIN, Flow, Wire, reachable
+from pipeloom.engine.flow.schedule import schedule_problems
 
 DEEPEST_NESTING = 20
 
@@ -78,7 +79,7 @@ def make_plan(flow: Flow, node: str | None = None, *, takes_items: bool = False,
             name = plan.flow.nodes[id].type
             message = f'unknown node type "{name}".{did_you_mean(name, (each.name for each in library))}'
             plan.problems.append(Problem(message, id))
-    plan.problems += _check_inputs(plan)
+    plan.problems += [*_check_inputs(plan), *schedule_problems(flow)]
     broken = {problem.node for problem in plan.errors}
     plan.blocked = reachable(broken, ((source, target) for target, source in plan._dependencies()))
     _choose_what_runs(plan, node or (flow.ends[1] if flow.ends else None), only_upstream=bool(node))

@@ -12,7 +12,7 @@ from pipeloom.engine.flow.model import Flow, Node, Wire
 
 VERSION = 1
 SUFFIX = ".flow.json"
-TEXT_KEYS = ("id", "name", "description", "schedule")
+TEXT_KEYS = ("id", "name", "description", "schedule", "timezone", "notify")
 FLOW_KEYS = {"pipeloom": int, **dict.fromkeys(TEXT_KEYS, str), "nodes": dict, "wires": list, "layout": dict}
 NODE_KEYS = {"type": str, "label": str, "disabled": bool, "settings": dict}
 TYPE_NAMES = {int: "a whole number", str: "text", bool: "true or false", dict: "an object", list: "a list"}

@@ -60,6 +60,11 @@ class Flow:
     id: str = ""
     description: str = ""
     schedule: str = ""
+    """A cron line."""
+    timezone: str = ""
+    """The schedule's; by default the machine's."""
+    notify: str = ""
+    """Who is told when scheduled runs start to fail: an apprise URL, which may hold `{{ secrets.NAME }}`."""
     layout: Mapping[str, Any] = field(default_factory=dict)
     path: Path | None = field(default=None, compare=False)
     """The file that it was read from."""
