@@ -118,8 +118,12 @@ def selector_for(text: str, setting: str = "selector") -> Selector:
 def _from_css(text: str, is_html: bool) -> str:
     from cssselect import GenericTranslator, HTMLTranslator
 
-    translator = HTMLTranslator() if is_html else GenericTranslator()
-    return translator.css_to_xpath(f":scope {text}" if text[0] in ">+~" else text)
+    translator: Any = HTMLTranslator() if is_html else GenericTranslator()
+    # As cssselect spells `+`, libxml2 tests every later sibling, which is quadratic over a table's rows.
+    translator.xpath_direct_adjacent_combinator = lambda left, right: left.join(
+        "/following-sibling::*[1]/self::", right
+    )
+    return str(translator.css_to_xpath(f":scope {text}" if text[0] in ">+~" else text))
 
 
 def _compiled(path: str, namespaces: dict[str, str]) -> Search:
