@@ -13,7 +13,7 @@ from pipeloom.nodes.feeds.fields import enclosure, feed_field
 from pipeloom.nodes.pages.contents import title_of
 from pipeloom.nodes.pages.settings import FieldSelector
 from pipeloom.nodes.pages.trees import Tree
-from pipeloom.nodes.scraping.dates import date_in, is_relative, order_shown
+from pipeloom.nodes.scraping.dates import date_in, is_date, is_relative, order_shown
 from pipeloom.nodes.values.dates import AmbiguousDate
 from pipeloom.nodes.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text, plain_link
 from pipeloom.nodes.values.markup import ENTITY, TAG, absolute, sanitise, xml_safe
@@ -64,7 +64,7 @@ def as_feed_items(tree: Tree, rows: Sequence[Item], fields: Sequence[FieldSelect
 
 def set_dates(items: Sequence[Item], day_first: bool | None, ctx: Context) -> None:
     """An item with no date, or one such as "2 hours ago", keeps the moment that it got when it was first seen."""
-    texts = [first_text(item, DATE_FIELDS) for item in items]
+    texts = list(map(_date_line, items))
     day_first = order_shown(texts) if day_first is None else day_first
     unsettled: list[tuple[Item, datetime | None]] = []
     doubt = ""
@@ -84,13 +84,19 @@ def set_dates(items: Sequence[Item], day_first: bool | None, ctx: Context) -> No
         ctx.once("doubt", lambda: ctx.warn(f"{doubt}. Such entries are dated by when they were first seen"))
     if unsettled:
         keys, moments = [as_text(item["id"]) for item, _ in unsettled], [moment for _, moment in unsettled]
-        kept = ctx.state.first_seen(ctx.node, keys, moments, record=not ctx.dry_run)
+        kept = ctx.state.first_seen(ctx.node, keys, moments, record=ctx.keeps)
         for (item, _), moment in zip(unsettled, kept, strict=True):
             item["published"] = moment
 
 
 def without_login(address: str) -> str:
     return re.sub(r"^(\w+://)[^/?#]*@", r"\1", address)
+
+
+def _date_line(item: Item) -> str:
+    """Where the line with the date holds the title too, a date in the title is not the entry's."""
+    line, title = " ".join(first_text(item, DATE_FIELDS).split()), item.get("title", "")
+    return line.replace(title, " ").strip() if title != line and title in line and is_date(title) else line
 
 
 def _kept_as_text(text: str) -> str:

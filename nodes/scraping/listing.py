@@ -46,6 +46,12 @@ class Listing:
         self._given: set[str] = set()
 
     def read(self, address: str, document: Document) -> Page:
+        # Dating may wait for the store. By then the tree, which is many times the page's size, is gone.
+        page = self._undated(address, document)
+        set_dates(page.items, self.day_first, self.ctx)
+        return page
+
+    def _undated(self, address: str, document: Document) -> Page:
         public = without_login(self.ctx.redact(document.address))
         try:
             tree = parse_page(replace(document, address=public))
@@ -56,7 +62,6 @@ class Listing:
         items = as_feed_items(tree, rows, self.fields, self._feed)
         if self._is_unaided:  # a front page shows some stories twice
             items = [item for item in items if self._is_new(item["id"])]
-        set_dates(items, self.day_first, self.ctx)
         self._pages += 1
         if self._pages == self.max_pages or not items:
             return Page(items)

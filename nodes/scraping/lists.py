@@ -6,11 +6,10 @@ from itertools import islice
 
 from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.nodes.scraping.headlines import HEADINGS, Survey, own_text
-from pipeloom.nodes.scraping.naming import steps
+from pipeloom.nodes.scraping.naming import LONGEST_SPAN, steps
 
 HIGHEST = 8
 """How many levels an entry may lie above its headline."""
-LONGEST_SPAN = 5
 
 Entries = dict[Element, Element]
 """The headline of each entry."""
@@ -71,10 +70,13 @@ def strays(survey: Survey, entries: Entries) -> Entries:
     found = {}
     for headline in others:
         root = headline
-        for above in islice(headline.iterancestors(), 3):
+        for above in islice(headline.iterancestors(), 4):
             if above in taken or headings[above] > 1 or _is_page(above) or root.tag == "article":
                 break
             root = above
+        # A heading over a box of further headlines names a section.
+        if len({link.get("href") for link in root.iter("a") if survey.weights.get(link, 0) > 0.5}) > 4:
+            continue
         is_lead = root.getparent() in taken and _folder(headline) in folders and root.tag not in ("li", "tr")
         if root.tag not in HEADINGS and (headline in among or is_lead):
             found[root] = headline
@@ -85,12 +87,12 @@ def _keys(headline: Element) -> Iterator[Hashable]:
     parent = headline.getparent()
     way: Hashable = (headline.tag, _name(headline), None if parent is None else _name(parent))
     # Where classes are generated or only give the looks, all of them together still tell one part from another.
-    looks = (headline.get("class"), None if parent is None else parent.get("class"))
+    looks = (headline.get("class"), None if parent is None else parent.get("class"), headline.getprevious() is None)
     for above in islice(headline.iterancestors(), HIGHEST):
         yield way, above
         yield way, above, looks
         *names, tag = steps(above)
-        for name in [*names, tag] if tag == "article" else names:
+        for name in [*names, tag] if tag in ("article", *HEADINGS) else names:
             yield way, name
         column = sum(1 for _ in islice(above.itersiblings(preceding=True), 20)) if tag == "td" else 0
         way = hash((way, tag, column))
@@ -123,7 +125,13 @@ def _followers(entry: Element, taken: set[Element]) -> Iterator[Element]:
         is_new_section = entry.tag in HEADINGS and sibling.tag in HEADINGS and str(sibling.tag) <= str(entry.tag)
         if sibling in taken or is_new_section or sibling.tag in ("hr", "footer", "nav", "aside", "dt"):
             return
+        if _has_linked_heading(sibling) and next(entry.iter("a"), None) is not None:
+            return
         yield sibling
+
+
+def _has_linked_heading(element: Element) -> bool:
+    return any(heading.find("a") is not None for heading in islice(element.iter(*HEADINGS), 2))
 
 
 def _folder(link: Element) -> str:

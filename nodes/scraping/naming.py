@@ -25,6 +25,8 @@ PASSING = re.compile(
 SAMPLE = 24
 MOST_PARTS = 4
 MOST_SCOPES = 20
+LONGEST_SPAN = 5
+"""How many siblings after an entry may belong to it."""
 
 
 def sample(values: Sequence[T], count: int = SAMPLE) -> Sequence[T]:
@@ -62,20 +64,24 @@ def entry_selector(tree: Tree, entries: Mapping[Element, Element]) -> str:
     wanted, missing = set(entries), list(entries)
     parts: list[str] = []
     while missing and len(parts) < MOST_PARTS:
-        best, most, matched, left = "", float("-inf") if not parts else 0.0, set(), set(missing)
+        best, most, left = "", 0.0 if parts else float("-inf"), set(missing)
         for text in dict.fromkeys(
             text for entry in sample(missing, 3) for text in _in_page(tree, entry, entries[entry])
         ):
-            found = set(selector_for(text).find(tree))
+            found, length_cost = _matches(tree, text), 0.0
+            if left <= found and 0 < len(found - wanted) <= len(left) and most < len(left) - 0.5:
+                text = _narrowed(tree, text, left, wanted)
+                found, length_cost = _matches(tree, text), 0.5
             # A place among siblings changes with the next edit, so it has to gain much to be worth it.
-            gain = (len(found & left) - 1.5 * len(found - wanted)) * (0.7 if ":nth" in text else 1)
-            if gain > most + (len(left) // 25 if best else 0):
-                best, most, matched = text, gain, found
+            gain = (len(found & left) - 1.5 * len(found - wanted)) * (0.7 if ":nth" in text else 1) - length_cost
+            if gain > most:
+                best, most = text, gain
             if gain == len(left):
                 break
         if not best:
             break
         parts.append(best)
+        matched = _matches(tree, best)
         missing = [entry for entry in missing if entry not in matched]
     return ", ".join(parts)
 
@@ -89,6 +95,8 @@ def field_selector(tree: Tree, targets: Mapping[Element, Element | None]) -> str
         open_ = [(entry, target) for entry, target in targets.items() if target is not None and entry not in hits]
         best = None
         for text in dict.fromkeys(text for pair in sample(open_, 4) for text in ways_to(*pair)):
+            if parts and "./" in parts[0] + text:  # XPath cannot be joined to CSS
+                continue
             found = {entry: first_within(tree, entry, _either([*parts, text])) for entry in targets}
             right = {entry for entry, match in found.items() if match is not None and match is targets[entry]}
             wrong = sum(match is not None for match in found.values()) - len(right)
@@ -108,19 +116,22 @@ def first_within(tree: Tree, entry: Element, selector: str) -> object:
 
 
 def ways_to(entry: Element, target: Element) -> Iterator[str]:
-    """Selectors from an entry to an element in it or in a sibling after it, the sturdiest first."""
+    """Selectors from an entry to an element in it, around it or in a sibling after it, the sturdiest first."""
     if target is entry:
         yield ""
+        return
+    if target in entry.iterancestors():
+        yield f"./ancestor::{tag_of(target)}[1]"
         return
     chain = [target]
     while (parent := chain[0].getparent()) is not None and parent is not entry and parent is not entry.getparent():
         chain.insert(0, parent)
     start = ""
     if parent is not entry:
-        row = [entry]
-        while row[-1] is not chain[0]:
-            row.append(next(row[-1].itersiblings("*")))
-        start = "".join(f"+ {tag_of(each)} " for each in row[1:-1])
+        row = list(islice(entry.itersiblings("*"), LONGEST_SPAN))
+        if chain[0] not in row:
+            return
+        start = "".join(f"+ {tag_of(each)} " for each in row[: row.index(chain[0])])
         if len(chain) == 1:
             yield from (f"{start}+ {step}" for step in steps(target))
             return
@@ -135,6 +146,21 @@ def ways_to(entry: Element, target: Element) -> Iterator[str]:
     yield start + "".join(f"> {tag_of(each)} " for each in chain).strip()
     yield f"{start}{tag}:not([class])"
     yield start + "".join(f"> {_placed(each)} " for each in chain).strip()
+
+
+def _matches(tree: Tree, selector: str) -> set[Element]:
+    return {each for each in selector_for(selector).find(tree) if isinstance(each, Element)}
+
+
+def _narrowed(tree: Tree, selector: str, needed: set[Element], wanted: set[Element]) -> str:
+    """The selector less its other matches, if one thing that they hold tells them apart."""
+    others = [each for each in selector_for(selector).elements(tree) if each not in wanted]
+    parts = [part for other in others[:1] for part in islice(other.iterdescendants("*"), 12)]
+    for mark in dict.fromkeys(mark for part in parts for mark in (*steps(part), "[colspan]")):
+        found = _matches(tree, text := f"{selector}:not(:has({mark}))")
+        if needed <= found <= wanted:
+            return text
+    return selector
 
 
 def _either(parts: Iterable[str]) -> str:
@@ -167,6 +193,9 @@ def _in_page(tree: Tree, entry: Element, headline: Element) -> Iterator[str]:
     yield from (f"{step}:has(> {steps(child)[0]})" for step in own for child in islice(entry.iterchildren("*"), 4))
     path = " > ".join(map(tag_of, [*ancestors[3::-1], entry]))
     yield path
+    for level, ancestor in enumerate(ancestors[:3]):
+        below = " > ".join(map(tag_of, [*reversed(ancestors[:level]), entry]))
+        yield from (f"{tag_of(ancestor)}:not([{name}]) > {below}" for name in ("class", "id") if not ancestor.get(name))
     for outer in (tag, " > ".join(map(tag_of, [*ancestors[:1], entry])), path):
         yield from (f"{outer}:has({step})" for step in inner)
     for depth in (1, 2, 4, 8):

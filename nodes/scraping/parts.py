@@ -13,7 +13,7 @@ from pipeloom.nodes.pages.settings import FieldSelector
 from pipeloom.nodes.scraping.dates import is_date
 from pipeloom.nodes.scraping.headlines import ASIDE_NAME, Survey, leads_somewhere, own_text
 from pipeloom.nodes.scraping.lists import spans
-from pipeloom.nodes.scraping.naming import field_selector, sample
+from pipeloom.nodes.scraping.naming import field_selector, first_within, sample
 
 SUMMARY_NAME = re.compile(r"summary|excerpt|descr|teaser|standfirst|abstract|snippet|e-content|articleBody", re.I)
 PUBLISHED_NAME = re.compile(r"published|startDate|datePosted|dt-start", re.IGNORECASE)
@@ -59,8 +59,8 @@ def fields_of(survey: Survey, found: Mapping[Element, Parts]) -> list[FieldSelec
         present = [target for target in targets.values() if target is not None]
         # A date in one entry of many is more likely a part of its text.
         if name == "published" and len(present) < len(targets) / 3:
-            continue
-        if (selector := field_selector(survey.tree, targets)) is not None:
+            fields += _loose_date(survey, list(found))
+        elif (selector := field_selector(survey.tree, targets)) is not None:
             fields.append(FieldSelector(Field(name), selector, attribute_for(name, present)))
     return fields
 
@@ -82,6 +82,16 @@ def attribute_for(name: str, elements: Sequence[Element]) -> str:
 
 def holds_date(element: Element) -> bool:
     return bool(_date_attribute(element)) or is_date(own_text(element))
+
+
+def _loose_date(survey: Survey, entries: list[Element]) -> list[FieldSelector]:
+    """The date where it is bare text beside each entry. The list's ends tell on which side."""
+    for side, end in (("following", entries[-1]), ("preceding", entries[0])):
+        selector = f"./{side}-sibling::node()[1]/self::text()"
+        dated = [each for each in entries if is_date(str(first_within(survey.tree, each, selector)).strip())]
+        if end in dated and len(dated) > len(entries) / 2:
+            return [FieldSelector(Field("published"), selector)]
+    return []
 
 
 def _parts(survey: Survey, span: list[Element], headline: Element | None) -> Parts:

@@ -15,8 +15,8 @@ from pipeloom.nodes.pages.settings import FieldSelector
 from pipeloom.nodes.pages.trees import Tree
 from pipeloom.nodes.scraping.declared import JSON_LD, declared_entries, is_marked_entry
 from pipeloom.nodes.scraping.headlines import HEADINGS, Survey, is_heading
-from pipeloom.nodes.scraping.lists import LONGEST_SPAN, Entries, entries_around, fellows, holders, spans, strays
-from pipeloom.nodes.scraping.naming import entry_selector, first_within, sample, steps, sturdy, ways_to
+from pipeloom.nodes.scraping.lists import Entries, entries_around, fellows, holders, spans, strays
+from pipeloom.nodes.scraping.naming import LONGEST_SPAN, entry_selector, first_within, sample, steps, sturdy, ways_to
 from pipeloom.nodes.scraping.parts import attribute_for, fields_of, holds_date, parts_of
 
 MOST_ALTERNATIVES = 5
@@ -144,7 +144,8 @@ def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str
         variety *= max(0.5, len(set(linked)) / len(linked)) if linked else 1
         weights = [survey.weights.get(each, LEAST_WEIGHT) for each in group]
         mean = fmean(weights)
-        evenness = fmean(weight > mean / 4 for weight in weights)
+        # A menu that happens to be built like the list adds to the number, but brings no longer headlines.
+        evenness = fmean(weight > mean / 4 for weight in weights) * min(1, mean / max(weights) + 0.2)
         return float(mean * variety * evenness * (len(group) - 0.7) ** 0.6)
 
     lists = []
@@ -171,7 +172,7 @@ def _with_strays(survey: Survey, entries: Entries) -> Entries:
     if len(entries) < 2:
         return entries
     others = {}
-    for entry, headline in islice(strays(survey, entries).items(), len(entries)):
+    for entry, headline in strays(survey, entries).items():
         parts = parts_of(survey, {entry: headline})[entry]
         has_text = parts.summary is not None and parts.summary.tag != "ul"
         if is_heading(survey.title_in(headline)) and (has_text or parts.image is not None):

@@ -174,4 +174,60 @@ LAYOUTS = {
         ),
         "link summary",
     ),
+    "archive by month": (
+        page(
+            "".join(
+                f"<h2>{month} 2026</h2><ul>"
+                + each('<li><span>{day:%d.%m.%Y}</span> » <a href="{path}">{title}</a></li>', some)
+                + "</ul>"
+                for month, some in (("April", stories()[:1]), ("March", stories()[1:5]), ("May", stories()[5:]))
+            )
+        ),
+        "link published",
+    ),
+    "forum table": (
+        page(
+            '<table class="forum"><thead><tr><th><a href="?by=topic">Topic</a></th></tr></thead><tbody>'
+            + each("""<tr class="row{n}"><td><img src="/folder.gif" width="16"></td><td><a href="/board/{n}">Board {n}
+            </a></td><td><b><a href="{path}">{title}</a></b><br><small>by <a href="/u/{n}">desk{n}</a></small></td>
+            <td>{n}</td><td>{day:%a %b %d, %Y}</td></tr>""")
+            + "</tbody></table>"
+        ),
+        "link published",
+    ),
+    "custom elements with an overlay link": (
+        page(
+            "<news-list>"
+            + each("""<news-card><picture><source srcset="{picture}.webp"><img src="{picture}"></picture>
+            <div><span>Harbour</span><h3>{title}</h3><div>{text}</div></div>
+            <a class="overlay" href="{path}" aria-label="Open"></a></news-card>""")
+            + "</news-list>"
+        ),
+        "link summary image",
+    ),
+    "bare links built like the menu": (page(f"<div><ul>{each(LINE)}</ul></div>"), "link"),
+    "unclosed tags": (page(each('<div><h2><a href="{path}">{title}</a></h2><p>{text}</p>')), "link summary"),
+    "lines with breaks": (
+        page("<center><font>" + each('{day:%d %b %Y} - <a href="{path}">{title}</a><br>') + "</font></center>"),
+        "link published",
+    ),
+    "rows of cards between promotions": (
+        page(
+            '<div class="features">'
+            + "".join(f"<div><h3>Reason {n}</h3><p>Good reason number {n} to join us today.</p></div>" for n in "123")
+            + "</div>"
+            + '<div class="promo"><a href="/join">Join the friends of the harbour today</a></div>'.join(
+                '<div class="row">'
+                + each(
+                    """<div class="col"><div class="card"><img src="{picture}"><div class="card-body">
+                    <h5 class="card-title">{title}</h5><p class="card-text">{text}</p><a class="btn" href="{path}">Read
+                    </a></div><div class="card-footer"><small>{day:%B %d, %Y}</small></div></div></div>""",
+                    stories()[start : start + 3],
+                )
+                + "</div>"
+                for start in (0, 3, 6)
+            )
+        ),
+        ALL,
+    ),
 }

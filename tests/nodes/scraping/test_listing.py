@@ -53,6 +53,11 @@ def test_a_relative_date_is_read_once(web, run):
     assert timedelta(hours=5) <= age < timedelta(hours=6)
 
 
+def test_a_date_in_a_title_is_not_the_date_of_its_entry(web):
+    url = web.page("/", '<li><a href="/a">Minutes of 3 March 2026</a> 2026-04-01')
+    assert [item["published"] for item in n.page_to_feed(url, item="li")] == [datetime(2026, 4, 1, tzinfo=UTC)]
+
+
 def test_other_dates_settle_which_number_is_the_day_or_the_run_asks(web, run):
     url = web.page("/", "<li><a>A</a><b>04/03/2026</b><li><a>B</a><b>on 25/02/2026</b>")
     assert [item["published"].month for item in n.page_to_feed(url, item="li", fields=[TITLE, DATE])] == [3, 2]
@@ -95,6 +100,11 @@ def test_case_16_links_start_from_the_base_or_the_last_redirect(web):
     assert (moved["link"], moved["image"]) == (f"{web.url}/new/y", f"{web.url}/new/p.png")
     (based,) = n.page_to_feed(web.page("/post/7/", f'<base href="/cdn/">{entry}'), item="li")
     assert based["image"] == f"{web.url}/cdn/p.png"
+
+
+def test_an_entry_inside_its_link_has_that_link(web):
+    url = web.page("/", '<a href="/a"><h3>A</h3></a><a href="/b"><h3>B</h3></a>')
+    assert [item["link"] for item in n.page_to_feed(url, item="h3")] == [f"{web.url}/a", f"{web.url}/b"]
 
 
 def test_case_17_a_missing_field_stays_missing(web):
