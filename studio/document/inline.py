@@ -16,7 +16,7 @@ from pipeloom.studio.document.layout import placed
 from pipeloom.studio.document.settings import set_setting
 from pipeloom.studio.document.trust import Trust
 
-BLANK = {"nodes": {"incoming": {"type": "incoming"}}, "wires": []}
+BLANK = {"nodes": {"incoming": {"type": "incoming"}, "output": {"type": "output"}}, "wires": [["incoming", "output"]]}
 
 
 def sub_flow_settings(document: Document, id: str) -> list[str]:
@@ -29,9 +29,12 @@ def sub_flow_settings(document: Document, id: str) -> list[str]:
 class _OuterTrust(Trust):
     """A sub-flow may do just what the flow around it may."""
 
-    def __init__(self, outer: Document, id: str) -> None:
-        self._outer, self._id = outer, id
-        self._pasted = set()
+    def __init__(self, outer: Document, id: str, inner: Document) -> None:
+        self._outer, self._id, self._inner = outer, id, inner
+
+    @property
+    def pasted(self) -> frozenset[str]:
+        return frozenset(self._inner.flow.nodes if self._id in self._outer.trust.pasted else ())
 
     def distrust(self, ids: Iterable[str]) -> None:
         self._outer.trust.distrust(self._id for _ in ids)
@@ -54,7 +57,7 @@ class InlineDocument(Document):
         self._title, self._last = outer.name_of(id), self._written()
         self._edited: Flow | None = None
         super().__init__(replace(flow_from_data(self._last), path=outer.flow.path))
-        self.history, self.trust = outer.history, _OuterTrust(outer, id)
+        self.history, self.trust = outer.history, _OuterTrust(outer, id, self)
         self.take_items()
         outer.changed.connect(self._follow)
         outer.logic_changed.connect(self._follow_trust)

@@ -84,9 +84,9 @@ COMMANDS = {
     "save_as": Command("Save &As…", "", ("Ctrl+Shift+S",), lambda w: w.files.save_as()),
     "quit": Command("&Quit", "", ("Ctrl+Q",), lambda w: w.close(), needs_flow=False),
     "close": Command("&Close Tab", "", ("Ctrl+W", Keys.Close), lambda w: w.files.close(w.workspace)),
-    "next_tab": Command("&Next Tab", "", (Keys.NextChild, "Ctrl+PgDown"), lambda w: w.tabs.turn(1), needs_flow=False),
+    "next_tab": Command("&Next Tab", "", ("Ctrl+PgDown", Keys.NextChild), lambda w: w.tabs.turn(1), needs_flow=False),
     "previous_tab": Command(
-        "&Previous Tab", "", (Keys.PreviousChild, "Ctrl+PgUp"), lambda w: w.tabs.turn(-1), needs_flow=False
+        "&Previous Tab", "", ("Ctrl+PgUp", Keys.PreviousChild), lambda w: w.tabs.turn(-1), needs_flow=False
     ),
     "step_in": Command("Step &Into Sub-flow", "corner-down-right", ("Ctrl+]",), _step_in, _has_sub_flow),
     "step_out": Command(

@@ -40,7 +40,9 @@ def search_nodes(query: str) -> list[NodeType]:
         if title.startswith(" ".join(words)):
             return int(title != " ".join(words))
         named = f" {title} {each.name}"
-        known = f"{named} {each.keywords} {each.group.title}".casefold()
+        known = f"{named} {each.keywords}".casefold()
+        if each.group.title.casefold().removesuffix("s") in (word.removesuffix("s") for word in words):
+            known += f" {each.group.title.casefold()}"
         texts = (named, known, f"{known} {each.help.partition(chr(10))[0].casefold()}")
         starts = [all(f" {word}" in text for word in words) for text in texts]
         hits = [*starts, all(word in known for word in words)]
