@@ -19,5 +19,5 @@ def fetch(url):
 
 with ThreadPoolExecutor(32) as pool:
     items = [item for page in pool.map(fetch, Path("urls.txt").read_text().split()) for item in page]
-for item in sorted(items, key=lambda item: item["link"]):
+for item in items:
     print(json.dumps(item))

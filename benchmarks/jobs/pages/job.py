@@ -26,7 +26,7 @@ def page(number: int) -> bytes:
 
     html = f'<!doctype html><html><head><meta charset="utf-8"><title>Page {number}</title></head><body><main>'
     for story in range(HEADLINES):
-        link = f'<a href="https://news.example/{number}/{story}">{words(7)}</a>'
+        link = f'<a href="https://news.example/{number:03}/{story:02}">{words(7)}</a>'
         html += f'<article><h2>{link}</h2><img src="/{story}.jpg"><p>{words(40)}</p></article>\n'
     html += "</main>"
     while len(html) < SIZE:
@@ -45,7 +45,6 @@ def inputs(folder: Path) -> Iterator[dict[str, object]]:
                 "item": "/html/body/main/article/h2/a",
                 "fields": [{"name": "title"}, {"name": "link", "attribute": "href"}],
             },
-            "sort": {"by": [{"field": "link"}]},
         }
 
 
