@@ -46,7 +46,9 @@ def queue_flow(
     *,
     flow: Annotated[SubFlow, Setting("What a worker runs for each item")],
     inputs: ItemInputs = NO_INPUTS,
-    at: Annotated[PerItem[Any], Setting("Not before this time; if empty, now", example="2027-03-01 09:00+01:00")] = NOW,
+    at: Annotated[
+        PerItem[Any], Setting("Not before this time, in UTC unless it names a zone", example="2027-03-01 09:00+01:00")
+    ] = NOW,
     delay: Annotated[PerItem[float], Setting("Seconds to wait from then", minimum=0, maximum=1e9)] = AT_ONCE,
     labels: Annotated[Sequence[str], Setting("Only a worker with all these labels takes the job")] = (),
     retries: Annotated[int, Setting("How often to try again if the run fails", minimum=0, maximum=100)] = 0,

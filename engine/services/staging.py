@@ -2,9 +2,10 @@
 
 import os
 import stat
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -62,7 +63,7 @@ class Staged:
                 raise
 
     def commit(self) -> None:
-        with self._lock, self._explained():
+        with self._lock, self._explained(), self._turn():
             if self.finished:
                 return
             try:
@@ -106,6 +107,19 @@ class Staged:
                 self._aside.chmod(stat.S_IMODE(self._old.st_mode))
         self._target.parent.mkdir(parents=True, exist_ok=True)
         self._aside.replace(self._target)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Runs that append to one file commit one by one, or both might find it unchanged and replace it."""
+        with ExitStack() as stack:
+            if self._append and not (self._is_stream or self.finished) and sys.platform != "win32":
+                import fcntl
+
+                with suppress(OSError):  # not every share can lock
+                    self._target.parent.mkdir(parents=True, exist_ok=True)
+                    stack.callback(os.close, folder := os.open(self._target.parent, os.O_RDONLY))
+                    fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -71,11 +71,12 @@ class Edition:
         for place, item in enumerate(self.items):
             entry = entry_of(item)
             self._places[entry.source if entry else None].append(place)
-        self.sources = [source for source in self._places if source]
+        self.sources = sorted(filter(None, self._places), key=lambda source: source.is_earlier)
         self.home: XmlFeed | JsonFeed | None = None
-        # Items that were kept from earlier runs come from earlier copies of their feed.
-        addresses = {source and source.address for source in self._places}
-        if self.sources and (len(self._places) == 1 or (len(addresses) == 1 and all(addresses))):
+        if self.sources and all(
+            source and source.address == self.sources[0].address and (source.is_earlier or source is self.sources[0])
+            for source in self._places
+        ):
             self.home = reopened(self.sources[0])
 
         feeds = [item.get("feed") for item in self.items]

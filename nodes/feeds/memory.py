@@ -23,6 +23,8 @@ class Source:
     """Well-formed UTF-8; empty for a broken feed."""
     address: str = field(repr=False)
     namespaces: tuple[tuple[str, str], ...] = ()
+    is_earlier: bool = field(default=False, compare=False)
+    """Whether an earlier run read it, and kept some of its items."""
 
 
 class Entry(NamedTuple):

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 
 from pipeloom.engine import Item
 from pipeloom.engine.items import Origin, with_origin
@@ -16,14 +15,14 @@ def stored(items: Sequence[Item]) -> bytes:
     for item in items:
         entry = entry_of(item)
         rows.append([item, entry and [sources.setdefault(entry.source, len(sources)), entry.place, entry.distinction]])
-    packed = [[dialect, zlib.compress(body, 1), *rest] for dialect, body, *rest in map(astuple, sources)]
+    packed = [[each.dialect, zlib.compress(each.body, 1), each.address, each.namespaces] for each in sources]
     return encode({"sources": packed, "items": rows})
 
 
 def restored(data: bytes | None) -> Iterable[Item]:
     content = decode(data) if data else {"sources": [], "items": []}
     sources = [
-        Source(dialect, zlib.decompress(body), address, tuple(map(tuple, namespaces)))
+        Source(dialect, zlib.decompress(body), address, tuple(map(tuple, namespaces)), is_earlier=True)
         for dialect, body, address, namespaces in content["sources"]
     ]
     for item, entry in content["items"]:

@@ -1,11 +1,13 @@
 """Jobs, workers, and what a worker lets a job do."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -19,6 +21,7 @@ from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.services.store import open_store
 from pipeloom.service import worker
 from pipeloom.service.queue import submit
+from pipeloom.service.scheduling import take_due
 from pipeloom.service.worker import Worker
 from tests.flows import command, data_of, pipeloom_command, template, text_of
 from tests.redis_server import running_redis, until
@@ -218,6 +221,13 @@ def test_a_second_signal_puts_the_job_back(local, web):
     assert [run.outcome for run in work(local, trusting=True)] == ["stopped", "done"]
 
 
+def test_machines_in_different_zones_agree_on_when_a_job_is_due(redis_url):
+    soon = datetime.now(UTC) + timedelta(seconds=2)
+    pipeloom_command("submit", "word-count", "--queue", redis_url, "--at", soon, env=os.environ | {"TZ": "WEST+11"})
+    with closing(open_store(redis_url)) as store:
+        assert until(lambda: work(store))[0].started >= soon
+
+
 def test_a_worker_outlasts_a_restart_of_redis(redis_folder, web):
     web.page("/job", "[]")
     with ExitStack() as stack:
@@ -229,7 +239,16 @@ def test_a_worker_outlasts_a_restart_of_redis(redis_folder, web):
             assert process.poll() is None
 
 
-def test_three_workers_finish_200_jobs_though_one_is_killed_in_mid_job(store, url, web):
+def test_three_workers_finish_200_jobs_though_one_is_killed_and_a_schedule_fires_once(store, url, web):
+    def keep_schedule(_):
+        flow, start = replace(fetching(web), schedule="0 * * * *"), datetime(2027, 3, 1, tzinfo=UTC)
+        with closing(open_store(url)) as own:
+            for hour in range(6):
+                together.wait(60)
+                if take_due(own.tables, "hourly", flow, start + timedelta(hours=hour, minutes=1)):
+                    fired.append(submit(flow, {"number": 199 + hour}, url))
+
+    together, fired = threading.Barrier(3), []
     web.page("/job", "[]"), web.silence("/job?0")
     with ExitStack() as stack:
         victim = stack.enter_context(worker_process(url))
@@ -240,7 +259,9 @@ def test_three_workers_finish_200_jobs_though_one_is_killed_in_mid_job(store, ur
             stack.enter_context(worker_process(url))
         jobs += [submit(fetching(web), {"number": number}, url) for number in range(1, 200)]
         victim.kill()
+        with ThreadPoolExecutor(3) as machines:
+            list(machines.map(keep_schedule, range(3)))
         until(lambda: not Queue(store.tables).ids())
-    assert Counter(paths(web)) == Counter(f"/job?{number}" for number in [0, *range(200)])
-    expected = Counter([(jobs[0], "killed"), *((job, "done") for job in jobs)])
+    assert Counter(paths(web)) == Counter(f"/job?{number}" for number in [0, *range(205)])
+    expected = Counter([(jobs[0], "killed"), *((job, "done") for job in jobs + fired)])
     until(lambda: Counter((run.job, run.outcome) for run in store.history(limit=500)) == expected)

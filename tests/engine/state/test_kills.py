@@ -6,14 +6,16 @@ import sqlite3
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import pipeloom
+from pipeloom import nodes as n
 from pipeloom.engine.services.store import Store
-from tests.flows import template, text_of
+from tests.flows import pipeloom_command, template, text_of
 
 KILLS = 100
 
@@ -72,3 +74,22 @@ def test_a_hundred_kills_lose_no_item_and_damage_nothing(web, write, tmp_path, h
     sent_before = len(web.requests)
     list(pipeloom.run(tmp_path / "real.flow.json", trust=True))
     assert len(web.requests) == sent_before
+
+
+def test_another_process_leaves_the_part_file_of_a_live_run_alone(tmp_path):
+    run = pipeloom.Run(n.items([]))
+    with run:
+        with run.create(str(tmp_path / "slow.txt")) as stream:
+            stream.write(b"whole")
+        assert pipeloom_command("run", "word-count", "-o", tmp_path / "quick.json").returncode == 0
+    assert (tmp_path / "slow.txt").read_text() == "whole"
+
+
+def test_runs_that_append_to_one_file_at_once_lose_no_line(tmp_path):
+    def append(number):
+        list(n.items([{"id": number}]) | n.write_file(str(tmp_path / "all.jsonl"), append=True))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(append, range(200)))
+    lines = (tmp_path / "all.jsonl").read_text().splitlines()
+    assert sorted(json.loads(line)["id"] for line in lines) == list(range(200))
