@@ -80,6 +80,10 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
+def problem_of(error: BaseException) -> Problem:
+    return error.problem if isinstance(error, RunFailed) else Problem(explain(error))
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` was most likely meant to be."""
     from difflib import get_close_matches

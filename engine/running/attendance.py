@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
-from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, RunFailed, explain
+from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, RunFailed, problem_of
 from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.watching import Stats
 from pipeloom.engine.state.history import Outcome, PastRun, record
@@ -46,9 +47,7 @@ def recorded(
     with ExitStack() as stack:
 
         def finish() -> None:
-            counts = {id: {"received": s.received, "given": s.given, "failed": s.failed} for id, s in stats.items()}
-            items = stats[result].given if result in stats else 0
-            ended = run.finished(outcome, [*problems, *runtime.problems], counts=counts, items=items)
+            ended = run.finished(outcome, [*problems, *runtime.problems], **figures_of(stats, result))
             with suppress(PipeloomError):  # the work is done, and must not be reported as failed
                 record(tables, key(), ended)
 
@@ -62,8 +61,14 @@ def recorded(
             raise
         except Exception as error:
             outcome = "failed"
-            problems.append(runtime.redact(error.problem if isinstance(error, RunFailed) else Problem(explain(error))))
+            problems.append(runtime.redact(problem_of(error)))
             raise
+
+
+def figures_of(stats: Mapping[str, Stats], result: str | None) -> dict[str, Any]:
+    """What a `PastRun` holds of a run's counts."""
+    counts = {id: {"received": s.received, "given": s.given, "failed": s.failed} for id, s in stats.items()}
+    return {"counts": counts, "items": stats[result].given if result in stats else 0}
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.attendance import recorded, taking_turn
 from pipeloom.engine.running.execution import Execution
-from pipeloom.engine.running.runtime import Runtime
+from pipeloom.engine.running.runtime import Pending, Runtime
 from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import PastRun, State, Store
 from pipeloom.engine.trust.consent import permit_for
@@ -114,8 +114,7 @@ class Run:
                 preview=preview,
                 live=live,
                 refetch=refetch,
-                # Each query that a visitor makes up would get a store of its own.
-                keeps=not (dry_run or preview) or (served and not inputs),
+                keeps=not (dry_run or preview) or served,
             )
             self._execution = Execution(runtime, plan, given, items or (), watchers=watchers, everything=preview)
             self._execution.read_inputs()
@@ -169,10 +168,17 @@ class Run:
         """Stop the run from any thread: the one that iterates gets Cancelled."""
         self._cancelled.set()
 
+    def warn(self, message: str) -> None:
+        self._runtime.report(Problem(message, severity="warning"))
+
+    def on_success(self, pending: Pending) -> None:
+        """Have a change of the caller's committed together with the flow's own."""
+        self._runtime.defer("", pending)
+
     def create(self, path: str) -> AbstractContextManager[BinaryIO]:
         """Write a file for the caller that is committed together with the flow's own."""
         staged = self._runtime.files.create(path)
-        self._runtime.defer("", staged)
+        self.on_success(staged)
         return staged.writing()
 
     def __enter__(self) -> Iterator[Item]:

@@ -14,6 +14,7 @@ from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.fields import as_text
+from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import secrets_in
 from pipeloom.engine.templates import Template
 from pipeloom.engine.trust.permit import is_within
@@ -71,11 +72,11 @@ class Need:
 def needs_of(plan: Plan, *, everything: bool = False) -> list[Need]:
     """The needs of the nodes that a run runs, or with `everything` of those that a preview does."""
     steps = list(plan.steps.values()) if everything else plan.to_run()
-    return list(dict.fromkeys([*Survey(plan, plan.flow.folder, {}).needs(steps), *_to_notify(plan.flow.notify)]))
+    return list(dict.fromkeys([*Survey(plan, plan.flow.folder, {}).needs(steps), *needs_to_notify(plan.flow)]))
 
 
-def _to_notify(address: str) -> Iterator[Need]:
-    if address:
+def needs_to_notify(flow: Flow) -> Iterator[Need]:
+    if address := flow.notify:
         yield Need("send", address, "notify")
         yield from (Need("secret", f"{name} for {address}", "notify") for name in secrets_in(address))
 
