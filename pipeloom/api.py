@@ -15,10 +15,14 @@ from pipeloom.examples import examples
 
 def load(name: str | os.PathLike[str]) -> Flow:
     """The flow in a file, or the bundled example of that name."""
+    return load_flow(locate(name))
+
+
+def locate(name: str | os.PathLike[str]) -> Path:
     path = Path(name)
     for candidate in (path, Path(f"{path}{SUFFIX}"), examples().get(str(name))):
         if candidate and candidate.exists() and not candidate.is_dir():
-            return load_flow(candidate)
+            return candidate
     match = nearest(str(name), [*map(str, path.parent.glob("*.json")), *examples()])
     raise InvalidFlow(
         Problem(f"{name}: there is no such flow file or example." + (f' Did you mean "{match}"?' if match else ""))

@@ -32,6 +32,8 @@ class Job:
     labels: Sequence[str] = ()
     due: datetime = field(default_factory=lambda: datetime.now(UTC))
     retries: int = 0
+    publishes: bool = False
+    """Whether its result is stored for `pipeloom serve`."""
     id: str = field(default_factory=new_id)
     starts: int = 0
     failures: int = 0

@@ -18,7 +18,7 @@ from pipeloom.nodes.writing.entries import added_fields, are_entries, source_of
 
 POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src http: https: data:; media-src http: https:; "
-    "base-uri 'none'; form-action 'none'"
+    "base-uri 'none'; form-action 'self'"
 )
 STYLE = """
 :root { color-scheme: light dark; --page: #f5f6f8; --card: #fff; --ink: #1c2330; --faint: #5d6778; --line: #dfe3ea;
@@ -80,6 +80,11 @@ def write_html(items: Iterable[Item], out: BinaryIO, about: About) -> None:
     for text in map(_card, counted()) if as_cards else _table(counted()):
         write(text)
     write(f"</main>\n<footer>{count or 'No'} item{'s' * (count != 1)}</footer>\n</body>\n</html>\n")
+
+
+def with_controls(page: bytes, controls: str) -> bytes:
+    """A written page with more HTML, such as a form, between its heading and its items."""
+    return page.replace(b"<main>", controls.encode(errors="replace") + b"<main>", 1)
 
 
 def _top(about: About, layout: str) -> str:

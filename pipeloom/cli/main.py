@@ -17,6 +17,8 @@ COMMANDS = (
     "check",
     "nodes",
     "import",
+    "serve",
+    "token",
     "submit",
     "worker",
     "runs",

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from typing import Any, get_args
@@ -12,10 +13,13 @@ from typing import Any, get_args
 import click
 
 from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
+from pipeloom.cli.repeating import every_option, repeat
 from pipeloom.cli.reporting import FAILED, PARTIAL, USAGE, Log, log_options
-from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, RunFailed, TrustNeeded, explain
+from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, TrustNeeded, problem_of
+from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.running.run import WORKERS, Run
 from pipeloom.engine.services.store import open_store
+from pipeloom.engine.state.history import Outcome, PastRun
 from pipeloom.nodes.writing.formats import Format, format_for, write
 
 
@@ -36,6 +40,7 @@ from pipeloom.nodes.writing.formats import Format, format_for, write
 )
 @click.option("--dry-run", is_flag=True, help="Write, send and remember nothing; say what would be done.")
 @queue_option
+@every_option
 @trust_option
 @log_options
 def command(
@@ -47,6 +52,7 @@ def command(
     workers: int,
     dry_run: bool,
     queue: str | None,
+    every: float | None,
     trust: bool,
     **logging: Any,
 ) -> None:
@@ -62,26 +68,53 @@ def command(
     chosen = format_ or _usual_format(output)
     if chosen == "xlsx" and not output and sys.stdout.isatty():
         raise click.UsageError("an Excel file cannot be shown on a terminal: add -o FILE")
-    try:
-        flow = find_flow(name)
-        store = click.get_current_context().with_resource(closing(open_store(queue)))
+    flow = Flow()
+
+    def prepare(may_ask: bool) -> Run:
+        nonlocal flow
+        flow = flow if name == "-" and flow.nodes else find_flow(name)
         start = partial(
             Run, flow, inputs=inputs, node=node, workers=workers, dry_run=dry_run, store=store, on_problem=log.problem
         )
         try:
             run = start(trusted=trust or flow.built_in_python)
         except TrustNeeded:
-            if not ask_for_trust(flow, node):
+            if not (may_ask and ask_for_trust(flow, node)):
                 raise
             run = start(trusted=True)
         if output and not run.plan.result:
             raise InvalidFlow(Problem(f"the flow has no output to write to {output}: add one, or use --node"))
+        return run
+
+    try:
+        store = click.get_current_context().with_resource(closing(open_store(queue)))
+        ready = [prepare(may_ask=True)]
     except (InvalidFlow, TrustNeeded) as error:
-        for problem in error.problems if isinstance(error, InvalidFlow) else [Problem(str(error))]:
-            log.problem(problem)
+        _refuse(error, log)
         sys.exit(USAGE)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as cleanly as Ctrl-C
-    sys.exit(perform(run, chosen, output, log, dry_run))
+    if not every:
+        failure = perform(ready[0], chosen, output, log, dry_run)
+        sys.exit(FAILED if failure else PARTIAL if ready[0].partial else 0)
+
+    def once() -> tuple[Flow, PastRun]:
+        """The file is read again, so that an edit counts from the next run."""
+        try:
+            run = ready.pop() if ready else prepare(may_ask=False)
+        except PipeloomError as error:
+            return flow, PastRun("").finished("failed", _refuse(error, log))
+        failure = perform(run, chosen, output, log, dry_run)
+        outcome: Outcome = "stopped" if dry_run else "failed" if failure else "partial" if run.partial else "done"
+        return flow, PastRun("").finished(outcome, [*filter(None, [failure]), *run.problems])
+
+    repeat(every, once, store, log, trust)
+
+
+def _refuse(error: PipeloomError, log: Log) -> Sequence[Problem]:
+    problems = error.problems if isinstance(error, InvalidFlow) else [Problem(str(error))]
+    for problem in problems:
+        log.problem(problem)
+    return problems
 
 
 def _usual_format(output: str | None) -> Format:
@@ -91,8 +124,8 @@ def _usual_format(output: str | None) -> Format:
         raise click.UsageError(f"{error} Choose one with -f.") from None
 
 
-def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> int:
-    """Run to the end, write the result, and give the exit code."""
+def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> Problem | None:
+    """Run to the end and write the result. Gives what made the run fail."""
     try:
         with _progress(run, output), run as items:
             if output and dry_run:
@@ -104,15 +137,15 @@ def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bo
     except BrokenPipeError:
         raise
     except (PipeloomError, OSError) as error:
-        log.problem(error.problem if isinstance(error, RunFailed) else Problem(explain(error)))
+        log.problem(problem_of(error))
         if run.committed:
             log.problem(Problem(f"already finished: {', '.join(run.committed)}", severity="warning"))
-        return FAILED
+        return problem_of(error)
     finally:
         for id, stats in run.stats.items():
             figures = f"{stats.received:,} in, {stats.given:,} out, {stats.failed:,} failed, {stats.seconds:.3f} s"
             log.write("debug", f"{id}: {figures}", {"node": id})
-    return PARTIAL if run.partial else 0
+    return None
 
 
 def _progress(run: Run, output: str | None) -> AbstractContextManager[Any]:

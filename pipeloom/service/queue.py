@@ -28,6 +28,7 @@ def submit(
     node: str | None = None,
     trusted: bool = False,
     visitor: bool = False,
+    publishes: bool = False,
 ) -> str:
     """Gives the job's id. The flow, its inputs and its trust are checked here as for a `Run`, with the same errors."""
     inputs, trusted = dict(inputs or {}), trusted or flow.built_in_python
@@ -47,6 +48,7 @@ def submit(
             labels=tidy_labels(labels),
             due=(at or datetime.now()).astimezone(UTC),
             retries=retries,
+            publishes=publishes,
         )
         queue.put(job)
     return job.id

@@ -13,6 +13,7 @@ from pipeloom.engine.running.run import Run, log_problem
 from pipeloom.engine.services.store import PastRun, Store
 from pipeloom.engine.state.history import record
 from pipeloom.service.jobs import run_of
+from pipeloom.service.results import run_and_keep
 
 IDLE_PAUSE, RESCUE_EVERY, RECONNECT_AFTER = 0.1, 1.0, 2.0
 FIRST_RETRY, LONGEST_RETRY = 1, 3600
@@ -108,8 +109,11 @@ class Worker:
             started = replace(job, starts=job.starts + 1)
             self._queue.update(started)
             try:
-                with run:
-                    pass
+                if job.publishes:
+                    run_and_keep(run, self._store.tables, job.flow_key)
+                else:
+                    with run:
+                        pass
             except Cancelled:
                 tell("stopped, and put back")
                 return job

@@ -1,0 +1,122 @@
+"""`pipeloom serve`."""
+
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pipeloom.api import locate
+from pipeloom.cli.flows import queue_option
+from pipeloom.cli.reporting import Log, log_options
+from pipeloom.engine.errors import Problem, problem_of
+from pipeloom.engine.services.store import open_store
+from pipeloom.service.serving.access import TOKEN_PARAMETER, Access
+from pipeloom.service.serving.catalogue import Catalogue, Served
+
+if TYPE_CHECKING:
+    from pipeloom.service.serving.launching import Launcher
+
+TICK = 0.5
+MEGABYTE = 1_000_000
+_positive = {"type": click.FloatRange(0, 1e6, min_open=True), "show_default": True, "metavar": "N"}
+
+
+@click.command("serve")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs a token.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
+@click.option(
+    "--max-age",
+    metavar="SECONDS",
+    type=click.FloatRange(0, 1e9),
+    default=60,
+    show_default=True,
+    help="How long a result is served before its flow runs again.",
+)
+@click.option("--token", envvar="PIPELOOM_TOKEN", default="", help="What readers must give; or set PIPELOOM_TOKEN.")
+@click.option("--run-seconds", default=120, help="Stop a run for a reader after this long.", **_positive)
+@click.option("--body-megabytes", default=5, help="Refuse a larger POST.", **_positive)
+@click.option("--cache-megabytes", default=200, help="The memory for results.", **_positive)
+@queue_option
+@click.option("--trust", is_flag=True, help="Allow all that the flows do, also those added or edited later.")
+@log_options
+def command(
+    paths: tuple[str, ...],
+    host: str,
+    port: int,
+    max_age: float,
+    token: str,
+    run_seconds: float,
+    body_megabytes: float,
+    cache_megabytes: float,
+    queue: str | None,
+    trust: bool,
+    **logging: Any,
+) -> None:
+    """Serve flows as feeds and pages, and run their schedules.
+
+    PATH is a flow file, a folder of them, or the name of an example. NAME.flow.json is at /NAME.rss, .atom, .json,
+    .csv and .html. The server's address is the one line on standard output.
+    """
+    from pipeloom.service.serving.launching import Launcher
+    from pipeloom.service.serving.readings import Readings
+    from pipeloom.service.serving.server import address_for, listen
+    from pipeloom.service.serving.site import Site
+
+    log = Log(**logging)
+
+    def report(served: Served, problem: Problem) -> None:
+        log.problem(replace(problem, node="/".join(filter(None, (served.name, problem.node)))))
+
+    places = [Path(path) if Path(path).is_dir() else locate(path) for path in paths]
+    address = address_for(host)
+    access = Access(address, token)
+    with closing(open_store(queue)) as store:
+        catalogue = Catalogue(places, store, trust)
+        flows = catalogue.scan()
+        readings = Readings(
+            catalogue, report, max_age=max_age, run_seconds=run_seconds, cache_bytes=cache_megabytes * MEGABYTE
+        )
+        launcher = Launcher(catalogue, report, queue)
+        site = Site(catalogue, readings, launcher, access, max_age, log.problem)
+        server, url = listen(site, address, port, int(body_megabytes * MEGABYTE))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stopping = threading.Event()
+        clock = threading.Thread(target=_keep_time, args=(catalogue, launcher, log.problem, stopping), daemon=True)
+        try:
+            click.echo(url)
+            hint = f"?{TOKEN_PARAMETER}=YOUR-TOKEN" if token else ""
+            log.write("info", f"Serving {len(flows)} flow{'s' * (len(flows) != 1)}. Status: {url}{hint}")
+            clock.start()
+            server.run()
+        finally:
+            stopping.set()
+            launcher.stop()
+
+
+def _keep_time(
+    catalogue: Catalogue, launcher: "Launcher", report: Callable[[Problem], None], stopping: threading.Event
+) -> None:
+    """Pick up changed files and start what is due. A trouble is logged when it begins."""
+    known: set[Problem] = set()
+    while not stopping.is_set():
+        troubles = []
+        try:
+            flows = catalogue.scan()
+            troubles += [
+                Problem(served.trouble, served.name, severity="warning") for served in flows if served.obstacle
+            ]
+            launcher.start_due(flows, datetime.now(UTC))
+        except Exception as error:  # such as a store that is away for a while
+            troubles.append(problem_of(error))
+        for trouble in troubles:
+            if trouble not in known:
+                report(trouble)
+        known = set(troubles)
+        stopping.wait(TICK)

@@ -1,0 +1,1 @@
+"""Flows as feeds and pages over HTTP."""

@@ -1,0 +1,166 @@
+"""The flows under the served paths, as their files stand now."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pipeloom.engine.checking.plan import Plan, make_plan
+from pipeloom.engine.checking.step import Step
+from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.errors import InvalidFlow, explain
+from pipeloom.engine.flow.file import SUFFIX, load_flow, name_of
+from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.trust.consent import granted, unmet
+from pipeloom.engine.trust.needs import WORDING, Need, needs_of
+
+Stamp = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    """One version of a flow file."""
+
+    name: str
+    """Its name in addresses."""
+    flow: Flow
+    stamps: dict[Path, Stamp]
+    """Of its file and its sub-flows' files."""
+    key: str = ""
+    """Names it in the store."""
+    obstacle: Literal["", "broken", "untrusted"] = ""
+    reasons: Sequence[str] = ()
+    inputs: dict[str, Step] = field(default_factory=dict)
+    acts: bool = False
+    """Whether a run writes, sends or uses up new items, which a reader must not cause."""
+    takes_items: bool = False
+    needs_items: bool = False
+
+    @property
+    def title(self) -> str:
+        return name_of(self.flow)
+
+    @property
+    def trouble(self) -> str:
+        reasons = "; ".join(self.reasons)
+        return f"needs trust ({reasons}): agree with `pipeloom trust`" if self.obstacle == "untrusted" else reasons
+
+    @cached_property
+    def version(self) -> int:
+        return hash(tuple(self.stamps.items()))
+
+    @property
+    def is_current(self) -> bool:
+        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+
+
+class Catalogue:
+    def __init__(self, paths: Sequence[Path], store: Store, trusted: bool) -> None:
+        self.store, self.trusted = store, trusted
+        self._paths = [path.absolute() for path in paths]
+        self._by_path: dict[Path, Served] = {}
+        self._by_name: dict[str, Served] = {}
+        self._grants: dict[Path, object] = {}
+        self._lock = threading.Lock()
+
+    def find(self, name: str) -> Served | None:
+        served = self._by_name.get(name)
+        if not served or served.obstacle or not served.is_current:
+            self.scan()
+        return self._by_name.get(name)
+
+    def scan(self) -> list[Served]:
+        """Every flow, by name. Only what has changed is read again."""
+        with self._lock:
+            self._by_path = {path: self._current(path) for path in dict.fromkeys(self._files())}
+            names: dict[str, Served] = {}
+            found = []
+            for served in self._by_path.values():
+                if (first := names.setdefault(served.name, served)) is not served:
+                    reason = f"{first.flow.path} has the same name: rename one of the files"
+                    served = replace(served, key="", obstacle="broken", reasons=[reason])
+                found.append(served)
+            self._by_name = names
+        return sorted(found, key=lambda served: served.name.casefold())
+
+    def _files(self) -> Iterator[Path]:
+        for path in self._paths:
+            with suppress(OSError):
+                if path.is_dir():
+                    # Editors keep their locks and drafts in hidden files.
+                    yield from sorted(file for file in path.glob(f"[!.]*{SUFFIX}") if file.is_file())
+                elif path.is_file():
+                    yield path
+
+    def _current(self, path: Path) -> Served:
+        old = self._by_path.get(path)
+        grants = None if self.trusted else granted(self.store, Flow(path=path))
+        # What a broken flow lacks may be a file that is not among its stamps.
+        if old and old.is_current and old.obstacle != "broken" and self._grants[path] == grants:
+            return old
+        self._grants[path] = grants
+        served = Served(name_of(Flow(path=path)), Flow(path=path), {path: _stamp(path)}, old.key if old else "")
+        try:
+            return self._checked(served, load_flow(path), grants)
+        except Exception as error:  # one file must not take the others down
+            reasons = list(map(str, error.problems)) if isinstance(error, InvalidFlow) else [explain(error)]
+            return replace(served, obstacle="broken", reasons=reasons)
+
+    def _checked(self, served: Served, flow: Flow, grants: frozenset[str] | None) -> Served:
+        plan = make_plan(flow)
+        if needs_items := bool(plan.errors):
+            plan = make_plan(flow, takes_items=True)
+        steps = plan.to_run()
+        served = replace(
+            served,
+            flow=flow,
+            key=self.store.state(flow.id, flow.path, {}).flow,
+            stamps={path: _stamp(path) for path in _sub_flow_files(plan)} | served.stamps,
+            inputs={name: step for name, step in plan.inputs.items() if step in steps},
+            acts=_acts(plan),
+            takes_items=any(step.takes_outer_items for step in steps),
+            needs_items=needs_items,
+        )
+        reasons = list(map(str, plan.errors))
+        if not plan.result and sum(step.type.role == "output" for step in steps) > 1:
+            reasons.append("the flow has several outputs, and an address can show only one: disable the others")
+        if needs_items and flow.schedule and not reasons:
+            reasons = list(map(str, make_plan(flow).errors))
+        if reasons:
+            return replace(served, obstacle="broken", reasons=reasons)
+        if not self.trusted and (wanted := unmet(needs_of(plan), grants)):
+            return replace(served, obstacle="untrusted", reasons=list(dict.fromkeys(map(_gist, wanted))))
+        return served
+
+
+def _acts(plan: Plan) -> bool:
+    def uses_up(step: Step) -> bool:
+        # Keep Last remembers too, but takes nothing from a later run.
+        return bool(step.type.abilities(step.node.settings) & May.REMEMBER) and step.type.name != "keep_last"
+
+    return any(step.is_root or uses_up(step) or any(map(_acts, step.sub_plans.values())) for step in plan.to_run())
+
+
+def _sub_flow_files(plan: Plan) -> Iterator[Path]:
+    for step in plan.steps.values():
+        for sub_plan in step.sub_plans.values():
+            yield from filter(None, [sub_plan.flow.path])
+            yield from _sub_flow_files(sub_plan)
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _gist(need: Need) -> str:
+    """Without the code or the destination, which may hold a password."""
+    return f"{need.node}: {WORDING[need.kind].format('…')}"

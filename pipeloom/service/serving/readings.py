@@ -1,0 +1,203 @@
+"""What a GET gets: a recent result, from one run however many ask, or else the last good one."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Problem, problem_of
+from pipeloom.engine.running.attendance import figures_of
+from pipeloom.engine.running.run import Run
+from pipeloom.engine.state.history import Outcome, PastRun
+from pipeloom.service.results import Result, keep, kept, result_of
+from pipeloom.service.serving.catalogue import Catalogue, Served
+
+RUNS_AT_ONCE, RUNS_WAITING, READERS_WAITING = 8, 64, 96
+CACHED_QUERIES = 1000
+REMEMBERED_QUERIES = 100
+"""How many sets of inputs get first-seen dates and kept items, for each flow."""
+PATIENCE = 5
+"""Seconds from a run's start for which a reader waits, if there is an older result to give."""
+RETRY_SECONDS = 10
+
+
+class Busy(Exception):
+    """Too many runs or readers are waiting."""
+
+
+class Reading(NamedTuple):
+    result: Result | None
+    is_stale: bool = False
+    """Whether a later run failed or is late."""
+    complaint: str = ""
+    """What is wrong with the visitor's inputs."""
+
+
+@dataclass(slots=True)
+class _Slot:
+    """What is known for one version of a flow and one set of inputs. It is due for a run when it `expires`."""
+
+    version: int
+    reading: Reading
+    expires: float = float("inf")
+    started: float = 0
+    running: threading.Event | None = None
+    """Is set when the run ends."""
+
+
+class Readings:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        report: Callable[[Served, Problem], None],
+        *,
+        max_age: float,
+        run_seconds: float,
+        cache_bytes: float,
+    ) -> None:
+        self._store, self._trusted, self._report = catalogue.store, catalogue.trusted, report
+        self._max_age, self._run_seconds, self._cache_bytes = max_age, run_seconds, cache_bytes
+        self._slots: OrderedDict[tuple[str, str], _Slot] = OrderedDict()
+        self._lock = threading.Lock()
+        self._turns = threading.Semaphore(RUNS_AT_ONCE)
+        self._runs = self._readers = 0
+        self.last_runs: dict[str, PastRun] = {}
+        """By the flow's key. Readers' runs are too many for the history."""
+
+    def stored(self, served: Served) -> Reading:
+        """The last result that was stored for the flow, without running it."""
+        key = served.key, "stored"
+        with self._lock:
+            if slot := self._slots.get(key):
+                self._slots.move_to_end(key)
+        result = known = slot.reading.result if slot else None
+        try:
+            result = kept(self._store.tables, served.key, known)
+        except PipeloomError:
+            if not known:
+                raise
+        if result is not known:
+            with self._lock:
+                self._slots[key] = _Slot(served.version, Reading(result))
+                self._trim()
+        return Reading(result, bool(served.obstacle))
+
+    def read(self, served: Served, inputs: Mapping[str, Any]) -> Reading:
+        key = served.key, repr(sorted(inputs.items()))
+        with self._lock:
+            now, older = time.monotonic(), None
+            if slot := self._slots.get(key):
+                self._slots.move_to_end(key)
+                older = slot.reading.result
+                if slot.version != served.version or now >= slot.expires:
+                    slot = None
+                elif not slot.running:
+                    return slot.reading
+            if self._readers >= READERS_WAITING or (not slot and self._runs >= RUNS_WAITING):
+                if older:
+                    return Reading(older, True)
+                raise Busy
+            if not slot:
+                slot = _Slot(served.version, Reading(older, True), started=now, running=threading.Event())
+                threading.Thread(target=self._refresh, args=(served, inputs, slot), daemon=True).start()
+                self._slots[key] = slot
+                self._runs += 1
+            ended = slot.running
+            self._readers += 1
+        assert ended
+        ended.wait(slot.started + PATIENCE + (0 if older else self._run_seconds) - now)
+        with self._lock:
+            self._readers -= 1
+        return slot.reading
+
+    def _refresh(self, served: Served, inputs: Mapping[str, Any], slot: _Slot) -> None:
+        reading = slot.reading
+        try:
+            with self._turns:
+                reading = self._run(served, inputs) or reading
+            with suppress(PipeloomError):  # a store that cannot be used is no reason to withhold a result
+                if not inputs and not reading.result:
+                    reading = reading._replace(result=kept(self._store.tables, served.key))
+                elif not inputs and reading.result and not reading.is_stale:
+                    keep(self._store.tables, served.key, reading.result)
+        finally:
+            with self._lock:
+                ended, slot.running, slot.reading = slot.running, None, reading
+                slot.expires = time.monotonic() + min(self._max_age, RETRY_SECONDS if reading.is_stale else 1e9)
+                self._runs -= 1
+                self._trim()
+            assert ended
+            ended.set()
+
+    def _run(self, served: Served, inputs: Mapping[str, Any]) -> Reading | None:
+        """None if it fails."""
+        record, problems = PastRun(served.title), list[Problem]()
+        reading, figures = None, dict[str, Any]()
+        try:
+            run = Run(
+                served.flow,
+                inputs=inputs,
+                visitor=True,
+                trusted=self._trusted,
+                dry_run=True,
+                served=not inputs or self._has_room(served, inputs),
+                store=self._store,
+                on_problem=lambda problem: self._report(served, problem),
+            )
+        except InvalidFlow as error:
+            if complaint := complaint_about(served, error):
+                return Reading(None, complaint=complaint)
+            problems += error.problems
+        except PipeloomError as error:
+            problems.append(problem_of(error))
+        else:
+            reading = self._finish(run, problems)
+            figures = figures_of(run.stats, run.plan.result)
+        for problem in problems:
+            self._report(served, problem)
+        outcome: Outcome = "failed" if not reading else "partial" if run.partial else "done"
+        self.last_runs[served.key] = record.finished(outcome, problems + (run.problems if figures else []), **figures)
+        return reading
+
+    def _finish(self, run: Run, problems: list[Problem]) -> Reading | None:
+        alarm = threading.Timer(self._run_seconds, run.cancel)
+        alarm.daemon = True
+        alarm.start()
+        try:
+            with run as items:
+                result = result_of(items, run.about)
+            return Reading(result)
+        except Cancelled:
+            advice = "raise --run-seconds, or make the flow quicker"
+            problems.append(Problem(f"the run was stopped after {self._run_seconds:g} seconds: {advice}"))
+        except Exception as error:
+            problems.append(problem_of(error))
+        finally:
+            alarm.cancel()
+        return None
+
+    def _has_room(self, served: Served, inputs: Mapping[str, Any]) -> bool:
+        """Each set of inputs has state of its own, and visitors can make up any number."""
+        state = self._store.state(served.flow.id, served.flow.path, inputs)
+        known = {memory.inputs for memory in state.memories()}
+        return state.inputs in known or len(known) < REMEMBERED_QUERIES
+
+    def _trim(self) -> None:
+        """Forget what was asked for longest ago. The latest result stays, whatever its size."""
+        sizes = {key: slot.reading.result.size if slot.reading.result else 0 for key, slot in self._slots.items()}
+        excess = sum(sizes.values()) - self._cache_bytes
+        for key in list(sizes)[:-1]:
+            if excess <= 0 and len(self._slots) <= CACHED_QUERIES:
+                break
+            if not self._slots[key].running:
+                del self._slots[key]
+                excess -= sizes[key]
+
+
+def complaint_about(served: Served, error: InvalidFlow) -> str:
+    """The part of an error that is about the inputs, and so may be shown to whoever gave them."""
+    ids = {step.id for step in served.inputs.values()}
+    return "; ".join(each.message.partition(" (on the command line")[0] for each in error.problems if each.node in ids)

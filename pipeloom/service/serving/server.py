@@ -1,0 +1,66 @@
+"""Listening: waitress, set up for many readers."""
+
+import logging
+import socket
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+from waitress.channel import HTTPChannel
+from waitress.server import BaseWSGIServer, create_server
+from waitress.task import ErrorTask
+
+from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem
+from pipeloom.service.serving.launching import EVENTS_AT_ONCE
+from pipeloom.service.serving.readings import READERS_WAITING
+from pipeloom.service.serving.site import SAFETY_HEADERS
+
+# Some threads are always free for what is cached, however many wait for slow flows.
+THREADS = READERS_WAITING + EVENTS_AT_ONCE + 8
+LONGEST_HEAD = 32_768
+
+
+class _Refusal(ErrorTask):
+    """A reply that waitress makes itself, as to a body that is too large."""
+
+    def execute(self) -> None:
+        self.response_headers = [*self.response_headers, *SAFETY_HEADERS]
+        super().execute()
+
+
+class _Channel(HTTPChannel):
+    error_task_class = _Refusal
+
+
+def address_for(host: str) -> str:
+    """The one address to listen on. Of a name's several, IPv4 is the one that every client tries."""
+    try:
+        found = socket.getaddrinfo(host or None, 0, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+    except (OSError, UnicodeError):
+        raise InvalidFlow(Problem(f'"{host}" is not an address of this machine. Try 127.0.0.1.')) from None
+    return str(min(found, key=lambda each: each[0] != socket.AF_INET)[4][0])
+
+
+def listen(site: WSGIApplication, address: str, port: int, largest_body: int) -> tuple[BaseWSGIServer, str]:
+    """The server, which answers once it is `run`, and its URL."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        listener = socket.create_server((address, port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise PipeloomError(f"cannot listen on {address}, port {port}: {cause}. Try another --port.") from None
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    server: Any = create_server(
+        site,
+        sockets=[listener],
+        threads=THREADS,
+        ident="Pipeloom",
+        connection_limit=500,
+        channel_timeout=30,
+        cleanup_interval=5,
+        asyncore_use_poll=True,
+        max_request_header_size=LONGEST_HEAD,
+        max_request_body_size=largest_body + 1,
+    )
+    server.channel_class = _Channel
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return server, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
