@@ -27,17 +27,19 @@ RESULT = ""
 class Claim:
     """Goes with one item and all that is made from it. Ask it after the run."""
 
-    __slots__ = ("failure", "undecided")
+    __slots__ = ("failure", "undecided", "was_given")
 
     def __init__(self) -> None:
         self.failure: Literal["stopped the run", "was left behind"] | None = None
         self.undecided = 0
         """How many flows, from the one that made the claim outwards, have yet to find it dealt with."""
+        self.was_given = False
+        """A node that is read ahead of makes items that nothing ever takes."""
 
     @property
     def is_settled(self) -> bool:
         """Whether the item was delivered or deliberately dropped. If not, it should come again."""
-        return not (self.failure or self.undecided)
+        return self.was_given and not (self.failure or self.undecided)
 
     def attach(self, item: Item) -> Item:
         origin = origin_of(item) or Origin()
@@ -104,6 +106,7 @@ class Ledger:
                 if held:
                     item = self._bundles.setdefault(node, Claim()).attach(item)
             for claim in claims_of(item):
+                claim.was_given = True
                 for reader in readers.get(port, ()):
                     self._waiting[reader, claim] += 1
             yield Routed(port, item) if port else item
