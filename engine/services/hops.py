@@ -76,7 +76,7 @@ def first_hop(url: str, request: Request, extra_headers: Mapping[str, str]) -> H
     own = {"Authorization": f"Basic {b64encode(login).decode()}"} if login else {}
     for name, value in _checked({**options.headers, **extra_headers}).items():
         if name.lower() not in OURS_TO_SET:
-            (public if name.lower() in VALIDATORS else own)[name] = value
+            (public if name.lower() in (*VALIDATORS, "user-agent") else own)[name] = value
     return Hop(url, request.method.upper(), request.body, public, own)
 
 

@@ -15,10 +15,19 @@ class Host:
         self._slots = threading.Semaphore(slots)
         self._lock = threading.Lock()
         self._paused_until = 0.0
+        self._next_start = 0.0
 
     def pause(self, seconds: float) -> None:
         with self._lock:
             self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+
+    def keep_gap(self, seconds: float, deadline: Deadline) -> None:
+        with self._lock:
+            now = time.monotonic()
+            wait = max(0.0, self._next_start - now)
+            self._next_start = now + wait + seconds
+        deadline.extend(wait)
+        deadline.sleep(wait)
 
     @contextmanager
     def turn(self, deadline: Deadline) -> Iterator[None]:

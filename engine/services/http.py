@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pipeloom.engine.errors import Unreachable
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.recordings import recorded
 from pipeloom.engine.services.request import PLAIN_GET, Request
 from pipeloom.engine.trust.permit import Permit
 
@@ -30,7 +31,8 @@ class Http:
     def send(self, url: str, request: Request = PLAIN_GET, extra_headers: Mapping[str, str] | None = None) -> Document:
         """The reply, if its status is 2xx (or 304, to a conditional request). Raises Unreachable otherwise."""
         try:
-            return self._started().send(url.strip(), request, extra_headers or {})
+            bundled = recorded(url.strip()) if request.method == "GET" else None
+            return bundled or self._started().send(url.strip(), request, extra_headers or {})
         except Failure as failure:
             raise Unreachable(f"{shown(url)}: {failure}", status=failure.status) from None
         except TimeoutError:

@@ -46,12 +46,15 @@ class Request:
     options: HttpOptions = field(default_factory=HttpOptions)
     allow_statuses: frozenset[int] = frozenset()
     """Error statuses whose reply is given like any other, once the retries are spent."""
+    gap: float = 0
+    """Seconds that the host gets before the next request that keeps a gap. A stored copy costs no wait."""
 
     def onward(self, source: str, address: str) -> "Request":
         """The request for an address that a source's content led to: login and headers stay with the source's site."""
         if address == source or is_same_site(source, address):
             return self
-        return replace(self, options=replace(self.options, headers={}, user="", password=""))
+        public = {name: value for name, value in self.options.headers.items() if name.lower() == "user-agent"}
+        return replace(self, options=replace(self.options, headers=public, user="", password=""))
 
 
 PLAIN_GET = Request()

@@ -91,6 +91,17 @@ class Sources:
             raise
         self._keep(key, document, copy)
 
+    def derived(self, name: str, document: Document, make: Callable[[], str]) -> str:
+        """What `make` gives, stored beside the replies for as long as the document stays the same."""
+        from hashlib import sha256
+
+        key = sha256(ascii((name, document.address, document.content_type)).encode() + document.body).digest()
+        if copy := self._cache.get(key):
+            return copy.document.body.decode()
+        text = make()
+        self._cache.put(key, Document("", text.encode()))
+        return text
+
     def _copy(self, key: bytes) -> Copy | None:
         copy = self._cache.get(key)
         try:
