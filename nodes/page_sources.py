@@ -1,7 +1,8 @@
 """Nodes that read web pages, XML and lists of feeds."""
 
 from dataclasses import replace
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Literal
 
 from pipeloom.engine import (
     PLAIN_HTTP,
@@ -33,7 +34,7 @@ ACCEPT_XML = "application/xml, text/xml, */*;q=0.8"
     icon="globe",
     keywords="web html scrape download text fetchpage xpathfetchpage detag",
     may=May.LOAD,
-    check=checking_selector("selector"),
+    check=checking_selector("selector", "next"),
 )
 def fetch_page(
     *,
@@ -47,6 +48,16 @@ def fetch_page(
         str, Setting("Give one item for each piece between this text", example="<hr>", advanced=True)
     ] = "",
     keep_from: Annotated[bool, Setting("Keep the `from` text itself", advanced=True)] = True,
+    max_pages: Annotated[
+        int | None, Setting("Read up to this many pages; if empty, one, or all where paging is set up", minimum=1)
+    ] = None,
+    paging: Annotated[
+        Literal["next", "link_header", "page_number"], Setting("How the next page is found", advanced=True)
+    ] = "next",
+    next: Annotated[
+        str, Setting("CSS or XPath for the link to the next page; rel=next if empty", label="Next page", advanced=True)
+    ] = "",
+    parameter: Annotated[str, Setting("The query parameter that holds the page number", advanced=True)] = "page",
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
     ctx: Context,
@@ -66,13 +77,20 @@ def fetch_page(
     from pipeloom.nodes.pages.decoding import page_source
     from pipeloom.nodes.tables.decoding import naming
 
-    def read(document: Document) -> list[Item]:
-        with naming(source):
+    request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http)
+
+    def read(address: str, document: Document) -> list[Item]:
+        with naming(address):
             text = page_source(document)
             parts = pieces(between(text, from_, to, keep_from), split)
             return page_items(text, parts, ctx.redact(str(document.address)), selector)
 
-    return ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http))
+    if not (max_pages or next.strip() or paging != "next"):
+        return ctx.load(source, partial(read, source), request)
+    from pipeloom.nodes.pages.turning import Turning
+    from pipeloom.nodes.values.paging import paged
+
+    return paged(ctx, source, Turning(ctx, source, read, paging, next, parameter).page, request, max_pages)
 
 
 @node.source(

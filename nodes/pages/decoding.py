@@ -9,6 +9,19 @@ from pipeloom.engine import Document, PipeloomError
 from pipeloom.nodes.tables.decoding import Tell, decoded, peek
 
 
+def may_be_page(document: Document) -> bool:
+    """By its type or, as some servers mislabel pages, by how it starts."""
+    return (
+        "html" in document.content_type.lower()
+        or b"<html" in document.body[:1000].lower()
+        or (
+            not document.content_type
+            and document.body.lstrip()[:5].startswith(b"<")
+            and b"<?xml" not in document.body[:100]
+        )
+    )
+
+
 def page_source(document: Document) -> str:
     body = document.body
     if not (http_content_type_encoding(document.content_type) or html_body_declared_encoding(body)):

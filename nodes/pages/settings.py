@@ -32,6 +32,6 @@ def selector_problems(text: str, setting: str) -> Iterator[Problem]:
             yield Problem(str(error), setting=setting)
 
 
-def checking_selector(setting: str) -> Callable[[Mapping[str, Any]], Iterator[Problem]]:
-    """A node's `check`, for a setting that holds a selector or is empty."""
-    return lambda settings: selector_problems(settings.get(setting, ""), setting)
+def checking_selector(*names: str) -> Callable[[Mapping[str, Any]], Iterator[Problem]]:
+    """A node's `check`, for settings that hold a selector or are empty."""
+    return lambda settings: (problem for name in names for problem in selector_problems(settings.get(name, ""), name))

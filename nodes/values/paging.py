@@ -51,7 +51,7 @@ def paged(
         if not page.next:
             return
         try:
-            address = _with_login(source, urldefrag(urljoin(document.address, page.next.strip())).url)
+            address = with_login(source, urldefrag(urljoin(document.address, page.next.strip())).url)
         except ValueError:
             ctx.partial(f"page {number + 1} and any after it are missing: the link to it is not a valid URL")
             return
@@ -67,7 +67,7 @@ def _with_document(read: Callable[[str, Document], Page], address: str, document
     return document, read(address, document)
 
 
-def _with_login(source: str, address: str) -> str:
+def with_login(source: str, address: str) -> str:
     """Carries a `user:password@` in the source over to the site's own further pages."""
     if not is_same_site(source, address) or "@" not in urlsplit(source).netloc:
         return address

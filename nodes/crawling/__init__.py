@@ -1,0 +1,1 @@
+"""Following links, finding the article in a page, and telling how a page has changed."""
