@@ -1,0 +1,137 @@
+"""The Browser node, on a real Chromium and loopback pages."""
+
+import os
+import shutil
+import socket
+import sys
+import threading
+from importlib.util import find_spec
+
+import pytest
+
+from pipeloom import nodes as n
+from pipeloom.engine.errors import Cancelled, InvalidFlow, RunFailed, TrustNeeded
+from pipeloom.engine.running.run import Run
+from tests.flows import template
+from tests.loopback import Site
+
+HTML = {"Content-Type": "text/html"}
+needs_chromium = pytest.mark.skipif(
+    not (os.environ.get("CI") or (shutil.which("chromium") and find_spec("playwright"))),
+    reason="needs Playwright and Debian's chromium",
+)
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """Neither a page nor the browser itself may ask for another host."""
+    others, look_up = [], socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        if not host.startswith("127."):
+            others.append(host)
+            raise socket.gaierror
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    yield
+    assert not others
+
+
+def steps(*rows):
+    return [dict(zip(("action", "selector", "value"), row, strict=False)) for row in rows]
+
+
+@needs_chromium
+def test_steps_work_a_form_an_endless_list_and_a_frame(web):
+    web.page("/more", "fetched")
+    web.page("/inner", "<button onclick='parent.say(`framed`)'>in</button>", headers=HTML)
+    page = """<title>Shop</title><form><input name=email><input type=password></form><b hidden>x</b>
+    <select onchange="say(this.value)"><option>Tea<option value=r>Rice</select><iframe src=/inner></iframe>
+    <button onclick="say(document.forms[0].email.value)">Go</button><main></main><div style="height:5000px"></div>
+    <script>function say(text) { document.querySelector('main').innerHTML += `<p id=${text}>${text}</p>` }
+    onscroll = () => { if (scrollY > 3000) { onscroll = null; fetch('/more').then(r => r.text()).then(say) } }
+    </script>"""
+    rows = steps(
+        ("type", "input", "type"),
+        ("press", "", "d"),
+        ("click", "//button"),
+        ("choose", "select", "Rice"),
+        ("enter_frame",),
+        ("click", "button"),
+        ("leave_frame",),
+        ("scroll",),
+        ("wait_for", "#fetched"),
+        ("check", "b", "has_b"),
+        ("check", "#r", "has_r"),
+    )
+    (item,) = n.browser(web.page("/", page, headers=HTML), steps=rows, user_agent="Owl/1")
+    assert (item["url"], item["title"], item["has_b"], item["has_r"]) == (web.url + "/", "Shop", False, True)
+    assert item["text"].splitlines()[-4:] == ["typed", "r", "framed", "fetched"]
+    assert web.requests[0].headers["User-Agent"] == "Owl/1"
+
+
+@needs_chromium
+def test_pages_come_in_order_and_one_that_fails_is_named(web):
+    script = "<script>document.write('<p>' + location.pathname)</script>"
+    urls = [web.page("/a", script, headers=HTML), web.url + "/gone", web.page("/b", script, headers=HTML)]
+    run = Run(n.items([{"url": url} for url in urls]) | n.browser(template("{{ url }}")), trusted=True)
+    assert [item["text"] for item in run] == ["/a", "/b"]
+    assert ["404" in problem.message for problem in run.problems] == [True]
+
+
+@needs_chromium
+def test_a_step_that_finds_nothing_is_named(web):
+    with pytest.raises(RunFailed, match=r'steps\.0: .*could not click "\.more"'):
+        list(n.browser(web.page("/", "<p>Bare</p>", headers=HTML), steps=steps(("click", ".more")), timeout=4))
+
+
+@needs_chromium
+def test_a_page_reaches_no_file_and_no_private_host_that_the_flow_does_not_name(web, write):
+    with Site("127.0.0.2") as other:
+        file = write("a.js", "document.write('leak')").as_uri()
+        web.page("/away", "", 302, {"Location": other.url})
+        page = f"""<img src="{other.url}/a"><img src="/away"><script src="{file}">
+        </script><script>new WebSocket("{other.url.replace("http", "ws")}").onerror = () => document.body.append("shut")
+        </script>"""
+        run = Run(
+            n.browser(web.page("/", page, headers=HTML), steps=steps(("wait_for", "//body[text()='shut']"))),
+            trusted=True,
+        )
+        assert [item["text"] for item in run] == ["shut"]
+        assert "127.0.0.2 is a private address" in run.problems[0].message
+        with pytest.raises(RunFailed, match="private address"):
+            list(n.browser(web.url + "/away"))
+    assert not other.requests
+
+
+@needs_chromium
+def test_stopping_the_run_closes_the_browser(web):
+    url = web.page(
+        "/", "<script>navigator.sendBeacon('/here'); setTimeout(() => { for (;;); }, 50)</script>", headers=HTML
+    )
+    run = Run(n.browser(url, steps=steps(("wait_for", "p")), timeout=1000), trusted=True)
+    web.route("/here", lambda _: run.cancel())
+    with pytest.raises(Cancelled):
+        list(run)
+    assert "pipeloom-browser" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_it_needs_trust_and_a_dry_run_clicks_nothing(web):
+    with pytest.raises(TrustNeeded, match="run this code"):
+        Run(n.browser("https://almanac.example/"))
+    assert not list(Run(n.browser(web.url, steps=steps(("click", "a"))), trusted=True, dry_run=True))
+    assert not web.requests
+
+
+def test_it_says_what_is_missing(web, write, monkeypatch):
+    with pytest.raises(InvalidFlow, match="say which element"):
+        list(n.browser(web.url, steps=steps(("click",))))
+    with pytest.raises(RunFailed, match="not a URL"):
+        list(n.browser(write("page.html", "<p>Own</p>")))
+    monkeypatch.setenv("PIPELOOM_BROWSER", "no-such-browser")
+    with pytest.raises(RunFailed, match=r"Install Chromium|pipeloom\[browser\]"):
+        list(n.browser(web.url))
+    monkeypatch.setitem(sys.modules, "playwright", None)
+    with pytest.raises(RunFailed, match=r"pipeloom\[browser\]"):
+        list(n.browser(web.url))
