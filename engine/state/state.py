@@ -81,7 +81,7 @@ class State:
         """Store a JSON object with "items", unless another run has stored some since `kept` gave `old`."""
         return old == new or self._tables.swap(self._table("kept", node), b"", old, new)
 
-    def memories(self, shared_sets: Mapping[str, str]) -> Iterator[Memory]:
+    def memories(self, shared_sets: Mapping[str, str] | None = None) -> Iterator[Memory]:
         """All that the flow remembers, with any inputs. `shared_sets` gives each node's name for the set it shares."""
         prefix = f"state {self.flow} "
         for table, size in self._tables.sizes(prefix).items():
@@ -94,7 +94,7 @@ class State:
             if kind == "kept":
                 size = len(json.loads(one(self._tables, table, b"") or "{}").get("items", ()))
             yield Memory(inputs, node, kind, size, table, turn)
-        for node, name in shared_sets.items():
+        for node, name in (shared_sets or {}).items():
             if size := self._tables.sizes(SHARED + name).get(SHARED + name, 0):
                 yield Memory("", node, "seen", size, SHARED + name, self.turn, name)
 
