@@ -35,7 +35,7 @@ def main() -> None:
     workspace = window.workspace
     workspace.document.select([SELECTED])
     wait_until(lambda: workspace.results.is_fresh and workspace.preview.items.rowCount())
-    workspace.side.setSizes([320, 400])
+    workspace.side.setSizes([262, 458])
     QTest.qWait(500)
     picture = window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888, Qt.ImageConversionFlag.AvoidDither)
     if not picture.save(str(PICTURE), quality=0):

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 
 from pipeloom.engine.errors import PipeloomError, explain
@@ -87,6 +87,7 @@ class Files:
             if inner and inner not in outer.and_outer():
                 inner.stepped.enter(outer, id, setting)
                 tabs.wake()
+                QTimer.singleShot(0, inner, inner.canvas.zoom_to_fit)
             return
         for each in tabs.workspaces:
             if each.file_tab is not each and (each.stepped.outer, each.stepped.place) == (outer, (id, setting)):

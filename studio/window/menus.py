@@ -26,14 +26,14 @@ class Menus:
     def __init__(self, window: Window) -> None:
         self._window = window
         self.actions = {name: self._action(command) for name, command in COMMANDS.items()}
-        self._submenus = {}
+        self._submenus = {"theme": _theme_menu(window).menuAction()}
         lists = {
             "recent": ("Open &Recent", window.files.list_recent),
             "examples": ("Open &Example", window.files.list_examples),
-            "theme": ("&Theme", _list_themes),
         }
         for name, (text, fill) in lists.items():
             menu = QMenu(text, window)
+            fill(menu)  # an empty menu takes no keys when it opens
             menu.aboutToShow.connect(partial(fill, menu))
             self._submenus[name] = menu.menuAction()
         self.in_bar = [window.menuBar().addMenu(text) for text in MENUS]
@@ -104,13 +104,14 @@ class Menus:
             self._run_buttons[name] = bar.addWidget(each)
 
 
-def _list_themes(menu: QMenu) -> None:
-    if menu.isEmpty():
-        group = QActionGroup(menu)
-        for name, text in THEMES.items():
-            group.addAction(menu.addAction(text, partial(_choose_theme, name))).setCheckable(True)
-    for name, action in zip(THEMES, menu.actions(), strict=True):
-        action.setChecked(name == theme.choice)
+def _theme_menu(window: Window) -> QMenu:
+    menu = QMenu("&Theme", window)
+    group = QActionGroup(menu)
+    for name, text in THEMES.items():
+        action = QAction(text, group, checkable=True, checked=name == theme.choice)
+        action.triggered.connect(lambda checked=False, name=name: _choose_theme(name))
+        menu.addAction(action)
+    return menu
 
 
 def _choose_theme(name: str) -> None:

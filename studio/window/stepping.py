@@ -45,7 +45,8 @@ class SubFlowBar(QFrame):
     def enter(self, outer: Workspace, id: str, setting: str) -> None:
         self.leave()
         self.outer, self.place = outer, (id, setting)
-        self._inner.document.take_items()
+        if not self._inner.document.takes_items:
+            self._inner.document.take_items()
         self.back.setText(menu_text(f"Back to {outer.document.title}"))
         step = outer.document.plan.steps.get(id)
         self._chooser.setVisible(bool(step and step.type.works_per_item))

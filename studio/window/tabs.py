@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import button, menu_text, tooltip
 from pipeloom.studio.window.workspace import Workspace
@@ -92,12 +93,12 @@ class Tabs(QTabBar):
     def relabel(self) -> None:
         for workspace in self.workspaces:
             index, document, is_file = self.index_of(workspace), workspace.document, workspace.file_tab is workspace
-            text = menu_text(document.title) + " •" * (is_file and document.is_modified)
+            text = menu_text(document.title.removesuffix(SUFFIX)) + " •" * (is_file and document.is_modified)
             if text != self.tabText(index):
                 self.setTabText(index, text)
             if not is_file and self.tabIcon(index).isNull():
                 self.setTabIcon(index, icon("corner-down-right"))
-            self.setTabToolTip(index, tooltip(str(document.path or "")))
+            self.setTabToolTip(index, tooltip(str(document.path or document.title)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         page = self.tabData(self.tabAt(event.position().toPoint()))

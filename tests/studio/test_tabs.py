@@ -44,7 +44,7 @@ def test_each_tab_keeps_its_flow_and_only_the_one_in_sight_has_a_process(studio,
     user.press("Ctrl+PgUp")
     assert user.sees("name") == ["apple", "pear", "plum"] and children(user) == 1
     user.window.files.open(other)
-    assert labels(user) == ["Welcome", "test.flow.json", "other.flow.json"] and user.document.path == other
+    assert labels(user) == ["Welcome", "test", "other"] and user.document.path == other
     tabs = user.window.tabs
     QTest.mouseClick(tabs, Qt.MouseButton.MiddleButton, pos=tabs.tabRect(1).center())
     user.press("Ctrl+W")
@@ -55,7 +55,7 @@ def test_closing_the_window_asks_about_a_tab_that_is_out_of_sight(studio):
     user = studio({"rows": FRUIT})
     user.fill("name", "Fruit")
     user.press("Ctrl+N")
-    assert labels(user) == ["Welcome", "test.flow.json •", "Untitled"]
+    assert labels(user) == ["Welcome", "test •", "Untitled"]
     user.answering(lambda box: box.button(QMessageBox.StandardButton.Save).click())
     assert user.window.close() and "Fruit" in user.document.path.read_text()
 
@@ -64,19 +64,20 @@ def test_the_next_start_opens_the_same_files(studio, write):
     user = studio({"rows": FRUIT})
     user.window.files.open(write("other.flow.json", '{"pipeloom": 1}'))
     user.window.close()
-    assert labels(studio()) == ["Welcome", "test.flow.json", "other.flow.json"]
+    assert labels(studio()) == ["Welcome", "test", "other"]
 
 
 def test_a_sub_flow_is_previewed_on_the_chosen_item(studio):
     user = studio(*LOOP)
     step_into(user, "each")
     comes_to_see(user, ["APPLE"])
+    assert user.canvas.viewport().rect().contains(user.middle_of("in"))
     user.push(user.stepped.later)
     comes_to_see(user, ["PEAR"])
     assert user.stepped.about.text() == "of 3:  pear" and user.window.windowTitle().startswith("test.flow.json")
     user.push(user.stepped.back)
     step_into(user, "each")
-    assert labels(user) == ["Welcome", "test.flow.json", "Loop"]
+    assert labels(user) == ["Welcome", "test", "Loop"]
 
 
 def test_an_edit_inside_a_sub_flow_is_an_edit_of_its_file(studio):
@@ -102,7 +103,7 @@ def test_undoing_a_new_sub_flow_closes_its_tab(studio):
     step_into(user, "each")
     comes_to_see(user, ["apple"])
     user.press("Ctrl+Z")
-    assert labels(user) == ["Welcome", "test.flow.json"] and not user.flow.nodes["each"].settings
+    assert labels(user) == ["Welcome", "test"] and not user.flow.nodes["each"].settings
 
 
 def test_closing_a_flow_closes_the_sub_flows_inside_it(studio):
