@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 
 from pipeloom.studio.canvas import actions, searching
 from pipeloom.studio.document.inline import sub_flow_settings
+from pipeloom.studio.window.command_palette import search_commands
 from pipeloom.studio.window.help import show_about, show_shortcuts
 
 if TYPE_CHECKING:
@@ -92,9 +93,7 @@ COMMANDS = {
     "step_out": Command(
         "Step &Out", "corner-left-up", ("Ctrl+[",), _step_out, lambda w: bool(w.workspace.stepped.outer)
     ),
-    "commands": Command(
-        "Search &Commands…", "search", ("Ctrl+K", "Ctrl+Shift+P"), lambda w: w.search_commands(), needs_flow=False
-    ),
+    "commands": Command("Search &Commands…", "search", ("Ctrl+K", "Ctrl+Shift+P"), search_commands, needs_flow=False),
     "welcome": Command("&Welcome and Examples", "house", (), lambda w: w.tabs.go_to(w.welcome), needs_flow=False),
     "shortcuts": Command("&Keyboard Shortcuts", "keyboard", ("F1", "Ctrl+/"), show_shortcuts, needs_flow=False),
     "about": Command("&About Pipeloom", "info", (), show_about, needs_flow=False),

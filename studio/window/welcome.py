@@ -99,7 +99,7 @@ class Welcome(QScrollArea):
             self.cards[name] = card = ExampleCard(path)
             card.clicked.connect(lambda checked=False, path=path: files.open(path))
             grid.addWidget(card, *divmod(place, self._columns))
-        hint = label("They run offline, on sample data. Open one and click any card.", "muted")
+        hint = label("They preview offline, on sample data. Open one and click any card.", "muted")
         heading = row(label("Examples", "heading"), hint, None, spacing=10)
         parts = [
             self._header(),

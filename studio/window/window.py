@@ -13,7 +13,6 @@ from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.icons import logo
 from pipeloom.studio.look.widgets import label, restyle, tooltip
-from pipeloom.studio.window.command_palette import CommandPalette
 from pipeloom.studio.window.commands import COMMANDS
 from pipeloom.studio.window.files import Files, preferences
 from pipeloom.studio.window.menus import Menus
@@ -96,9 +95,6 @@ class Window(QMainWindow):
         self.workspace.canvas.setFocus()
         self.workspace.edit_selected()
         self.node_palette.search.clear()
-
-    def search_commands(self) -> None:
-        CommandPalette(self)
 
     def say(self, text: str, role: str = "muted") -> None:
         """In the status bar, until the next edit."""

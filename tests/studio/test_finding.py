@@ -47,8 +47,9 @@ def test_the_welcome_page_opens_every_example_and_each_previews_items(studio):
         QTest.mouseClick(user.window.tabs, LEFT, pos=user.window.tabs.tabRect(0).center())
         user.push(user.window.welcome.cards[name])
         assert user.document.flow.path == examples()[name] and not user.document.awaited, name
-        assert user.sees("title") and user.results.report.state == "done", name
-        assert not [each for each in user.results.report.problems if each.severity != "note"], name
+        assert user.sees("title"), name
+        problems = [str(each) for each in user.results.report.problems if each.severity != "note"]
+        assert (user.results.report.state, problems) == ("done", []), name
         user.press("Ctrl+W")
 
 
