@@ -11,23 +11,68 @@ _Late: TypeAlias = Flow | Mapping[str, Any] | None
 
 def __getattr__(name: str) -> Any: ...
 
+def browser(source: str | PathLike[str] | _Late = ..., steps: Sequence[Any] | _Late = ..., user_agent: str | _Late = ..., timeout: float | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Load a page in Chromium, let its scripts run, take some steps, and give its `url`, `title`, `html` and `text`."""
+
+def build_feed_item(title: str | _Late = ..., link: str | _Late = ..., summary: str | _Late = ..., content: str | _Late = ..., published: Any = ..., author: str | _Late = ..., id: str | _Late = ..., tags: Sequence[Any] | _Late = ..., enclosure: str | _Late = ..., enclosure_type: str | _Late = ..., fields: Sequence[Any] | _Late = ..., day_first: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Make one feed item. With items wired in, make one of each, by templates: a table's rows become a feed."""
+
+def build_item(fields: Sequence[Any] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Make one item from fixed or wired values. With items wired in, make a new one of each, by templates."""
+
+def crawl(source: str | PathLike[str] | _Late = ..., depth: int | _Late = ..., pattern: str | _Late = ..., skip: str | _Late = ..., max_pages: int | _Late = ..., remember: bool | _Late = ..., same_site: bool | _Late = ..., delay: float | _Late = ..., obey_robots: bool | _Late = ..., user_agent: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Follow a site's links: one item for each page, with its `url`, `title`, `html`, `text` and `depth`."""
+
 def fetch_feed(sources: Sequence[Any] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Read RSS, Atom or JSON feeds, one source after another."""
 
 def fetch_json(source: str | PathLike[str] | _Late = ..., path: str | _Late = ..., next: str | _Late = ..., paging: Literal['next', 'link_header', 'page_number', 'offset', 'cursor'] | _Late = ..., parameter: str | _Late = ..., max_pages: int | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Read JSON or JSON Lines: one item for each element at `path`, page after page."""
 
+def fetch_page(source: str | PathLike[str] | _Late = ..., selector: str | _Late = ..., from_: str | _Late = ..., to: str | _Late = ..., split: str | _Late = ..., keep_from: bool | _Late = ..., max_pages: int | _Late = ..., paging: Literal['next', 'link_header', 'page_number'] | _Late = ..., next: str | _Late = ..., parameter: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Read a web page: one item with its `url`, `title`, `html` and plain `text`."""
+
+def find_feeds(source: str | PathLike[str] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """List the feeds that a page names, the main one first: each with its `url`, `title` and `type`."""
+
+def http_request(url: str | _Late = ..., method: Literal['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'] | _Late = ..., query: Any = ..., headers: Any = ..., body: str | _Late = ..., form: Any = ..., json: Any = ..., allow_statuses: Sequence[Any] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Make an HTTP request: one item with the reply's `url`, `status`, `headers`, `body` and, if it is JSON, `json`."""
+
+def list_files(pattern: str | PathLike[str] | _Late = ..., optional: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """List files in the order of their paths: one item each, with `path`, `name`, `size` and `modified`."""
+
+def number_range(start: float | _Late = ..., end: float | _Late = ..., step: float | _Late = ..., include_end: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Count: one item with `number` for each step."""
+
+def page_to_feed(source: str | PathLike[str] | _Late = ..., item: str | _Late = ..., fields: Sequence[Any] | _Late = ..., alternative: int | _Late = ..., max_pages: int | _Late = ..., paging: Literal['next', 'link_header', 'page_number'] | _Late = ..., next: str | _Late = ..., parameter: str | _Late = ..., day_first: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Turn a page that lists things into a feed, with no selector to write."""
+
 def read_lines(source: str | PathLike[str] | _Late = ..., keep_blank: bool | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Read text: one item for each line, with its `text` and its number as `line`."""
 
-def read_table(source: str | PathLike[str] | _Late = ..., sheet: str | _Late = ..., header_row: int | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ..., quotes: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def read_opml(source: str | PathLike[str] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Read an OPML list: one item for each feed, with `title`, `url`, the site's `link`, and its folders as `tags`."""
+
+def read_sql(database: str | _Late = ..., query: str | _Late = ..., parameters: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """One item for each row of a query. It cannot change the database."""
+
+def read_table(source: str | PathLike[str] | _Late = ..., sheet: str | _Late = ..., table: str | _Late = ..., header_row: int | _Late = ..., skip_totals: bool | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ..., quotes: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Read a table: one item for each row, with the header's names as its fields."""
+
+def read_xml(source: str | PathLike[str] | _Late = ..., path: str | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Read XML: one item for each element at `path`."""
+
+def ticks(seconds: float | _Late = ..., count: int | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Give an item with its `number` and `time` at once, and then at every interval. Missed ticks are not made up."""
+
+def watch_page(source: str | PathLike[str] | _Late = ..., selector: str | _Late = ..., ignore: str | _Late = ..., first_run: Literal['quiet', 'all'] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Give an item when the text of a page, or of a part of it, has changed since the last run."""
 
 def incoming(*flows: Flow) -> Flow:
     """The items that are handed to this flow, as by a Loop that runs it. On its own it gives none."""
 
 def input(name: str | _Late = ..., kind: Literal['text', 'number', 'flag', 'date', 'list', 'any'] | _Late = ..., default: Any = ..., label: str | _Late = ...) -> Flow:
-    """One value that can differ from run to run: set by `-i NAME=VALUE`, a query parameter or a form."""
+    """One value that can differ from run to run, such as a search word. Wire it into any setting."""
 
 def items(items: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """The given objects. Anything else in the list becomes `{ value : ...}`."""
@@ -41,17 +86,47 @@ def count(by: str | _Late = ...) -> Flow:
 def filter(rules: Sequence[Any] | _Late = ..., match: Literal['all', 'any'] | _Late = ..., mode: Literal['keep', 'drop'] | _Late = ..., day_first: bool | _Late = ..., decimal_comma: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Keep the items that meet the rules, or drop them. The others leave by `rejected`."""
 
+def group(by: Sequence[Any] | _Late = ..., totals: Sequence[Any] | _Late = ..., ignore_case: bool | _Late = ..., places: int | _Late = ..., day_first: bool | _Late = ..., decimal_comma: bool | _Late = ...) -> Flow:
+    """Give one item for each group, with its count, sums, means, extremes or values."""
+
+def join(*flows: Flow, other: Flow = ..., fields: Sequence[Any] | _Late = ..., other_fields: Sequence[Any] | _Late = ..., kind: Literal['inner', 'left', 'anti'] | _Late = ..., ignore_case: bool | _Late = ..., to: str | _Late = ...) -> Flow:
+    """Add to each item the fields of the item in `other` that matches it, once for each match."""
+
+def keep_last(count: int | _Late = ..., fields: Sequence[Any] | _Late = ...) -> Flow:
+    """Give this run's items and then those of earlier runs, so that a feed has history."""
+
 def limit(count: int | _Late = ...) -> Flow:
     """Keep the first items and stop reading the rest."""
 
 def merge(*flows: Flow) -> Flow:
     """Join several streams into one, in the order of their wires."""
 
+def only_new(fields: Sequence[Any] | _Late = ..., max_per_run: int | _Late = ..., first_run: Literal['all', 'quiet'] | _Late = ..., shared_as: str | _Late = ..., remember_days: int | _Late = ...) -> Flow:
+    """Keep the items that no earlier run has delivered. Dates play no part."""
+
+def reverse(*flows: Flow) -> Flow:
+    """Give the items in the opposite order. A long stream waits on disk."""
+
+def skip(count: int | _Late = ..., keep: int | _Late = ...) -> Flow:
+    """Leave out the first items."""
+
 def sort(by: Sequence[Any] | _Late = ..., day_first: bool | _Late = ..., decimal_comma: bool | _Late = ...) -> Flow:
     """Put the items in order."""
 
+def stop_after(seconds: float | _Late = ...) -> Flow:
+    """Pass items on for a time. The first item that comes too late ends the stream, and the rest are not read."""
+
+def sub_items(field: str | _Late = ..., keep: Sequence[Any] | _Late = ..., name: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Turn the elements of a list, or an object inside the item, into items of their own."""
+
+def tail(count: int | _Late = ...) -> Flow:
+    """Keep the last items."""
+
 def unique(fields: Sequence[Any] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Keep the first of each set of equal items."""
+
+def unique_stories(similarity: float | _Late = ..., days: float | _Late = ..., title: str | _Late = ..., link: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Keep the first telling of each story, and send later ones to `repeats`."""
 
 def rename(rules: Sequence[Any] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Rename or copy fields. Every rule reads the item as it came in, so two fields can swap names."""
@@ -59,8 +134,131 @@ def rename(rules: Sequence[Any] | _Late = ..., on_error: Literal['stop', 'skip',
 def replace(rules: Sequence[Any] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Replace text in fields, at every match."""
 
+def select_fields(fields: Sequence[Any] | _Late = ..., mode: Literal['keep', 'drop'] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Keep only some fields, or drop some."""
+
 def set_fields(fields: Sequence[Any] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Set fields to fixed values, or to templates over the item."""
+
+def build_text(parts: Sequence[Any] | _Late = ..., separator: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Put parts together as one text."""
+
+def clean_html(html: str | _Late = ..., result: Literal['text', 'safe_html'] | _Late = ..., base: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Strip the tags from HTML, or only what is unsafe."""
+
+def find_text(text: str | _Late = ..., find: str | _Late = ..., regex: bool | _Late = ..., take: Literal['match', 'before', 'after', 'position', 'count'] | _Late = ..., which: Literal['first', 'last', 'all'] | _Late = ..., ignore_case: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Find a text or extract a pattern. With no match, the result is missing."""
+
+def hash_text(text: str | _Late = ..., algorithm: Literal['sha256', 'sha512', 'sha1', 'md5'] | _Late = ..., length: int | _Late = ..., as_number: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Make a fingerprint of a text that is the same in every run and on every machine."""
+
+def key_terms(text: str | _Late = ..., count: int | _Late = ..., language: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """List the words and phrases that a text is most about. It works offline, in languages that space their words."""
+
+def parse_json(text: Any = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Read a text as JSON. What is not text is left as it is, and an empty text gives a missing value."""
+
+def replace_text(text: str | _Late = ..., rules: Sequence[Any] | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Replace within one text, such as an input, by the same rules as Replace."""
+
+def slug(text: str | _Late = ..., separator: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Make a name fit for a URL or a file: small Latin letters and digits."""
+
+def split_text(field: str | _Late = ..., separator: str | _Late = ..., regex: bool | _Late = ..., to: str | _Late = ..., unique: bool | _Late = ..., sort: bool | _Late = ..., text: str | _Late = ...) -> Flow:
+    """Split a text into pieces: one item with `text` for each. Pieces are trimmed, and empty ones left out."""
+
+def substring(text: str | _Late = ..., start: int | _Late = ..., length: int | _Late = ..., ellipsis: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Take a part of a text."""
+
+def tidy_text(text: str | _Late = ..., case: Literal['keep', 'lower', 'upper', 'title', 'sentence', 'swap'] | _Late = ..., trim: Literal['both', 'start', 'end', 'everywhere', 'none'] | _Late = ..., characters: str | _Late = ..., zeros: int | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Trim a text and change its case."""
+
+def write_json(value: Any = ..., fields: Any = ..., indent: int | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Write a value as JSON text. Dates become ISO 8601."""
+
+def extract(selector: str | _Late = ..., field: str | _Late = ..., attribute: str | _Late = ..., to: str | _Late = ..., matches: Literal['first', 'all', 'each'] | _Late = ..., fields: Sequence[Any] | _Late = ..., optional: bool | _Late = ..., markup: Literal['auto', 'html', 'xml'] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Pick text, markup or attributes out of a field's HTML or XML, by CSS or XPath."""
+
+def extract_json(data: Any = ..., path: str | _Late = ..., optional: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Pick a value out of JSON, by a dotted path or JMESPath."""
+
+def full_text(field: str | _Late = ..., to: str | _Late = ..., selector: str | _Late = ..., site: str | PathLike[str] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Set `content` to the article at `link`: safe HTML with its pictures, and without menus or comments."""
+
+def pluck(source: str | PathLike[str] | _Late = ..., field: str | _Late = ..., queries: Sequence[Any] | _Late = ..., gives: Literal['fields', 'lists', 'items'] | _Late = ..., max_megabytes: float | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Take the text between literal markers, from a source or from a field, with no parsing."""
+
+def build_date(year: int | _Late = ..., month: int | _Late = ..., day: int | _Late = ..., hour: int | _Late = ..., minute: int | _Late = ..., second: int | _Late = ..., zone: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Make a date from its parts, such as a table's columns for year and month."""
+
+def build_url(base: str | _Late = ..., path: Sequence[Any] | _Late = ..., query: Sequence[Any] | _Late = ..., fragment: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Put a URL together. Each segment and parameter is encoded, so it stays one, whatever it holds."""
+
+def calculate(number: Any = ..., op: Literal['add', 'subtract', 'multiply', 'divide', 'floor_divide', 'modulo', 'power', 'mean', 'min', 'max'] | _Late = ..., other: Any = ..., places: int | _Late = ..., decimal_comma: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Work out a sum, a product or the like of two numbers, in decimals: 0.1 and 0.2 make 0.3."""
+
+def convert(value: Any = ..., type: Literal['number', 'integer', 'text', 'boolean', 'date', 'list'] | _Late = ..., places: int | _Late = ..., decimal_comma: bool | _Late = ..., day_first: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Change a value's type. An empty value becomes a missing one, and one that cannot be read is an error."""
+
+def exchange_currency(amount: Any = ..., currency: str | _Late = ..., into: str | _Late = ..., places: int | _Late = ..., source: str | PathLike[str] | _Late = ..., decimal_comma: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Change an amount into another currency. The rates are read once a run, by default from the European Central Bank."""
+
+def format_currency(amount: Any = ..., currency: str | _Late = ..., language: str | _Late = ..., places: int | _Late = ..., decimal_comma: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Write an amount of money, or any number, as people do in a language. Halves are rounded upwards."""
+
+def format_date(date: Any = ..., style: Literal['long', 'full', 'medium', 'short', 'relative', 'iso', 'rfc822', 'unix', 'parts'] | _Late = ..., format: str | _Late = ..., language: str | _Late = ..., zone: str | _Late = ..., day_first: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Write a date as text, in any language and time zone."""
+
+def look_up_country(place: Any = ..., by: Literal['name', 'currency', 'coordinates'] | _Late = ..., language: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Look up a country, offline: its name, codes, capital, region, centre and currency."""
+
+def parse_date(text: Any = ..., shift: str | _Late = ..., start_of: Literal['minute', 'hour', 'day', 'week', 'month', 'year'] | _Late = ..., zone: str | _Late = ..., format: str | _Late = ..., languages: Sequence[Any] | _Late = ..., day_first: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Read a date, such as 14. März 2026 , yesterday , 2 days ago or +3 hours , and move it if need be."""
+
+def parse_url(url: str | _Late = ..., part: Literal['all', 'scheme', 'host', 'port', 'path', 'file', 'query', 'parameters', 'fragment'] | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Take a URL apart. In `parameters`, a name that comes more than once has a list."""
+
+def assert_(rules: Sequence[Any] | _Late = ..., match: Literal['all', 'any'] | _Late = ..., message: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Stop the run at an item that does not meet the rules, so that nothing is written from bad data."""
+
+def assert_count(at_least: int | _Late = ..., at_most: int | _Late = ...) -> Flow:
+    """Stop the run if there are too few items or too many, so that a good file is not replaced by an empty one."""
+
+def flow(flow: str | PathLike[str] | _Late = ..., inputs: Any = ...) -> Flow:
+    """Run another flow as one node. The items that are wired in go to its open input; with none it is a source."""
+
+def if_(rules: Sequence[Any] | _Late = ..., match: Literal['all', 'any'] | _Late = ..., then: str | PathLike[str] | _Late = ..., else_: str | PathLike[str] | _Late = ..., inputs: Any = ..., one_at_a_time: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Run one sub-flow on each item that meets the rules, and another on the rest. The results keep the items' order."""
+
+def log(message: str | _Late = ..., level: Literal['note', 'warning'] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Put a numbered line in the run's log for each item that passes."""
+
+def loop(flow: str | PathLike[str] | _Late = ..., to: str | _Late = ..., take: Literal['all', 'first'] | _Late = ..., pick: str | _Late = ..., inputs: Any = ..., one_at_a_time: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Run a sub-flow on each item. Its results replace the item, or are stored in one of its fields."""
+
+def placeholder(was: str | _Late = ..., advice: str | _Late = ..., kept: Any = ..., values: Any = ...) -> Flow:
+    """Mark a step that an import could not carry over. The flow does not run until it is replaced or disabled."""
+
+def queue_flow(flow: str | PathLike[str] | _Late = ..., inputs: Any = ..., at: Any = ..., delay: float | _Late = ..., labels: Sequence[Any] | _Late = ..., retries: int | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Queue a run of another flow for each item, now or later, and pass the item on. `pipeloom worker` runs them."""
+
+def repeat_while(flow: str | PathLike[str] | _Late = ..., rules: Sequence[Any] | _Late = ..., match: Literal['all', 'any'] | _Late = ..., give: Literal['last', 'all'] | _Late = ..., max_rounds: int | _Late = ..., at_limit: Literal['fail', 'stop'] | _Late = ..., inputs: Any = ..., one_at_a_time: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Run a sub-flow on an item, then on its result, for as long as that meets the rules."""
+
+def javascript(code: str | _Late = ..., to: str | _Late = ..., values: Any = ..., seconds: float | _Late = ..., megabytes: int | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Run the JavaScript function `transform` on each item. It returns an item, a list, true to keep, or null to drop."""
+
+def map_reduce(code: str | _Late = ..., values: Any = ..., seconds: float | _Late = ..., megabytes: int | _Late = ...) -> Flow:
+    """Sum items up in JavaScript: `map` emits values under keys, and `reduce` makes one `{key, value}` of each key's."""
+
+def python(code: str | _Late = ..., values: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Run a Python function on a copy of each item. It returns an item, several, True to keep it, or None to drop it."""
+
+def python_stream(code: str | _Late = ..., values: Any = ...) -> Flow:
+    """Run a Python function on the whole stream. It yields or returns items; with nothing wired in it is a source."""
+
+def shell(command: Sequence[Any] | _Late = ..., stdin: str | _Late = ..., to: str | _Late = ..., timeout: float | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Run a program in the flow's folder, for each item in turn or else once, and store its output in `stdout`."""
 
 def copy_file(source: str | PathLike[str] | _Late = ..., path: str | PathLike[str] | _Late = ..., substitutions: Sequence[Any] | _Late = ..., encoding: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Copy a file, replacing text in it. All else stays byte for byte. Gives one item, with the copy's `path`."""
@@ -68,5 +266,20 @@ def copy_file(source: str | PathLike[str] | _Late = ..., path: str | PathLike[st
 def output(title: str | _Late = ..., link: str | _Late = ..., description: str | _Late = ...) -> Flow:
     """The flow's result. A feed from a single source keeps that source's title, link and description unless set here."""
 
+def run_sql(database: str | _Late = ..., statement: str | _Late = ..., parameters: Any = ...) -> Flow:
+    """Run a statement for each item, or once if nothing is wired in. It takes effect only if the run succeeds."""
+
+def send_email(to: str | _Late = ..., server: str | _Late = ..., user: str | _Late = ..., password: str | _Late = ..., subject: str | _Late = ..., batch: int | _Late = ..., title: str | _Late = ..., text: str | _Late = ..., sender: str | _Late = ..., security: Literal['starttls', 'ssl', 'none'] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Send the items as one e-mail digest, in HTML and plain text, and pass them on. With no items, nothing is sent."""
+
+def send_message(address: str | _Late = ..., title: str | _Late = ..., text: str | _Late = ..., batch: int | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """Send a chat or push message for each item, or one for several, and pass the items on."""
+
+def send_webhook(url: str | _Late = ..., body: Any = ..., batch: int | _Late = ..., method: Literal['POST', 'PUT', 'PATCH'] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+    """POST each item as JSON, in order, and pass it on."""
+
 def write_file(path: str | PathLike[str] | _Late = ..., format: Literal['jsonl', 'json', 'csv', 'tsv', 'xlsx', 'rss', 'atom', 'jsonfeed', 'html', 'geojson', 'table', 'text'] | _Late = ..., append: bool | _Late = ..., text: str | _Late = ..., header: str | _Late = ..., footer: str | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ...) -> Flow:
     """Write the items to a file, and pass them on."""
+
+def write_sql(database: str | _Late = ..., table: str | _Late = ..., key: Sequence[Any] | _Late = ..., columns: Any = ..., create: bool | _Late = ...) -> Flow:
+    """Insert each item as a row, or with a `key` update the row that has it. All rows are stored, or none."""
