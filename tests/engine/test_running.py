@@ -250,8 +250,10 @@ def test_a_source_per_item_fails_only_if_none_answered(web):
     web.page("/1", '[{"n": 1}]')
     fetch = n.fetch_json(template(web.url + "/{{ n }}"))
     assert numbers(counting(3) | fetch) == [1]
-    with pytest.raises(RunFailed, match="none of its 1 items got an answer"):
-        list(counting(1) | fetch)
+    for _ in ("not found", "not JSON"):
+        with pytest.raises(RunFailed, match="none of its 1 items got an answer"):
+            list(counting(1) | fetch)
+        web.page("/0", "<html>")
 
 
 def test_a_write_followed_by_a_limit_still_writes_all(tmp_path):
