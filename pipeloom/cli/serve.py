@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 TICK = 0.5
 MEGABYTE = 1_000_000
-_positive = {"type": click.FloatRange(0, 1e6, min_open=True), "show_default": True, "metavar": "N"}
+_positive: dict[str, Any] = {"type": click.FloatRange(0, 1e6, min_open=True), "show_default": True, "metavar": "N"}
 
 
 @click.command("serve")

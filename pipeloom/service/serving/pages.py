@@ -1,5 +1,6 @@
 """The status page, and the form and links on a flow's page."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -33,6 +34,11 @@ def _clock(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y, %H:%M:%S %Z}"
 
 
+def _from_folder(problem: object, served: Served) -> str:
+    """Paths as the flow spells them, and not where it is kept."""
+    return str(problem).replace(f"{served.flow.folder}{os.sep}", "") if served.flow.folder.name else str(problem)
+
+
 def _is_yes(text: str) -> bool | None:
     with suppress(PipeloomError):
         return as_flag(text) if text else None
@@ -48,7 +54,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(address_of=address_of, linked=LINKED, token_parameter=TOKEN_PARAMETER)
-_templates.filters.update(clock=_clock, is_yes=_is_yes)
+_templates.filters.update(clock=_clock, from_folder=_from_folder, is_yes=_is_yes)
 
 
 def flow_page(page: bytes, served: Served, inputs: Mapping[str, Any], token: str, notice: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from pipeloom.service.serving.catalogue import Catalogue, Served
 
 RUNS_AT_ONCE, RUNS_WAITING, READERS_WAITING = 8, 64, 96
 CACHED_QUERIES = 1000
-REMEMBERED_QUERIES = 100
-"""How many sets of inputs get first-seen dates and kept items, for each flow."""
+REMEMBERED_QUERIES, REMEMBERED_ITEMS = 100, 50_000
+"""How many sets of inputs get first-seen dates and kept items for each flow, and how many items each set."""
 PATIENCE = 5
 """Seconds from a run's start for which a reader waits, if there is an older result to give."""
 RETRY_SECONDS = 10
@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 class _Slot:
     """What is known for one version of a flow and one set of inputs. It is due for a run when it `expires`."""
 
-    version: int
+    version: int | None
     reading: Reading
     expires: float = float("inf")
     started: float = 0
@@ -113,6 +113,13 @@ class Readings:
             self._readers -= 1
         return slot.reading
 
+    def expire(self, served: Served) -> None:
+        """Have the next reader run the flow, as something happened that may change its result."""
+        with self._lock:
+            for (key, _), slot in self._slots.items():
+                if key == served.key:
+                    slot.version = None
+
     def _refresh(self, served: Served, inputs: Mapping[str, Any], slot: _Slot) -> None:
         reading = slot.reading
         try:
@@ -151,7 +158,7 @@ class Readings:
             if complaint := complaint_about(served, error):
                 return Reading(None, complaint=complaint)
             problems += error.problems
-        except PipeloomError as error:
+        except Exception as error:
             problems.append(problem_of(error))
         else:
             reading = self._finish(run, problems)
@@ -182,8 +189,10 @@ class Readings:
     def _has_room(self, served: Served, inputs: Mapping[str, Any]) -> bool:
         """Each set of inputs has state of its own, and visitors can make up any number."""
         state = self._store.state(served.flow.id, served.flow.path, inputs)
-        known = {memory.inputs for memory in state.memories()}
-        return state.inputs in known or len(known) < REMEMBERED_QUERIES
+        sizes = Counter[str]()
+        for memory in state.memories():
+            sizes[memory.inputs] += memory.entries
+        return sizes[state.inputs] < REMEMBERED_ITEMS if state.inputs in sizes else len(sizes) < REMEMBERED_QUERIES
 
     def _trim(self) -> None:
         """Forget what was asked for longest ago. The latest result stays, whatever its size."""

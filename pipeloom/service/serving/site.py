@@ -160,6 +160,7 @@ class Site:
             if isinstance(error, InvalidFlow) and (complaint := complaint_about(served, error)):
                 return _refusal(400, complaint)
             return _refusal(500, "The flow failed. The status page has the reason.")
+        self._readings.expire(served)
         count = run.stats[run.plan.result].given if run.plan.result else 0
         summary = {"outcome": "partial" if run.partial else "done", "received": len(items or ()), "items": count}
         return Reply(200, encode(summary) + b"\n", media_type("json"))
