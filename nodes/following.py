@@ -25,13 +25,13 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.engine.addresses import is_url
+from pipeloom.engine.limits import ARTICLE_MEGABYTES, MEGABYTE
 from pipeloom.engine.services.http import shown
 from pipeloom.nodes.page_sources import ACCEPT_PAGE
 from pipeloom.nodes.pages.settings import selector_problems
 from pipeloom.nodes.values.patterns import Pattern
 
 LINK, CONTENT = Field("link"), Field("content")
-LONGEST_ARTICLE_PAGE = 10_000_000
 
 
 def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -91,8 +91,8 @@ def full_text(
     def cut(document: Document) -> str:
         if not may_be_page(document):
             raise PipeloomError("this is not a web page")
-        if len(document.body) > LONGEST_ARTICLE_PAGE:
-            raise PipeloomError(f"a page of over {LONGEST_ARTICLE_PAGE // 10**6} MB is not searched for an article")
+        if len(document.body) > ARTICLE_MEGABYTES.value * MEGABYTE:
+            raise ARTICLE_MEGABYTES.refusal("a page of over {} MB is not searched for an article: filter it out")
         source, address = page_source(document), ctx.redact(document.address)
         if article := chosen_parts(source, address, selector) if selector.strip() else article_of(source, address):
             return article

@@ -13,12 +13,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.limits import CACHE_MEGABYTES, MEGABYTE
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.home import cache_folder
 from pipeloom.engine.services.request import Request
 
-DEFAULT_MEGABYTES = 500
 SALT_SIZE = 16
 
 
@@ -88,12 +87,8 @@ class ReplyCache:
 
     @cached_property
     def _limit(self) -> float:
-        setting = os.environ.get("PIPELOOM_CACHE_MEGABYTES") or DEFAULT_MEGABYTES
-        try:
-            return float(setting) * 1_000_000
-        except ValueError:
-            self._limit = DEFAULT_MEGABYTES * 1_000_000  # said once, and not again while closing
-            raise PipeloomError(f'PIPELOOM_CACHE_MEGABYTES must be a number, not "{setting}"') from None
+        self._limit = CACHE_MEGABYTES.default * MEGABYTE  # so that a wrong value is told once, not again at closing
+        return CACHE_MEGABYTES.value * MEGABYTE
 
     def _path(self, key: bytes) -> Path:
         from hashlib import sha256

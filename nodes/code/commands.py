@@ -11,10 +11,10 @@ from time import monotonic
 
 from pipeloom.engine import Context, PipeloomError
 from pipeloom.engine.fields import shorten
+from pipeloom.engine.limits import COMMAND_MEGABYTES, MEGABYTE
 from pipeloom.engine.services.secrets import PREFIX
 
 POLL_SECONDS = 0.05
-MOST_OUTPUT = 100 << 20
 ERROR_SHOWN = 2000
 Process = subprocess.Popen[bytes]
 
@@ -73,8 +73,8 @@ def _wait(process: Process, timeout: float, ctx: Context) -> tuple[bytes, bytes]
         except subprocess.TimeoutExpired as waiting:
             size = len(waiting.stdout or b"") + len(waiting.stderr or b"")
         ctx.sleep()
-        if size > MOST_OUTPUT:
-            raise PipeloomError(f"printed more than {MOST_OUTPUT >> 20} MB: have it write a file instead")
+        if size > COMMAND_MEGABYTES.value * MEGABYTE:
+            raise COMMAND_MEGABYTES.refusal("printed more than {} MB: have it write a file instead")
         if monotonic() > end:
             raise PipeloomError(f"was stopped after {timeout:g} s. Raise `timeout` if it needs longer.")
 

@@ -21,6 +21,7 @@ from elementpath import (
 from elementpath.datatypes import Integer
 from lxml import etree
 
+from pipeloom.engine.limits import XPATH_SECONDS
 from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.nodes.pages.trees import Tree
 
@@ -28,7 +29,6 @@ from pipeloom.nodes.pages.trees import Tree
 READS_OUTSIDE = ("doc", "doc-available", "collection")
 MOST_VALUES = 1_000_000
 MOST_CHARACTERS = 100_000_000
-MOST_SECONDS = 10.0
 TOKENS: dict[str, Any] = dict(XPath2Parser.symbol_table)
 
 
@@ -52,7 +52,7 @@ class Budget:
         if self.characters < 0:
             raise TooMuch(f"it builds more than {MOST_CHARACTERS:,} characters of text")
         if thread_time() > self.deadline:
-            raise TooMuch(f"it takes more than {MOST_SECONDS:g} s")
+            raise TooMuch(XPATH_SECONDS.refusal("it takes more than {} s: simplify it"))
 
 
 _budget: ContextVar[Budget] = ContextVar("budget")
@@ -60,7 +60,7 @@ _budget: ContextVar[Budget] = ContextVar("budget")
 
 @contextmanager
 def _bounded() -> Iterator[None]:
-    _budget.set(Budget(thread_time() + MOST_SECONDS))
+    _budget.set(Budget(thread_time() + XPATH_SECONDS.value))
     try:
         yield
     except TooMuch as error:

@@ -16,19 +16,16 @@ from python_calamine import (
 )
 
 from pipeloom.engine.errors import PipeloomError, did_you_mean
+from pipeloom.engine.limits import MEGABYTE, WORKBOOK_MEGABYTES
 from pipeloom.nodes.tables.decoding import Tell
-
-LARGEST_UNPACKED = 2 << 30
 
 
 def sheet_rows(data: bytes, sheet: str, tell: Tell) -> Iterator[list[Any]]:
     """`sheet` is a name or a number from 1; without it, the first visible sheet that holds anything is read."""
     try:
-        if (
-            data.startswith(b"PK")
-            and sum(part.file_size for part in ZipFile(BytesIO(data)).filelist) > LARGEST_UNPACKED
-        ):
-            raise PipeloomError(f"the workbook unpacks to more than {LARGEST_UNPACKED >> 30} GB. Save the sheet as CSV")
+        unpacked = sum(part.file_size for part in ZipFile(BytesIO(data)).filelist) if data.startswith(b"PK") else 0
+        if unpacked > WORKBOOK_MEGABYTES.value * MEGABYTE:
+            raise WORKBOOK_MEGABYTES.refusal("the workbook unpacks to more than {} MB. Save the sheet as CSV")
         with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
             found = _load(book, _named(book.sheet_names, sheet)) if sheet else _first_filled(book, tell)
     except PasswordError:

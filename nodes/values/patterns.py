@@ -1,6 +1,5 @@
 """Users' regular expressions: compiled once, and never left to run for ever."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
@@ -8,8 +7,8 @@ from typing import Annotated, Any
 
 from pipeloom.engine import PipeloomError, Problem, Setting, as_text
 from pipeloom.engine.fields import shorten
+from pipeloom.engine.limits import REGEX_SECONDS
 
-SECONDS = float(os.environ.get("PIPELOOM_REGEX_SECONDS") or 5)
 REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|\\g<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
 PROBE_SECONDS, ODD_LETTER = 0.1, "\ufffe"
 MOST_REPEATS = 100_000
@@ -22,17 +21,18 @@ class Pattern:
 
     def __init__(self, text: str, setting: str = "", ignore_case: bool = False) -> None:
         self.text, self.setting = text, setting
+        self._seconds = REGEX_SECONDS.value
         self.compiled = _compile(text, setting, ignore_case)
 
     def search(self, text: str) -> Any:
         try:
-            return self.compiled.search(text, timeout=SECONDS)
+            return self.compiled.search(text, timeout=self._seconds)
         except TimeoutError:
             raise self._too_slow() from None
 
     def find_all(self, text: str) -> Iterator[Any]:
         try:
-            yield from self.compiled.finditer(text, timeout=SECONDS)
+            yield from self.compiled.finditer(text, timeout=self._seconds)
         except TimeoutError:
             raise self._too_slow() from None
 
@@ -43,7 +43,7 @@ class Pattern:
 
         def replace(text: str) -> str:
             try:
-                return substitute(template, text, count, timeout=SECONDS)  # type: ignore[no-any-return]
+                return substitute(template, text, count, timeout=self._seconds)  # type: ignore[no-any-return]
             except TimeoutError:
                 raise self._too_slow() from None
 
@@ -64,7 +64,7 @@ class Pattern:
         return rf"\g<{group}>"
 
     def _too_slow(self) -> PipeloomError:
-        return PipeloomError(f"the pattern {shorten(self.text)} took over {SECONDS:g} s on one text: simplify it")
+        return REGEX_SECONDS.refusal(f"the pattern {shorten(self.text)} took over {{}} s on one text: simplify it")
 
 
 def _unrolled_size(text: str) -> int:

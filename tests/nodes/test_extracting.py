@@ -5,7 +5,6 @@ import pytest
 from pipeloom import nodes as n
 from pipeloom.engine import PipeloomError
 from pipeloom.engine.errors import InvalidFlow
-from pipeloom.nodes.pages import xpath2
 from pipeloom.nodes.pages.contents import content
 from pipeloom.nodes.pages.selectors import selector_for
 from pipeloom.nodes.pages.trees import parse_html
@@ -152,6 +151,6 @@ def test_xpath_2_is_bounded_in_time(monkeypatch):
     page = parse_html("<p>a</p>" * 100)
     assert selector_for("(for $n in 1 to 3 return $n * 2)").find(page) == [2, 4, 6]
     endless = selector_for("(some $a in //p, $b in //p, $c in //p, $d in //p, $e in //p satisfies $a = 'b')")
-    monkeypatch.setattr(xpath2, "MOST_SECONDS", 0.05)
+    monkeypatch.setenv("PIPELOOM_XPATH_SECONDS", "0.05")
     with pytest.raises(PipeloomError, match="takes more than"):
         endless.find(page)

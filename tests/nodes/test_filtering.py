@@ -5,7 +5,6 @@ import pytest
 from pipeloom import InvalidFlow, Run, RunFailed
 from pipeloom import nodes as n
 from pipeloom.engine.checking.plan import make_plan
-from pipeloom.nodes.values import patterns
 from tests.flows import template
 
 NOON = datetime(2026, 3, 14, 12, tzinfo=UTC)
@@ -111,7 +110,7 @@ def test_case_26_bad_patterns():
 
 
 def test_a_runaway_pattern_is_stopped(monkeypatch):
-    monkeypatch.setattr(patterns, "SECONDS", 0.05)
+    monkeypatch.setenv("PIPELOOM_REGEX_SECONDS", "0.05")
     with pytest.raises(RunFailed, match="took over"):
         kept(["a" * 60 + "!"], "matches", "(a|aa)+$")
 

@@ -1,0 +1,43 @@
+"""The limits that no node's setting governs. The variable PIPELOOM_ and a limit's name changes it."""
+
+import os
+from dataclasses import dataclass
+
+from pipeloom.engine.errors import PipeloomError
+
+MEGABYTE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    default: float
+
+    @property
+    def variable(self) -> str:
+        return f"PIPELOOM_{self.name}"
+
+    @property
+    def value(self) -> float:
+        given = os.environ.get(self.variable) or self.default
+        try:
+            if (number := float(given)) >= 0:
+                return number
+        except ValueError:
+            pass
+        raise PipeloomError(f'{self.variable} must be a number of 0 or more, not "{given}"')
+
+    def refusal(self, fault: str, setting: str = "") -> PipeloomError:
+        """`fault` ends in advice, and has {} where the limit's value goes."""
+        return PipeloomError(f"{f'{self.value:,g}'.join(fault.rsplit('{}', 1))}, or raise {self.variable}", setting)
+
+
+REGEX_SECONDS = Limit("REGEX_SECONDS", 5)
+TEMPLATE_SECONDS = Limit("TEMPLATE_SECONDS", 5)
+TEMPLATE_MEGABYTES = Limit("TEMPLATE_MEGABYTES", 50)
+XPATH_SECONDS = Limit("XPATH_SECONDS", 10)
+COMMAND_MEGABYTES = Limit("COMMAND_MEGABYTES", 100)
+ARTICLE_MEGABYTES = Limit("ARTICLE_MEGABYTES", 10)
+WORKBOOK_MEGABYTES = Limit("WORKBOOK_MEGABYTES", 2000)
+SPILL_MEGABYTES = Limit("SPILL_MEGABYTES", 20_000)
+CACHE_MEGABYTES = Limit("CACHE_MEGABYTES", 500)
