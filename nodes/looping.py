@@ -84,7 +84,10 @@ def loop(
     to: Annotated[
         AnyField | None, Setting("The field that gets the results; if empty, they replace the item", label="Store in")
     ] = None,
-    take: Annotated[Literal["all", "first"], Setting("Which results; all of them are stored as a list")] = "all",
+    take: Annotated[
+        Literal["all", "first", "each"],
+        Setting("Which results; all are stored as one list, each in a copy of the item"),
+    ] = "all",
     pick: Annotated[AnyField | None, Setting("Take only this field of each result")] = None,
     inputs: ItemInputs = NO_INPUTS,
     one_at_a_time: OneAtATime = False,
@@ -118,6 +121,8 @@ def loop(
     results = first if take == "first" else run
     if to and take == "first":
         return lambda item: to.set(item, next(map(picked, first(item)), None))
+    if to and take == "each":
+        return lambda item: (to.set(item, picked(result)) for result in run(item))
     if to:
         return lambda item: to.set(item, list(map(picked, run(item))))
     return (lambda item: (pick.set({}, picked(each)) for each in results(item))) if pick else results

@@ -174,3 +174,8 @@ def test_too_many_items_fail_the_count():
 def test_the_bundled_example_needs_no_trust():
     items = list(pipeloom.run("latest-from-each"))
     assert len({item["feed"]["title"] for item in items}) == len(items) > 1
+
+
+def test_a_loop_can_store_each_result_in_a_copy_of_the_item():
+    flow = n.items([{"text": "ebb flow"}, {"text": ""}]) | n.loop(n.split_text(), to="word", take="each", pick="text")
+    assert list(flow) == [{"text": "ebb flow", "word": "ebb"}, {"text": "ebb flow", "word": "flow"}]
