@@ -1,6 +1,6 @@
 """Nodes that read tables, JSON and lines of text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -39,6 +39,7 @@ def read_table(
     header_row: Annotated[
         int | None, Setting("The row that names the columns, or 0 if none does; found if empty", minimum=0)
     ] = None,
+    columns: Annotated[Sequence[str], Setting("Names for the columns, in place of the header's", advanced=True)] = (),
     skip_totals: Annotated[bool, Setting("Leave out a closing Total row that is the sum of the rows above")] = False,
     separator: Annotated[str, Setting("One character, or tab; found if empty", example=";", advanced=True)] = "",
     encoding: Encoding = "",
@@ -65,6 +66,7 @@ def read_table(
         sheet=sheet,
         table=table,
         header_row=header_row,
+        columns=columns,
         separator=separator,
         encoding=encoding,
         quotes=quotes,

@@ -9,14 +9,14 @@ from pipeloom.nodes.pages.contents import text_line
 from pipeloom.nodes.pages.selectors import selector_for
 from pipeloom.nodes.pages.trees import Tree
 from pipeloom.nodes.tables.decoding import Tell
-from pipeloom.nodes.tables.headers import rows_to_items
+from pipeloom.nodes.tables.headers import Row, rows_to_items
 
 WIDEST_SPAN = 1000
 MOST_SPANNED_CELLS = 5_000_000
 ROWS = selector_for("./tr | ./*[not(self::table)]/tr | ./*[not(self::table)]/form/tr")
 
 
-def table_items(tree: Tree, choice: str, header_row: int | None, tell: Tell) -> Iterator[Item]:
+def table_items(tree: Tree, choice: str, header_row: int | None, tell: Tell, names: Row = ()) -> Iterator[Item]:
     """`choice` is a number from 1, a caption or a selector; without it, the table with the most cells is read."""
     rows = _rows(tree, _chosen(tree, choice.strip(), tell))
     grid = _grid(rows)
@@ -28,7 +28,7 @@ def table_items(tree: Tree, choice: str, header_row: int | None, tell: Tell) -> 
             grid, header_row = [header, *grid[headings[-1] + 1 :]], 1
         elif all([cell.tag for cell in _cells(row)] == ["th", "td"] for row in rows):
             header_row = 0
-    return rows_to_items(grid, header_row, tell)
+    return rows_to_items(grid, header_row, tell, names)
 
 
 def _chosen(tree: Tree, choice: str, tell: Tell) -> Element:

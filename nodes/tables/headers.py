@@ -26,22 +26,22 @@ def is_measurement(cell: Any) -> bool:
     return bool(MEASUREMENT.fullmatch(text)) and not YEAR.fullmatch(text)
 
 
-def rows_to_items(rows: Iterable[Row], header_row: int | None, tell: Tell) -> Iterator[Item]:
+def rows_to_items(rows: Iterable[Row], header_row: int | None, tell: Tell, columns: Row = ()) -> Iterator[Item]:
     """One item for each row below the header that is not empty.
 
-    `header_row` counts from 1; 0 says that there is no header, and None has it found.
+    `header_row` counts from 1; 0 says that there is no header, and None has it found. `columns` stand in for it.
     """
     rest = iter(rows)
     if header_row:
         header = next(islice(rest, header_row - 1, None), None)
-        if not header or not _extent(header):
+        if not columns and not (header and _extent(header)):
             raise PipeloomError(f"row {header_row} is empty, so it cannot be the header", "header_row")
     else:
         header = ()
     sample = _sample(rest)
     if header_row is None and sample:
         header, sample = _split_off_header(sample, tell)
-    return _items(header, [row for _, row in sample], rest, tell)
+    return _items(columns or header or (), [row for _, row in sample], rest, tell)
 
 
 def _sample(rows: Iterator[Row]) -> list[tuple[int, Row]]:

@@ -1,7 +1,7 @@
 """Reads a table of any kind, told apart by its content."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from pipeloom.engine.errors import PipeloomError
@@ -27,6 +27,7 @@ def read_items(
     sheet: str = "",
     table: str = "",
     header_row: int | None = None,
+    columns: Sequence[str] = (),
     separator: str = "",
     encoding: str = "",
     quotes: bool = True,
@@ -38,18 +39,20 @@ def read_items(
     if start.startswith(WORKBOOK_MARKS):
         from pipeloom.nodes.tables.workbooks import sheet_rows
 
-        return rows_to_items(sheet_rows(b"".join(chunks), sheet, tell), header_row, tell)
+        return rows_to_items(sheet_rows(b"".join(chunks), sheet, tell), header_row, tell, columns)
     # Dropping the bytes that are no ASCII letters or signs shows a tag in any encoding, before that is known.
     if not separator and MARKUP.match(start[:4096].decode("ascii", "ignore").replace("\0", "")):
         from pipeloom.nodes.pages.decoding import decoded_markup
         from pipeloom.nodes.pages.tables import table_items
         from pipeloom.nodes.pages.trees import parse_html
 
-        return table_items(parse_html("".join(decoded_markup(chunks, encoding, tell))), table, header_row, tell)
+        return table_items(
+            parse_html("".join(decoded_markup(chunks, encoding, tell))), table, header_row, tell, columns
+        )
     lines = text_lines(chunks, encoding, tell)
     first = list(islice(lines, 5))
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
             raise PipeloomError(f"this is {kind}, not CSV or a workbook")
     _, rows = split_lines(chain(first, lines), separator, quotes)
-    return rows_to_items(rows, header_row, tell)
+    return rows_to_items(rows, header_row, tell, columns)

@@ -197,3 +197,16 @@ def test_real_workbooks_give_every_row(path):
         items = read(path.read_bytes(), sheet=name)
         assert len(items) == facts["rows"] - 1
         assert all(item.keys() >= set(filter(None, facts["first_row"])) for item in items)
+
+
+@pytest.mark.parametrize(
+    ("text", "header_row"),
+    [
+        ("tea,4\n", 0),
+        ("good,cost\ntea,4\n", None),
+        ("Prices,2026\n\ntea,4\n", 2),
+        ("<table><tr><th>good<th>cost<tr><td>tea<td>4</table>", None),
+    ],
+)
+def test_given_names_stand_in_for_the_header(text, header_row):
+    assert read(text, columns=["name", "price"], header_row=header_row) == [{"name": "tea", "price": "4"}]
