@@ -48,9 +48,9 @@ def between(source: str, start: str, end: str, keep_start: bool) -> str:
 
 
 def pieces(source: str, separator: str) -> list[str]:
-    """The parts between separators, less the blank ones."""
+    """The parts between separators, trimmed, less the blank ones."""
     _require(source, separator, "split")
-    return [piece for piece in source.split(separator) if piece.strip()] if separator else [source]
+    return list(filter(None, map(str.strip, source.split(separator)))) if separator else [source]
 
 
 def _require(source: str, marker: str, setting: str, where: str = "") -> None:
