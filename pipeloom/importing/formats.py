@@ -7,6 +7,8 @@ from typing import NamedTuple
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.original import Original, parse_json
+from pipeloom.importing.pipes import translating
+from pipeloom.importing.pipes.reading import is_pipe, is_riko
 
 
 class Format(NamedTuple):
@@ -19,6 +21,8 @@ class Format(NamedTuple):
 
 FORMATS: tuple[Format, ...] = (
     # The first that recognises a file gets it.
+    Format("riko", is_riko, translating.convert),
+    Format("Yahoo! Pipes", is_pipe, translating.convert),
 )
 
 

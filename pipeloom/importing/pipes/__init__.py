@@ -1,0 +1,1 @@
+"""Imports Yahoo! Pipes exports, and riko's dialect of them."""

@@ -1,0 +1,73 @@
+"""Works out how a module applies to each item, and draws a Loop only where no plain wire does the same."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.importing.pipes.conf import Conf
+from pipeloom.importing.pipes.sources import entries_of
+from pipeloom.importing.pipes.step import Each, Items, Step
+from pipeloom.importing.pipes.values import VALUES
+
+
+def unlooped(module: dict[str, Any]) -> tuple[str, Any, Each | None]:
+    """The type and settings of the module that does the work, and what the pipe says of applying it to each item."""
+    own, type = Conf(module), module["type"].strip()
+    if type == "loop" and "embed" not in own:
+        return _yahoo_loop(Conf(module.get("conf")))
+    if type == "loop":
+        type = Conf(own.raw("embed")).text("type")
+    if module["type"] != "loop" and not any(key in own for key in ("field", "assign", "emit", "count")):
+        return type, module.get("conf"), None
+    emits = own.flag("emit", not own.text("assign") and type not in VALUES)
+    to = "" if emits else own.text("assign").strip() or (type if type in VALUES else "content")
+    take = "first" if own.word("count") == "first" else "each" if to and module["type"] == "loop" else "all"
+    return _named(type), module.get("conf"), Each(own.text("field").strip(), to, take)
+
+
+def _yahoo_loop(conf: Conf) -> tuple[str, Any, Each]:
+    embedded = Conf(Conf(conf.raw("embed")).raw("value"))
+    type = _named(embedded.text("type"))
+    assigns = conf.word("mode") == "assign"
+    to = conf.text("assign_to").strip() or f"loop:{type}"
+    take = "first" if conf.word("assign_part" if assigns else "emit_part") == "first" else "all"
+    return type, embedded.raw("conf"), Each(conf.text("with").strip(), to * assigns, take)
+
+
+def _named(type: str) -> str:
+    if type in ("", "loop", "output"):
+        raise PipeloomError("the loop holds no module that it could run")
+    return type
+
+
+def for_each(step: Step, convert: Callable[[Step], None]) -> None:
+    """Apply a module that makes items."""
+    each = step.each
+    makes_one = step.type in ("itembuilder", "rssitembuilder", "createrss", "rename", "regex")
+    if not each or (not each.to and (each.take == "all" or makes_one)):
+        convert(step)
+        return
+    if makes_one and (step.shared.is_riko or each.take == "first"):
+        step.each = each = each._replace(take="first")
+    if step.type == "itembuilder" and each.take == "first":
+        to = step.write(each.to)
+        if fields := entries_of(step, lambda key: f"{to}.{key}"):
+            step.add("set_fields", {"fields": fields})
+        return
+    if each.to and each.take == "all" and step.shared.is_riko:
+        step.changed("the results are stored as a list, even if there is only one")
+    inner = step.inside(step.draft.inner())
+    convert(inner)
+    inner.add("output")
+    loop(step, inner.draft.flow(), inner.borrowed, inner.items)
+
+
+def loop(step: Step, flow: Any, inputs: dict[str, Any], results: Items) -> None:
+    assert step.each
+    settings = {"flow": flow, "inputs": inputs, "take": step.each.take}
+    if step.each.to:
+        to = step.write(step.each.to)
+        step.add("loop", settings | {"to": to})
+        step.items.names.inner[to] = results.names
+    else:
+        step.add("loop", settings, results.names)

@@ -1,0 +1,80 @@
+"""What the fields of one stream are called here, by what the pipe calls them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+STANDARD = {
+    "description": "summary", "pubDate": "published", "y:published": "published", "y:title": "title",
+    "guid": "id", "y:id": "id", "y:id.value": "id",
+}  # fmt: skip
+"""What a pipe means by these on any item, since its result is a feed."""
+
+_PLAIN = STANDARD | {
+    "title": "title", "link": "link", "author": "author", "author.name": "author", "dc:creator": "author",
+    "content:encoded": "content", "content": "content", "summary": "summary", "category": "tags",
+}  # fmt: skip
+FEED = (
+    _PLAIN
+    | {f"{theirs}.{end}": ours for theirs, ours in _PLAIN.items() for end in ("content", "value")}
+    | {"enclosure": "enclosures.0", "pubDate.utime": "published.utime"}
+)
+
+DATE_PARTS = {
+    "year": "%Y", "month": "%-m", "day": "%-d", "hour": "%-H", "minute": "%-M", "second": "%-S", "timezone": "%Z",
+    "day_of_week": "%w", "day_name": "%A", "month_name": "%B", "utime": "",
+}  # fmt: skip
+"""The parts of a Yahoo date, as strftime codes."""
+
+
+@dataclass
+class Names:
+    """A field that is not listed keeps its name."""
+
+    ours: dict[str, str] = field(default_factory=dict)
+    inner: dict[str, "Names"] = field(default_factory=dict)
+    """For the fields that hold a loop's results, by our name."""
+    dates: set[str] = field(default_factory=set)
+    """Our fields that hold a date, whose parts a pipe may read."""
+
+    @classmethod
+    def of(cls, ours: Mapping[str, str]) -> "Names":
+        return cls(dict(ours), dates={"published"} & set(ours.values()))
+
+    def copy(self) -> "Names":
+        return Names(dict(self.ours), dict(self.inner), set(self.dates))
+
+    def read(self, path: str) -> str:
+        path = next((_joined(self.ours[head], rest) for head, rest in _splits(path) if head in self.ours), path)
+        for head, rest in _splits(path):
+            if head in self.inner and rest:
+                index, _, after = rest.partition(".")
+                head, rest = (f"{head}.{index}", after) if index.isdecimal() else (head, rest)
+                return _joined(head, self._inner_of(head).read(rest))
+        return path
+
+    def write(self, path: str) -> str:
+        """The field that stands for `path` from now on."""
+        if path in STANDARD:
+            self.ours[path] = STANDARD[path]
+        ours = self.read(path)
+        self.inner.pop(ours, None)
+        return ours
+
+    def within(self, ours: str) -> "Names":
+        """The names of the items that a field holds."""
+        return self.inner.get(ours, Names()).copy()
+
+    def _inner_of(self, head: str) -> "Names":
+        return self.inner.get(head) or self.inner[head.rpartition(".")[0]]
+
+
+def _splits(path: str) -> Iterator[tuple[str, str]]:
+    """Each start of a path with the rest, the longest first."""
+    end = len(path)
+    while end > 0:
+        yield path[:end], path[end + 1 :]
+        end = path.rfind(".", 0, end)
+
+
+def _joined(head: str, rest: str) -> str:
+    return f"{head}.{rest}" if rest else head

@@ -1,0 +1,227 @@
+"""One module while it is turned into nodes."""
+
+import html
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine.templates import NOT_FIELDS, PER_RUN
+from pipeloom.importing.draft import Draft
+from pipeloom.importing.pipes.conf import Conf, Leaf
+from pipeloom.importing.pipes.names import DATE_PARTS, Names
+
+ESCAPED_TAG = re.compile(r"&lt;/?[a-z]", re.IGNORECASE)
+
+
+class Wired(NamedTuple):
+    """Stands in a node's settings for the value that another node gives."""
+
+    node: str
+    draft: Draft
+
+
+@dataclass
+class Items:
+    """A stream, as far as it is drawn."""
+
+    node: str = ""
+    """Empty if nothing gives items."""
+    names: Names = field(default_factory=Names)
+    is_number: bool = False
+    """Whether it is one item that the pipe knows as a single number, its `content`."""
+
+
+class Each(NamedTuple):
+    """How a module is applied to each item."""
+
+    field: str = ""
+    """What it works on."""
+    to: str = ""
+    """Where its results are stored; if empty, they replace the item."""
+    take: str = "all"
+
+
+@dataclass
+class Shared:
+    """What all the steps of a pipe have in common."""
+
+    is_riko: bool
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The fields that the pipe names and that are called otherwise here."""
+    located: set[str] = field(default_factory=set)
+    """The inputs whose default has been rewritten as an address."""
+
+
+@dataclass
+class Step:
+    """Nodes are added in a chain: each gets `items`, and is then what gives `items`."""
+
+    draft: Draft
+    shared: Shared
+    conf: Conf
+    type: str
+    wired: Callable[[str], Any] = lambda _: None
+    """The value that is wired to a terminal."""
+    is_read_later: Callable[[str], bool] = lambda _: False
+    """Whether a module further down names a field."""
+    items: Items = field(default_factory=Items)
+    others: list[Items] = field(default_factory=list)
+    """The streams into a union or a join beside `items`."""
+    value: Any = None
+    """The single value that comes in and, in the end, goes out: a constant or `Wired`."""
+    each: Each | None = None
+    borrowed: dict[str, Wired] = field(default_factory=dict)
+    """In a sub-flow: the values from outside, by the input that stands for each."""
+    added: list[str] = field(default_factory=list)
+    remarks: list[tuple[bool, str]] = field(default_factory=list)
+    """Whether something is lost, and the message."""
+
+    def add(self, type: str, settings: dict[str, Any] | None = None, names: Names | None = None) -> str:
+        """Add a node that gives items. `names` are theirs, if they are new ones."""
+        return self.follow(self.node(type, settings or {}), names)
+
+    def follow(self, id: str, names: Names | None = None) -> str:
+        if self.items.node:
+            self.draft.wire(self.items.node, id)
+        self.items = Items(id, names or self.items.names)
+        return id
+
+    def node(self, type: str, settings: dict[str, Any], name: str = "", label: str = "") -> str:
+        """Add a node outside the chain, with a wire for each `Wired` in its settings."""
+        wires: dict[str, Wired] = {}
+        id = self.draft.add(type, _unwired(settings, "", wires), name=name, label=label)
+        self.added.append(id)
+        for path, source in wires.items():
+            self.draft.wire(self._nearby(source), f"{id}.{path}".rstrip("."))
+        return id
+
+    def valued(self, type: str, settings: dict[str, Any]) -> Wired:
+        return Wired(self.node(type, settings), self.draft)
+
+    def _nearby(self, source: Wired) -> str:
+        if source.draft is self.draft:
+            return source.node
+        name = self.draft.add("input", {"kind": "any"}, name=source.node)
+        self.borrowed[name] = source
+        return name
+
+    def setting(self, leaf: Leaf) -> Any:
+        """A constant, `Wired`, or a template."""
+        if not leaf.terminal:
+            return {"template": self.reference(leaf.subkey)} if leaf.subkey else _literal(leaf.value)
+        value = self.wired(leaf.terminal)
+        if value is None or leaf.subkey in ("", "content", "value"):
+            return "" if value is None else value
+        if leaf.subkey in DATE_PARTS:
+            return self.valued("format_date", {"date": value, **_date_part(leaf.subkey)})
+        return self.valued("extract_json", {"data": value, "path": leaf.subkey})
+
+    def get(self, *keys: str) -> Any:
+        return self.setting(self.conf.leaf(*keys))
+
+    def number(self, *keys: str, default: float | None = None) -> Any:
+        return default if (value := self.get(*keys)) == "" else as_number(value)
+
+    def markup(self, leaf: Leaf) -> Any:
+        """Like `setting`, for text in which an export may have escaped the tags."""
+        text = self.setting(leaf)
+        if self.shared.is_riko or not isinstance(text, str) or "<" in text or not ESCAPED_TAG.search(text):
+            return text
+        self.changed(f"{shorten(text)} is taken for HTML that the export escaped")
+        return html.unescape(text)
+
+    def read(self, path: str) -> str:
+        """Our name for a field. For a part of a date, this adds the node that makes it."""
+        ours = self.items.names.read(path.strip())
+        date, _, part = ours.rpartition(".")
+        if date in self.items.names.dates and part in DATE_PARTS:
+            ours = self.items.names.ours[path] = f"{date}_{part}"
+            self.add("format_date", {"field": date, "to": ours, **_date_part(part)})
+        return self._noted(path, ours)
+
+    def read_whole(self, path: str) -> str:
+        """For ordering, where a date does as well as its seconds."""
+        whole = path.strip().removesuffix(".utime")
+        return self.read(whole if self.items.names.read(whole) in self.items.names.dates else path)
+
+    def write(self, path: str, names: Names | None = None) -> str:
+        return self._noted(path, (names or self.items.names).write(path.strip()))
+
+    def reference(self, path: str) -> str:
+        """The placeholder that reads a field in a template."""
+        ours = self.read(path)
+        is_word = re.fullmatch(r"[^\W\d][\w:]*(\.[\w:]+)*", ours) and ours.split(".")[0] not in (*NOT_FIELDS, *PER_RUN)
+        return f"{{{{ {ours if is_word else f'this[{json.dumps(ours, ensure_ascii=False)}]'} }}}}"
+
+    def _noted(self, path: str, ours: str) -> str:
+        if ours != path.strip():
+            self.shared.renamed[path.strip()] = ours
+        return ours
+
+    def changed(self, message: str) -> None:
+        self.remarks.append((False, message))
+
+    def lost(self, message: str) -> None:
+        self.remarks.append((True, message))
+
+    def inside(self, draft: Draft) -> "Step":
+        """The same module in a sub-flow that gets this step's items, one at a time."""
+        items = Items(draft.add("incoming"), self.items.names.copy())
+        return replace(self, draft=draft, items=items, borrowed={}, added=[])
+
+
+def as_number(value: Any) -> Any:
+    """A text that spells a number as that number; anything else as it is."""
+    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,15}(\.\d{1,15})?\s*", value):
+        return int(number) if (number := float(value)).is_integer() else number
+    return value
+
+
+def us_date(value: Any) -> Any:
+    """A date as every node reads it: 04/03/2010 in ISO 8601, the month being first, and "-1 day" in words."""
+    if isinstance(value, str) and (offset := re.fullmatch(r"([-+]?) ?(\d+ ?[a-z]+)", value.strip().lower())):
+        return f"{offset[2]} ago" if offset[1] == "-" else f"in {offset[2]}"
+    if isinstance(value, str) and re.fullmatch(r"\d\d?[/-]\d\d?[/-]\d{2,4}( .*)?", value.strip()):
+        from pipeloom.nodes.values.dates import parse_date
+
+        with suppress(ValueError):
+            if moment := parse_date(value, day_first=False):
+                return moment.isoformat() if ":" in value else moment.date().isoformat()
+    return value
+
+
+def template_of(parts: Iterable[Any]) -> dict[str, str] | None:
+    """Texts and templates as one template; None if that would not give the parts exactly as they are."""
+    from pipeloom.engine.escaping import LOOKS_LIKE_HTML
+
+    parts = list(parts)
+    literal = "".join(part for part in parts if isinstance(part, str))
+    if any(isinstance(part, Wired) for part in parts) or "{" in literal or "}" in literal:
+        return None
+    text = "".join(part["template"] if isinstance(part, dict) else as_text(part) for part in parts)
+    return None if LOOKS_LIKE_HTML.search(literal) else {"template": text}
+
+
+def _literal(value: Any) -> Any:
+    """An object could be mistaken for a template, so it becomes text."""
+    return value if isinstance(value, int | float) else as_text(value)
+
+
+def _date_part(part: str) -> dict[str, str]:
+    return {"format": DATE_PARTS[part]} if DATE_PARTS[part] else {"style": "unix"}
+
+
+def _unwired(value: Any, path: str, wires: dict[str, Wired]) -> Any:
+    if isinstance(value, Wired):
+        wires[path.rstrip(".")] = value
+        return ""
+    if isinstance(value, list):
+        return [_unwired(part, f"{path}{index}.", wires) for index, part in enumerate(value)]
+    if isinstance(value, dict):
+        parts = {key: _unwired(part, f"{path}{key}.", wires) for key, part in value.items()}
+        return {key: part for key, part in parts.items() if not isinstance(value[key], Wired)}
+    return value
