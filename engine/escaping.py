@@ -1,5 +1,6 @@
-"""Keeps a placeholder's value mere text inside a URL, a file name or HTML. `| safe` opts out, but not in file names."""
+"""Keeps a placeholder's value mere text in a URL, HTML, JSON or a file name. `| safe` opts out of all but the last."""
 
+import json
 import re
 from html import escape
 from typing import Any
@@ -9,6 +10,7 @@ from pipeloom.engine.addresses import Named
 from pipeloom.engine.fields import as_text
 
 LOOKS_LIKE_HTML = re.compile(r"</[a-z]\w*>|<(?:br|hr|img)\b", re.IGNORECASE)
+LOOKS_LIKE_JSON = re.compile(r'\{\s*"[^"]*"\s*:')
 HTML_FIELDS = frozenset({"summary", "content", "html"})
 NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.~\s]+|[.\s]+$')
 
@@ -33,3 +35,12 @@ def in_path(value: Any, before: str, placeholder: str) -> str:
 
 def in_html(value: Any, before: str, placeholder: str) -> str:
     return as_text(value) if _is_marked_safe(value) or placeholder in HTML_FIELDS else escape(as_text(value))
+
+
+def in_json(value: Any, before: str, placeholder: str) -> str:
+    """Between quotes it is part of the string, and elsewhere a JSON value. Among statements it counts as quoted."""
+    if _is_marked_safe(value):
+        return as_text(value)
+    if before == "?" or re.sub(r"\\.", "", before).count('"') % 2:
+        return json.dumps(as_text(value))[1:-1]
+    return json.dumps(value, default=as_text)

@@ -1,5 +1,6 @@
 """Prepares a node's settings: checks them against their shapes, fills in wires, and compiles templates."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from pipeloom.engine.addresses import Named, is_url
 from pipeloom.engine.checking.values import convert
 from pipeloom.engine.declaring.shapes import PerItem, Role, Shape, Use
 from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
-from pipeloom.engine.escaping import LOOKS_LIKE_HTML, in_html, in_path, in_url
+from pipeloom.engine.escaping import LOOKS_LIKE_HTML, LOOKS_LIKE_JSON, in_html, in_json, in_path, in_url
 from pipeloom.engine.fields import ABSENT, as_text, shorten
 from pipeloom.engine.items import Item
 from pipeloom.engine.templates import Template, Variables, compile_template, template_in
@@ -86,6 +87,8 @@ class Preparer:
             return None
         if shape.kind == "flow":
             return self.sub_flow(path, raw)
+        if shape.about.holds == "json" and shape.per_item and self.written:
+            return self._json(raw, path)
         if shape.kind == "list":
             return self._list(shape, raw, path)
         if shape.kind in ("record", "mapping"):
@@ -94,6 +97,17 @@ class Preparer:
         if shape.role:
             self.uses.append(Use(path, shape, value))
         return value
+
+    def _json(self, raw: Any, path: str) -> Any:
+        """JSON that is made for each item may hold templates at any depth."""
+        if (text := template_in(raw)) is not None:
+            return self._template(Shape("any", per_item=True), compile_template(text), path)
+        if isinstance(raw, Mapping):
+            return _assemble({key: self._json(part, f"{path}.{key}") for key, part in raw.items()}, dict)
+        if isinstance(raw, list | tuple):
+            rows = {index: self._json(part, f"{path}.{index}") for index, part in enumerate(raw)}
+            return _assemble(rows, lambda parts: list(parts.values()))
+        return raw
 
     def _is_wired_within(self, path: str) -> bool:
         return any(wired.startswith(f"{path}.") for wired in self.wired)
@@ -184,6 +198,9 @@ def _renderer(shape: Shape, template: Template, variables: Variables) -> Callabl
         return lambda item: Named(as_text(render(item)))
     if template.is_one_placeholder or shape.role is Role.CODE:
         return template.renderer(variables)
+    if shape.about.holds == "json" and LOOKS_LIKE_JSON.search(template.literal_text):
+        as_json = template.renderer(variables, in_json)
+        return lambda item: _parsed(as_json(item))
     if shape.role not in (Role.SOURCE, Role.DESTINATION, Role.ENDPOINT):
         return template.renderer(variables, in_html if LOOKS_LIKE_HTML.search(template.literal_text) else None)
     as_url, as_path = template.renderer(variables, in_url), template.renderer(variables, in_path)
@@ -194,6 +211,13 @@ def _renderer(shape: Shape, template: Template, variables: Variables) -> Callabl
     if _reads_data(template, variables):
         return as_url  # never a path
     return lambda item: url if is_url(url := as_url(item)) else Named(as_path(item))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        raise PipeloomError(f"the template does not give valid JSON: {error.msg} at line {error.lineno}") from None
 
 
 def _reads_data(template: Template, variables: Variables) -> bool:

@@ -13,7 +13,7 @@ from pipeloom.engine.declaring.shapes import REQUIRED, AnyField, Setting, Shape,
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.fields import Field
 from pipeloom.engine.flow.model import MAIN, Flow
-from pipeloom.engine.items import Stream
+from pipeloom.engine.items import Item, Stream
 
 NodeKind = Literal["source", "each", "stream", "value", "sink"]
 OnError = Literal["stop", "skip", "keep", "route"]
@@ -67,6 +67,16 @@ class Route(NamedTuple):
 
     port: str | None = None
     reason: str = ""
+
+
+class Batches(NamedTuple):
+    """Returned by an `each` node that is called once a run, to work on several items at a time and pass them on.
+
+    `work` gives for each item of a batch, in order, None or the error that it failed with. `on_error` does the rest.
+    """
+
+    size: int
+    work: Callable[[list[Item]], Iterable[Exception | None]]
 
 
 @dataclass(frozen=True, eq=False)

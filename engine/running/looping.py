@@ -8,7 +8,7 @@ from itertools import chain, islice
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from pipeloom.engine.declaring.node_type import FAILED, Route
+from pipeloom.engine.declaring.node_type import FAILED, Batches, Route
 from pipeloom.engine.errors import Cancelled, NoAnswer, NothingFound, PipeloomError, Problem, RunFailed, Unreachable
 from pipeloom.engine.fields import shorten
 from pipeloom.engine.items import Item, inherit
@@ -36,7 +36,8 @@ def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
             _report(task, task.first_silence, "skip")
     if task.found_nothing and stats.failed == stats.received:
         raise RunFailed(task.problem(PipeloomError("found nothing for any of its items")))
-    if stats.failed and stats.failed == stats.received and task.on_no_answer == "skip" and task.only_unreachable:
+    unanswered = task.only_unreachable or task.step.type.kind == "source"
+    if stats.failed and stats.failed == stats.received and task.on_no_answer == "skip" and unanswered:
         raise NoAnswer(task.problem(PipeloomError(f"none of its {stats.failed} items got an answer")))
 
 
@@ -75,6 +76,23 @@ def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[
             yield item
 
     return for_each(task, task.timed(finished()), lambda _: pool.result(current))
+
+
+def in_batches(task: Task, items: Iterator[Item], batches: Batches) -> Iterator[Any]:
+    error: Exception | None = None
+
+    def worked() -> Iterator[Item]:
+        nonlocal error
+        while batch := list(islice(items, batches.size)):
+            for item, error in zip(batch, batches.work(batch), strict=True):  # noqa: B007
+                yield item
+
+    def outcome(item: Item) -> Item:
+        if error:
+            raise error
+        return item
+
+    return for_each(task, task.timed(worked()), outcome)
 
 
 def started(result: Any, count: int) -> Any:

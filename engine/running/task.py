@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pipeloom.engine.addresses import host_of
 from pipeloom.engine.checking.settings import Late, Preparer, settling
 from pipeloom.engine.checking.step import Step
-from pipeloom.engine.declaring.node_type import CONTEXT, May
+from pipeloom.engine.declaring.node_type import CONTEXT, Batches, May
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.errors import Cancelled, NoAnswer, Problem, RunFailed, Unreachable, explain
@@ -19,7 +19,7 @@ from pipeloom.engine.fields import Field
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Origin, Stream, origin_of, whole, with_origin
 from pipeloom.engine.running.context import Context
-from pipeloom.engine.running.looping import Apply, as_item, for_each, in_parallel, started
+from pipeloom.engine.running.looping import Apply, as_item, for_each, in_batches, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
 from pipeloom.engine.running.pool import Job
 from pipeloom.engine.running.typos import FieldWatch
@@ -143,6 +143,7 @@ class Task:
         if step.type.subject and step.gets_items and (field := wired.get("field") or step.settings.get("field")):
             wired[step.type.subject] = Late(Field(field).get)
         secrets = {name: self.runtime.secrets.get(name) for name, _ in step.template_keys("secrets")}
+        self.runtime.permit.secret_hosts.update(host_of(value.strip()) for value in secrets.values())
         variables = {**execution.variables, "secrets": secrets}
         sub_flow = lambda path, _: step.sub_plans[path]  # noqa: E731
         preparer = Preparer(execution.plan.flow.folder, wired, variables, per_item=True, sub_flow=sub_flow)
@@ -198,6 +199,8 @@ class Task:
     def _loop(self, settings: dict[str, Any]) -> Iterator[Any]:
         step, items = self.step, self._input(MAIN)
         apply = self._applier(settings)
+        if isinstance(apply, Batches):
+            return in_batches(self, self._metered(items, counting=False), apply)
         parallel = step.type.parallel
         if not (parallel(settings) if callable(parallel) else parallel or step.may & SLOW) or self.execution.is_paced(
             step

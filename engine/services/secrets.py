@@ -35,13 +35,13 @@ class Secrets:
     def set(self, name: str, value: str) -> None:
         if not value:
             raise PipeloomError(f'The secret "{name}" cannot be empty')
-        with self._lock, _keyring(f"Set the environment variable {_variable(name)} instead.") as keyring:
+        with self._lock, _keyring(f"Set the environment variable {variable_for(name)} instead.") as keyring:
             keyring.set_password(SERVICE, name, value)
             keyring.set_password(SERVICE, INDEX, json.dumps(sorted({*_index(keyring), name})))
             self._values.pop(name, None)
 
     def delete(self, name: str) -> None:
-        advice = f"If it is in the environment, unset {_variable(name)}."
+        advice = f"If it is in the environment, unset {variable_for(name)}."
         with self._lock, _keyring(advice) as keyring:
             if keyring.get_password(SERVICE, name) is None:
                 raise PipeloomError(f'The keyring has no secret "{name}". {advice}')
@@ -55,7 +55,9 @@ class Secrets:
         with suppress(PipeloomError), _keyring("") as keyring:
             stored = _index(keyring)
         variables = {name for name, value in os.environ.items() if name.startswith(PREFIX) and value}
-        return sorted(stored + [name.removeprefix(PREFIX).lower() for name in variables - set(map(_variable, stored))])
+        return sorted(
+            stored + [name.removeprefix(PREFIX).lower() for name in variables - set(map(variable_for, stored))]
+        )
 
     def redact(self, text: str) -> str:
         """The text without any value that `get` has given, in any of the spellings that a request would give it."""
@@ -64,14 +66,14 @@ class Secrets:
         return re.sub("|".join(sorted(self._spellings, key=lambda pattern: -pattern.count("(?:"))), HIDDEN, text)
 
 
-def _variable(name: str) -> str:
+def variable_for(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
         raise PipeloomError(f'{name!r} cannot name a secret: use letters, digits, "_", "-" and "."')
     return PREFIX + re.sub(r"[.-]", "_", name).upper()
 
 
 def _look_up(name: str) -> str:
-    variable = _variable(name)
+    variable = variable_for(name)
     if value := os.environ.get(variable):
         return value
     with _keyring(f'To give the secret "{name}", set the environment variable {variable}.') as keyring:

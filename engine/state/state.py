@@ -13,6 +13,8 @@ from pipeloom.engine.state.seen import SeenSet
 from pipeloom.engine.state.tables import Tables, digest, new_id, one
 
 SHARED = "shared "
+CARRIED = "state:"
+"""Starts the id of an exported flow, and is followed by the key of the flow that it was made from."""
 
 
 class Memory(NamedTuple):
@@ -104,6 +106,8 @@ class State:
 
 def flow_key(tables: Tables, flow_id: str, file: Path | None) -> str:
     """The same after an edit or a move. A flow whose id is also at another path that still exists is a copy."""
+    if flow_id.startswith(CARRIED) and (carried := flow_id.removeprefix(CARRIED)).isalnum():
+        return carried
     path, table = os.fsencode(os.path.realpath(file)) if file else b"", f"flows {flow_id}"
     if key := one(tables, table, path):
         return key.decode()

@@ -1,6 +1,6 @@
 """What one run is allowed, asked by the services at the moment they act."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeloom.engine.addresses import Given
@@ -15,6 +15,8 @@ class Permit:
     folder: Path
     hosts: frozenset[str] = frozenset()
     """The hosts that may turn out to be private: those the user gave, and those a trusted flow names."""
+    secret_hosts: set[str] = field(default_factory=set, compare=False)
+    """Those of the secrets that are URLs, which the user also gave. They are known once a node uses them."""
 
     def check_read(self, address: str) -> None:
         if self.trusted or address == "-" or isinstance(address, Given) or is_within(address, self.folder):
@@ -22,7 +24,7 @@ class Permit:
         raise TrustNeeded(f"{address} is outside the flow's folder, so reading it needs trust. {HOW_TO_TRUST}")
 
     def check_private(self, host: str) -> None:
-        if host in self.hosts:
+        if host in self.hosts or host in self.secret_hosts:
             return
         if self.trusted:
             raise PipeloomError(f"{host} is a private address that the flow does not name, so it is not contacted")
