@@ -15,10 +15,13 @@ from pipeloom.nodes.writing.encoding import whole_characters
 LOADING_OPTION = re.compile(r"[?&;]\s*(template|keyfile|subfile|pgp\w*|wkd)\s*=", re.IGNORECASE)
 MENTION = re.compile(r"@(?=(?:everyone|here|channel|all|room)\b)|(?:<|&lt;)(?=[@!#])")
 STATUS = re.compile(r"error=(\d{3})|Exception: \((\d{3}),")
+CAUSE = re.compile(r"\w+ Exception:")
+GRAVE = ("WARNING", "ERROR")
 LONGEST_TITLE = 250
 
-# Its records quote parts of addresses, and so of secrets.
+# Its records quote parts of addresses, and so of secrets. The cause of a failure is only in those for debugging.
 logging.getLogger("apprise").propagate = False
+logging.getLogger("apprise").setLevel(logging.DEBUG)
 
 
 def send_message(address: str, title: str, body: str) -> None:
@@ -48,8 +51,7 @@ class Channel:
 
     def send(self, title: str, text: str, html: str = "") -> None:
         """`html` says the same as `text`, for services that show links and emphasis."""
-        richest = (NotifyFormat.HTML, NotifyFormat.MARKDOWN) if html or not self._is_mail else ()
-        format_ = next((each for each in richest if self._service.resolve_format(each) == each), NotifyFormat.TEXT)
+        format_ = NotifyFormat.TEXT if self._is_mail and not html else self._format()
         html = html or escape(text, quote=False).replace("\n", "<br>")
         body = text if format_ == NotifyFormat.TEXT else convert_between(NotifyFormat.HTML, format_, self._inert(html))
         title = " ".join(title.split())[:LONGEST_TITLE]
@@ -61,12 +63,19 @@ class Channel:
         ) as result:
             if result:
                 return
-            said = [each.message for each in result.logs() if each.level != "DEBUG" or "Exception:" in each.message]
+            said = [each.message for each in result.logs() if each.level in GRAVE or CAUSE.match(each.message)]
         status = STATUS.search(" ".join(said))
         raise Unreachable(
             f"{self._service.service_name} did not take the message: {self._without_address(said)}",
             status=int(status[1] or status[2]) if status else None,
         )
+
+    def _format(self) -> NotifyFormat:
+        taken = {self._service.resolve_format(each) for each in NotifyFormat}
+        # A chat that takes only these two, as Discord does, reads Markdown in plain text too.
+        if taken == {NotifyFormat.TEXT, NotifyFormat.MARKDOWN}:
+            return NotifyFormat.MARKDOWN
+        return self._service.resolve_format(None)
 
     def _inert(self, text: str) -> str:
         """A word joiner, which does not show, keeps fetched text from calling everyone in a chat."""
