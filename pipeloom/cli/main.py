@@ -15,6 +15,7 @@ COMMANDS = (
     "studio",
     "run",
     "check",
+    "export",
     "nodes",
     "import",
     "serve",

@@ -1,0 +1,121 @@
+"""GitHub Actions and Docker, which get a copy of the flow, its files and Pipeloom."""
+
+import json
+import os
+import shlex
+from dataclasses import replace
+from datetime import timedelta
+from itertools import pairwise
+from pathlib import Path
+
+from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.flow.file import SUFFIX, dump_flow
+from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.flow.schedule import secrets_in, zone_of
+from pipeloom.engine.services.secrets import variable_for
+from pipeloom.exporting.job import Export, Job, filled, refuse
+from pipeloom.exporting.luggage import luggage_of
+from pipeloom.exporting.timing import cron_line, times_of
+from pipeloom.exporting.wheel import own_wheel
+
+SHORTEST_GAP = timedelta(minutes=5)
+LONGEST_GAP = timedelta(days=5)
+"""GitHub drops a cache that was not used for a week."""
+REFRESH = "23 4 */3 * *"
+
+
+def to_github(job: Job) -> Export:
+    folder, main = job.places(f".github/workflows/{job.slug}.yml")
+    flow = job.scheduled
+    timing = f"    - cron: {_yaml(cron_line(flow))}\n"
+    if (zone := str(zone_of(flow))) not in ("UTC", "Etc/UTC"):
+        timing += f"      timezone: {_yaml(zone)}\n"
+    gaps = [later - earlier for earlier, later in pairwise(times_of(flow, 100))]
+    if min(gaps) < SHORTEST_GAP:
+        raise refuse("GitHub runs a workflow at most every 5 minutes: choose a slower schedule")
+    only_when_due = ""
+    if max(gaps) > LONGEST_GAP:
+        timing += f'    - cron: "{REFRESH}" # only reads the state, which GitHub drops after an idle week\n'
+        only_when_due = f"        if: github.event.schedule != '{REFRESH}'\n"
+    path, files = _bundle(job, job.carried)
+    command = ["pipeloom", *job.run_arguments(f"./{path}", trust=job.is_trusted)]
+    format_ = job.result_format
+    command += ["-f", format_, "-o", f"../_site/{job.slug}.{format_}"] if format_ else []
+    text = filled(
+        "workflow.yml",
+        title=_yaml(job.title.replace("${{", "$ {{")),
+        slug=job.slug,
+        timing=timing,
+        only_when_due=only_when_due,
+        # The log of a public repository is public, so no items are printed.
+        command=_yaml(f"{shlex.join(command)} >/dev/null || test $? -eq 3".replace("${{", "$''{{")),
+        secrets="".join(f"          {name}: ${{{{ secrets.{name} }}}}\n" for name in job.variables),
+        publishing=filled("pages.yml") if format_ else "",
+    )
+    job.notes.append("Commit these files to the default branch of a repository.")
+    if format_:
+        job.notes.append(
+            f"Under Settings, Pages, choose GitHub Actions as the source. The result, {job.slug}.{format_}, is then "
+            "public, and takes the place of the repository's site."
+        )
+    if job.variables:
+        job.notes.append(f"Add these repository secrets: {', '.join(job.variables)}")
+    return Export({main: text.encode(), **_below(folder / job.slug, files)}, job.notes)
+
+
+def to_docker(job: Job) -> Export:
+    folder, main = job.places("Dockerfile")
+    flow = replace(job.carried, schedule=job.terms.schedule or job.flow.schedule)
+    if flow.schedule:  # a container's own zone is UTC
+        next(times_of(flow, 1))
+        flow = replace(flow, timezone=str(zone_of(flow)))
+    path, files = _bundle(job, flow)
+    acts = any(step.may & May.EFFECTS for step in job.steps)
+    variables = job.variables
+    if job.terms.inputs or (acts and not flow.schedule):
+        if flow.schedule:
+            raise refuse("a schedule runs a flow with its inputs' defaults: set those, and export without -i")
+        command, options = job.run_arguments(f"./{path}", trust=job.is_trusted), "--rm"
+        job.notes.append("The container runs the flow once. With a schedule, it would stay and keep that.")
+    else:
+        command = ["serve", f"./{path}", "--host", "0.0.0.0", *["--trust"] * job.is_trusted]
+        variables = [*sorted({*variables, *map(variable_for, secrets_in(flow.notify))}), "PIPELOOM_TOKEN"]
+        options = "-d -p 8765:8765"
+        job.notes.append(f"The container serves /{job.slug}.rss to readers who give the token in PIPELOOM_TOKEN.")
+    run = " ".join(
+        [f"docker run {options} -v {job.slug}-state:/state", *(f"-e {name}" for name in variables), job.slug]
+    )
+    job.notes.append(f"Build it with `docker build -t {job.slug} .`, and start it with `{run}`.")
+    text = filled("Dockerfile.txt", slug=job.slug, run=run, command=json.dumps(command))
+    return Export({main: text.encode(), **_below(folder / job.slug, files)}, job.notes)
+
+
+def _bundle(job: Job, flow: Flow) -> tuple[str, dict[Path, bytes]]:
+    """The flow's path among the files, and the files."""
+    luggage = luggage_of(job)
+    path = "flow" / luggage.folder / f"{job.slug}{SUFFIX}"
+    if luggage.folder / path.name in luggage.files:
+        raise refuse(f"the flow and a file that it uses would both be called {path.name}: rename one")
+    files = {path: dump_flow(flow).encode(errors="backslashreplace"), **_below(Path("flow"), luggage.files)}
+    source = " ".join(job.terms.source.split())
+    if not source or os.path.isfile(source):
+        name, body = (Path(source).name, Path(source).read_bytes()) if source else own_wheel()
+        source, files[Path(name)] = f"./{name}", body
+    files[Path("requirements.txt")] = f"{source}\n".encode()
+    if job.lacks_trust:
+        job.notes.append("You have not trusted the flow, so the copy will not run. Trust it, and export it again.")
+    if any(step.may & May.REMEMBER for step in job.steps):
+        job.notes.append("What the flow has seen on this machine stays here, so its first run there is a first run.")
+    if any(step.may & May.WRITE for step in job.steps):
+        job.notes.append("Files that the flow writes are not kept there.")
+    return path.as_posix(), files
+
+
+def _below(folder: Path, files: dict[Path, bytes]) -> dict[Path, bytes]:
+    return {folder / name: body for name, body in files.items()}
+
+
+def _yaml(text: str) -> str:
+    """A quoted scalar. JSON's would spell a rare character as two halves, which YAML refuses."""
+    plain = (each if each.isprintable() and each not in '"\\' else f"\\U{ord(each):08x}" for each in text)
+    return f'"{"".join(plain)}"'
