@@ -1,6 +1,6 @@
 """The node library. Each type is an attribute: `from pipeloom import nodes as n`, then `n.limit(count=5)`.
 
-Nodes are declared in this folder's own modules, which are all imported at start and so must stay light. The
+Nodes are declared in this folder's own modules, which must stay light: a flow imports those that it uses. The
 sub-packages hold the machinery, and are imported by the nodes that need it.
 """
 

@@ -1,9 +1,10 @@
 """The node types that flows can name: those of the built-in package, and those of plug-ins."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 from pipeloom.engine.declaring.node_type import NodeType
@@ -18,6 +19,7 @@ class Library:
 
     def __init__(self) -> None:
         self._packages: list[ModuleType] = []
+        self._found: dict[str, NodeType] = {}
         self.problems: list[Problem] = []
         """The plug-ins that were skipped, and why."""
 
@@ -26,8 +28,11 @@ class Library:
         self._packages.append(package)
 
     def get(self, name: str) -> NodeType | None:
-        # Looking for plug-ins takes longer than running a small flow, so built-in names never wait for it.
-        return self._built_in.get(name) or self._plugged_in.get(name)
+        # Importing every module, or looking for plug-ins, takes longer than running a small flow.
+        if name not in self._found:
+            plain, reserved = f"\ndef {name}(", f"\ndef {name}_("
+            self._found |= _types_in(each for each, text in self._sources.items() if plain in text or reserved in text)
+        return self._found.get(name) or self._built_in.get(name) or self._plugged_in.get(name)
 
     def type_of(self, node: Node) -> NodeType | None:
         return node.declared or self.get(node.type)
@@ -36,14 +41,18 @@ class Library:
         return iter(sorted((self._built_in | self._plugged_in).values(), key=lambda each: (each.group, each.title)))
 
     @cached_property
-    def _built_in(self) -> dict[str, NodeType]:
-        modules = (
-            import_module(f"{package.__name__}.{file.removesuffix('.py')}")
+    def _sources(self) -> dict[str, str]:
+        """The text of each built-in module, by its name. It shows which are worth importing for a node."""
+        return {
+            f"{package.__name__}.{file.removesuffix('.py')}": Path(package.__path__[0], file).read_text("utf-8")
             for package in self._packages
             for file in sorted(os.listdir(package.__path__[0]))
             if file.endswith(".py") and not file.startswith(("_", "."))
-        )
-        return {each.name: each for module in modules for each in _declared_in(module)}
+        }
+
+    @cached_property
+    def _built_in(self) -> dict[str, NodeType]:
+        return _types_in(self._sources)
 
     @cached_property
     def _plugged_in(self) -> dict[str, NodeType]:
@@ -62,6 +71,10 @@ class Library:
                     message = f'skipped "{name}" of the plug-in {entry.name}: another node has that name'
                     self.problems.append(Problem(message, severity="warning"))
         return found
+
+
+def _types_in(modules: Iterable[str]) -> dict[str, NodeType]:
+    return {each.name: each for module in modules for each in _declared_in(import_module(module))}
 
 
 def _declared_in(loaded: ModuleType | NodeType) -> list[NodeType]:
