@@ -10,6 +10,14 @@ from urllib.parse import urlsplit
 FARTHEST_UP = 2
 """A file more folders away than this is unlikely to travel with the flow, so its path becomes absolute."""
 
+CREDENTIAL = re.compile(
+    r"""://[^:/@]*:[^/?#@]+@
+    | [?&](?:pass(?:word)?|token|secret|(?:api_?)?key)=[^&]
+    | ^(?:tgram|discord|slack|pover|pbul|msteams|gchat)://[^/]
+    | ://(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[^/]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
 
 class Named(str):
     """An address that the flow or its user named, as opposed to text found in data.
@@ -34,6 +42,18 @@ def marked(value: Any, kind: type[Named]) -> Any:
     return kind(value) if isinstance(value, str | os.PathLike) else value
 
 
+def unmarked(value: Any) -> Any:
+    """A value on its way into items, where its text counts as data."""
+    if type(value) is list:
+        return [unmarked(part) for part in value]
+    return str(value) if isinstance(value, Named) else value
+
+
+def listed_in(text: str) -> list[str]:
+    """The parts of a list as people type it, each marked as the whole is."""
+    return [type(text)(part.strip()) for part in text.replace("\n", ",").split(",") if part.strip()]
+
+
 def is_url(address: str) -> bool:
     return address[:8].lower().startswith(("http://", "https://"))
 
@@ -45,6 +65,11 @@ def host_of(address: str) -> str:
         return (urlsplit(address).hostname or "") if is_url(address) else ""
     except ValueError:
         return ""
+
+
+def holds_credential(address: str) -> bool:
+    """Whether a password or token is written out in it, as far as its form tells. A placeholder is none."""
+    return bool(CREDENTIAL.search(re.sub(r"\{\{.*?\}\}", "", address)))
 
 
 def is_same_site(address: str, other: str) -> bool:

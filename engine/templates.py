@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from pipeloom.engine.addresses import unmarked
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item
@@ -20,6 +21,7 @@ PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 PATH = re.compile(r"""(?:this\[["']([^"'\\]+)["']\]|([^\W\d][\w:]*(?:\.[\w:]+)*))""")
 NOT_FIELDS = frozenset({"this", "true", "false", "none", "True", "False", "None"})
 PER_RUN = ("inputs", "secrets", "now")
+WHOLE_INPUTS = re.compile(r"\binputs\b(?!\.\w+\b(?!\s*\())")
 
 
 class Template:
@@ -30,6 +32,8 @@ class Template:
         self.fields: list[Field] = []
         self.keys: dict[str, set[str]] = {variable: set() for variable in PER_RUN}
         self.per_item = False
+        self.reads_any_input = False
+        """Whether it may read inputs that it does not name, as `inputs | first` does."""
         self._pieces = PLACEHOLDER.split(text)
         self._literals = self._pieces[::2]
         self._sources = [source.strip() for source in self._pieces[1::2]]
@@ -45,6 +49,10 @@ class Template:
     @property
     def is_one_placeholder(self) -> bool:
         return not self._whole and self._literals == ["", ""]
+
+    @property
+    def has_statements(self) -> bool:
+        return self._whole
 
     @property
     def literal_text(self) -> str:
@@ -83,12 +91,20 @@ class Template:
 
         self._note_names(f"{{{{ {source} }}}}")
         evaluate = compile_expression(source)
-        return lambda variables: lambda item: evaluate({**item, "this": item, **variables})
+
+        def reader(variables: Variables) -> Callable[[Item], Any]:
+            # Which file an expression would choose cannot be told before a run, so it chooses none.
+            plain = as_data(variables)
+            return lambda item: evaluate({**item, "this": item, **plain})
+
+        return reader
 
     def _note_names(self, text: str) -> None:
         from pipeloom.engine.sandbox import names_in
 
-        for variable, key in names_in(text):
+        names = list(names_in(text))
+        self.reads_any_input |= ("inputs", "") in names and bool(WHOLE_INPUTS.search(text))
+        for variable, key in names:
             if variable not in PER_RUN:
                 self.per_item = True
             elif key:
@@ -96,6 +112,11 @@ class Template:
 
 
 compile_template = lru_cache(maxsize=4096)(Template)
+
+
+def as_data(variables: Variables) -> Variables:
+    """The same, but no input counts as a path that the flow or its user named."""
+    return {**variables, "inputs": {name: unmarked(value) for name, value in variables.get("inputs", {}).items()}}
 
 
 def now_variable(now: datetime) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import INPUTS, OUTPUTS, Context, Field, PipeloomError, Problem, Setting, Stream, as_text, node
-from pipeloom.engine.addresses import Named, marked
+from pipeloom.engine.addresses import Named, listed_in, marked
 from pipeloom.engine.checking.values import as_flag
 from pipeloom.engine.fields import shorten
 from pipeloom.nodes.values.comparing import FieldReader, is_missing
@@ -55,7 +55,7 @@ def input_(
     if kind == "list":
         if not isinstance(value, str):
             return value if isinstance(value, list) else [value]
-        return [type(value)(part.strip()) for part in value.replace("\n", ",").split(",") if part.strip()]
+        return listed_in(value)
     converted = FieldReader().number(value) if kind == "number" else FieldReader().date(value)
     if converted is None:
         raise PipeloomError(f'the input "{name}" must be a {kind}, not {shorten(value)}')

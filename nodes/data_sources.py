@@ -58,7 +58,7 @@ def read_table(
     [{'town': 'Holtsville', 'zip': '00501'}]
     """
     from pipeloom.nodes.tables.closing import minding_totals
-    from pipeloom.nodes.tables.decoding import naming
+    from pipeloom.nodes.tables.decoding import content_type_of, naming
     from pipeloom.nodes.tables.reading import read_items
 
     read = partial(
@@ -72,6 +72,7 @@ def read_table(
         quotes=quotes,
     )
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
+        read = partial(read, content_type=content_type_of(stream))
         yield from minding_totals(stream, read, skip_totals, ctx.note, ctx.warn)
 
 
@@ -100,7 +101,8 @@ def fetch_json(
     source: Annotated[Source, Setting("A URL or file of JSON or JSON Lines", example="https://api.example/items")],
     path: Annotated[str, Setting("Where the items are: a dotted path or JMESPath", example="data.items")] = "",
     next: Annotated[
-        str, Setting("The path of the next page's URL or cursor", label="Next page", example="links.next")
+        str,
+        Setting("The path of the next page's URL or cursor", label="Next page", example="links.next", leads_on=True),
     ] = "",
     paging: Annotated[
         Literal["next", "link_header", "page_number", "offset", "cursor"], Setting("How the next page is found")
@@ -141,6 +143,7 @@ def read_lines(
     *,
     source: Annotated[Source, Setting("A file or URL of text", example="addresses.txt")],
     keep_blank: Annotated[bool, Setting("Give blank lines too")] = False,
+    whole: Annotated[bool, Setting("Give one item with all the text instead", advanced=True)] = False,
     encoding: Encoding = "",
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
@@ -152,9 +155,13 @@ def read_lines(
     >>> list(n.read_lines("fruit.txt"))
     [{'text': 'apple', 'line': 1}, {'text': 'pear', 'line': 3}]
     """
-    from pipeloom.nodes.tables.decoding import chunks_of, naming, text_lines
+    from pipeloom.nodes.tables.decoding import chunks_of, content_type_of, naming, text_lines
 
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
-        for number, line in enumerate(text_lines(chunks_of(stream), encoding, ctx.note), 1):
+        lines = text_lines(chunks_of(stream), encoding, ctx.note, content_type_of(stream))
+        if whole:
+            yield {"text": "".join(lines)}
+            return
+        for number, line in enumerate(lines, 1):
             if keep_blank or not line.isspace():
                 yield {"text": line.rstrip("\r\n"), "line": number}

@@ -53,7 +53,13 @@ def page_to_feed(
         Literal["next", "link_header", "page_number"], Setting("How the next page is found", advanced=True)
     ] = "next",
     next: Annotated[
-        str, Setting("CSS or XPath for the link to the next page; found if empty", label="Next page", advanced=True)
+        str,
+        Setting(
+            "CSS or XPath for the link to the next page; found if empty",
+            label="Next page",
+            advanced=True,
+            leads_on=True,
+        ),
     ] = "",
     parameter: Annotated[str, Setting("The query parameter that holds the page number", advanced=True)] = "page",
     day_first: Annotated[

@@ -157,6 +157,7 @@ def if_(
     summary=describe_all,
     icon="refresh-cw",
     keywords="loop while until again poll next page",
+    feeds_back=True,
     parallel=_overlaps,
 )
 def repeat_while(

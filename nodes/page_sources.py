@@ -55,7 +55,13 @@ def fetch_page(
         Literal["next", "link_header", "page_number"], Setting("How the next page is found", advanced=True)
     ] = "next",
     next: Annotated[
-        str, Setting("CSS or XPath for the link to the next page; rel=next if empty", label="Next page", advanced=True)
+        str,
+        Setting(
+            "CSS or XPath for the link to the next page; rel=next if empty",
+            label="Next page",
+            advanced=True,
+            leads_on=True,
+        ),
     ] = "",
     parameter: Annotated[str, Setting("The query parameter that holds the page number", advanced=True)] = "page",
     timeout: Timeout = 30.0,
@@ -123,11 +129,12 @@ def read_xml(
     """
     from pipeloom.nodes.pages.decoding import decoded_markup
     from pipeloom.nodes.pages.xml_reading import read_items
-    from pipeloom.nodes.tables.decoding import chunks_of, naming
+    from pipeloom.nodes.tables.decoding import chunks_of, content_type_of, naming
 
     with ctx.open(source, Request(timeout=timeout, accept=ACCEPT_XML, options=http)) as stream, naming(source):
         address = ctx.redact(getattr(stream, "address", ""))
-        yield from read_items(decoded_markup(chunks_of(stream), encoding, ctx.note), path, address, ctx.note)
+        texts = decoded_markup(chunks_of(stream), encoding, ctx.note, content_type_of(stream))
+        yield from read_items(texts, path, address, ctx.note)
 
 
 @node.source(
@@ -186,7 +193,7 @@ def read_opml(
 
     def read(document: Document) -> list[Item]:
         with naming(source):
-            text = "".join(decoded_markup([document.body], "", ctx.note))
+            text = "".join(decoded_markup([document.body], "", ctx.note, document.content_type))
             return subscriptions(text, ctx.redact(document.address))
 
     return ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_XML, options=http))

@@ -14,7 +14,7 @@ from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
 from pipeloom.engine.escaping import LOOKS_LIKE_HTML, LOOKS_LIKE_JSON, in_html, in_json, in_path, in_url
 from pipeloom.engine.fields import ABSENT, as_text, shorten
 from pipeloom.engine.items import Item
-from pipeloom.engine.templates import Template, Variables, compile_template, template_in
+from pipeloom.engine.templates import Template, Variables, as_data, compile_template, template_in
 
 
 class Late(NamedTuple):
@@ -146,7 +146,10 @@ class Preparer:
         self.uses.append(Use(path, shape, template))
         if template.per_item and not (self.per_item or shape.per_item):
             raise PipeloomError("this template reads an item's fields, but here there is no item to read")
-        render = _renderer(shape, template, self.variables or defaultdict(dict))
+        variables = self.variables or defaultdict(dict)
+        if self.variables and not (shape.element or shape).role:
+            variables = as_data(variables)
+        render = _renderer(shape, template, variables)
         if template.per_item:
             return self._arriving(shape, Late(render), path)
         return UNKNOWN if self.variables is None else self._arriving(shape, render({}), path)

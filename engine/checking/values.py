@@ -4,7 +4,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from pipeloom.engine.addresses import Named, is_url, locate, locate_database, marked
+from pipeloom.engine.addresses import Named, is_url, locate, locate_database, marked, unmarked
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.escaping import in_path
@@ -31,7 +31,7 @@ def convert(shape: Shape, value: Any, folder: Path, *, written: bool) -> Any:
             return _choice(shape, value)
     if shape.role is Role.ARGUMENT:
         return marked(value, Named) if written else value
-    return str(value) if isinstance(value, Named) else value
+    return value if written else unmarked(value)
 
 
 def as_flag(value: Any) -> bool:

@@ -106,6 +106,8 @@ class NodeType:
     """Whether its items are files, each with the `path` of a local one and nothing of its content."""
     keeps_items: bool = False
     """Whether it only chooses or orders the items that it gets, and changes none."""
+    feeds_back: bool = False
+    """Whether it hands a sub-flow's results to that sub-flow again."""
     paced: bool = False
     """Whether a source waits between its items, so that nothing may read ahead of it."""
     reads: Literal["as asked", "all", "some"] = "as asked"

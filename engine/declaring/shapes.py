@@ -35,6 +35,8 @@ class Setting:
     """Picks the inspector's editor, where the type does not."""
     typed_in: bool = False
     """Of a value node's subject: it is usually a constant, even with items wired in."""
+    leads_on: bool = False
+    """Whether it makes an address to request out of the source's content."""
     words: Mapping[str, str] = field(default_factory=dict, hash=False)
     """What the inspector calls those choices whose names do not read well; under "", making no choice."""
     only_if: Callable[[Mapping[str, Any]], bool] | None = None

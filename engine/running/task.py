@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from pipeloom.engine.addresses import host_of
+from pipeloom.engine.addresses import host_of, unmarked
 from pipeloom.engine.checking.settings import Late, Preparer, settling
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import CONTEXT, Batches, May
@@ -173,7 +173,7 @@ class Task:
     def _evaluate(self, settings: Mapping[str, Any]) -> Stream:
         streams = [self._metered(self._input(MAIN))] if self.step.type.reduces else []
         self._value = self._call(settings, *streams)
-        return [whole(self._value)]
+        return [whole(unmarked(self._value) if self.step.type.role == "input" else self._value)]
 
     def _consume(self, streams: list[Iterator[Item]], settings: Mapping[str, Any]) -> Stream:
         spool = Spool()

@@ -31,7 +31,7 @@ def unmet(needs: Iterable[Need], grants: frozenset[str] | None) -> list[Need]:
 
 
 def listed(needs: Iterable[Need]) -> str:
-    return "\n".join(f"  - {need}".replace("\n", "\n      ") for need in needs)
+    return "\n".join(f"  - {text}".replace("\n", "\n      ") for text in dict.fromkeys(map(str, needs)))
 
 
 def permit_for(store: Store, flow: Flow, needs: list[Need], inputs: Mapping[str, Any], trusted: bool) -> Permit:

@@ -1,13 +1,13 @@
 """Lists what a flow would do that its user has to agree to, without running it."""
 
+import os
 import re
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any, Literal
 
-from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate, locate_database
+from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate_database
 from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.settings import UNKNOWN
 from pipeloom.engine.checking.step import Step
@@ -16,7 +16,9 @@ from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import secrets_in
+from pipeloom.engine.services.request import HttpOptions
 from pipeloom.engine.templates import Template
+from pipeloom.engine.trust.foresight import ANY_FILE, Foresight, makers, with_role
 from pipeloom.engine.trust.permit import is_within
 
 NeedKind = Literal[
@@ -42,7 +44,7 @@ EFFECT_KINDS: dict[May, NeedKind] = {
     May.COMMAND: "command",
     May.QUEUE: "queue",
 }
-PASSWORD = re.compile(r"(://[^:/@]*:)(?!\{\{)\S+@")
+ANY_EFFECT = May.EFFECTS | May.CODE
 TARGETS = (Role.SOURCE, Role.ENDPOINT, Role.DESTINATION, Role.DATABASE, Role.CODE)
 BARE_PATH = re.compile(r"\{\{\s*path\s*\}\}")
 URL_START = re.compile(r"https?://[^\s/?#{}\"'<>]+", re.IGNORECASE)
@@ -53,6 +55,8 @@ class Need:
     kind: NeedKind
     detail: str
     node: str = field(compare=False)
+    basis: str = field(default="", repr=False)
+    """What else the consent rests on, too long to show: such as the nodes whose items name a destination."""
 
     @property
     def is_free(self) -> bool:
@@ -63,7 +67,7 @@ class Need:
     def fingerprint(self) -> str:
         from hashlib import sha256
 
-        return sha256(f"{self.kind} {self.detail}".encode(errors="replace")).hexdigest()
+        return sha256(f"{self.kind} {self.detail!r} {self.basis}".encode(errors="replace")).hexdigest()
 
     def __str__(self) -> str:
         return f"{self.node}: {WORDING[self.kind].format(self.detail)}"
@@ -82,32 +86,28 @@ def needs_to_notify(flow: Flow) -> Iterator[Need]:
 
 
 @dataclass
-class Survey:
-    plan: Plan
-    folder: Path
-    """Of the outermost flow: the one that may be read without trust."""
-    arguments: Mapping[str, Any]
-    """What the node that runs this sub-flow gives its inputs."""
+class Survey(Foresight):
     prefix: str = ""
     fed_from_file: bool = False
+    outer_makers: Callable[[], str] = str
+    """What makes the items and arguments that this sub-flow is given."""
 
     def needs(self, steps: list[Step]) -> Iterator[Need]:
         from_file: set[str] = set()
         listings: set[str] = set()
         for step in steps:
-            fed = any(wire.source in from_file for wire in step.wires) or (
-                self.fed_from_file and (step.takes_outer_items or step.type.role == "input")
-            )
-            if fed or self._reads_file(step):
+            reads_file = self._reads_file(step)
+            fed = any(wire.source in from_file for wire in step.wires) or (self.fed_from_file and _is_given(step))
+            if fed or reads_file:
                 from_file.add(step.id)
             feeders = {wire.source for wires in step.feeds.values() for wire in wires}
             gets_listing = bool(feeders) and feeders <= listings
             if step.type.lists_files or (gets_listing and step.type.keeps_items):
                 listings.add(step.id)
-            may_leak = fed and not (gets_listing and _opens_only_path(step))
-            yield from (Need(kind, detail, self.prefix + step.id) for kind, detail in self._of_step(step, may_leak))
+            yield from self._of_step(step, fed and not _stays_local(step, gets_listing))
             for sub_plan in step.sub_plans.values():
-                yield from self._inside(step, sub_plan, fed).needs(sub_plan.to_run())
+                inside = self._inside(step, sub_plan, fed or (reads_file and step.type.feeds_back))
+                yield from inside.needs(sub_plan.to_run())
         if any(step.may & (May.FETCH | May.SEND) and step.wires for step in steps):
             # Any address written anywhere in the flow may reach such a node, as from an `items` node.
             for step in steps:
@@ -115,131 +115,101 @@ class Survey:
                     yield from (_host_need(host, self.prefix + step.id) for host in _hosts_in(step.node.settings))
 
     def _inside(self, step: Step, sub_plan: Plan, fed: bool) -> "Survey":
-        given = {use.path.rpartition(".")[2]: self._known(step, use) for use in _with_role(step, Role.ARGUMENT)}
-        return Survey(sub_plan, self.folder, given, f"{self.prefix}{step.id}/", fed)
+        given = {use.path.partition(".")[2]: self.known(step, use) for use in with_role(step, Role.ARGUMENT)}
+        if "" in given:  # all of them come by one wire or template
+            given = dict.fromkeys(sub_plan.inputs, UNKNOWN)
+        return Survey(sub_plan, self.folder, given, f"{self.prefix}{step.id}/", fed, partial(self._makers, step))
 
-    def _of_step(self, step: Step, fed_from_file: bool) -> Iterator[tuple[NeedKind, str]]:
-        may = step.type.abilities(step.node.settings)
-        for address in self._addresses(step, Role.SOURCE, Role.ENDPOINT):
-            for host in _hosts_in(address):
-                yield _host_need(host, "").kind, host
-        for path in self.paths(step):
-            if path != "-" and not is_within(path, self.folder):
-                yield "read", path
-        targets = (self._command(step) if may & May.COMMAND else self._described(step, *TARGETS)) or step.type.title
-        if not may & May.WRITE and not all(self._is_own_database(step, use) for use in _with_role(step, Role.DATABASE)):
-            yield "database", targets
-        for name, _ in step.template_keys("secrets"):
-            yield "secret", f"{name} for {targets}"
-        if fed_from_file and may & May.FETCH:
-            yield "leak", self._described(step, Role.SOURCE) or "the addresses in its items"
+    def _makers(self, step: Step) -> str:
+        return self.outer_makers() + makers(self.plan, self.plan.upstream(step.id))
+
+    def _of_step(self, step: Step, may_leak: bool) -> Iterator[Need]:
+        node, may = self.prefix + step.id, step.type.abilities(step.node.settings)
+        for address in self.addresses(step, Role.SOURCE, Role.ENDPOINT):
+            yield from (_host_need(host, node) for host in _hosts_in(address))
+        yield from (Need("read", path, node) for path in self._read_elsewhere(step))
+        if may_leak and may & May.FETCH:
+            yield Need("leak", self.described(step, Role.SOURCE, Role.ENDPOINT) or "the addresses in its items", node)
+        if (leads := _leads(step)) and (any(self.paths(step)) or ANY_FILE in self.addresses(step, Role.SOURCE)):
+            yield Need("leak", f"the pages that {leads} finds in {self.described(step, Role.SOURCE)}", node)
+        described = self.command if may & May.COMMAND else self.described
+        targets = described(step, *TARGETS) or step.type.title
+        secrets = list(step.template_keys("secrets"))
+        is_open = bool(secrets or may & ANY_EFFECT) and any(
+            self.is_left_to_data(step, use) for use in with_role(step, *TARGETS)
+        )
+        queues_own_flow = may & May.QUEUE and not step.sub_plans  # with inputs that no survey has seen
+        basis = self._makers(step) if is_open or queues_own_flow else ""
+        if not may & May.WRITE and not all(self._is_own_database(step, use) for use in with_role(step, Role.DATABASE)):
+            yield Need("database", targets, node)
+        for name in dict(secrets):
+            # In another setting, or spelt another way, it might get into the items.
+            places = [(use.path, use.value.text) for use in step.uses if (name, use.path) in secrets]
+            yield Need("secret", f"{name} for {targets}", node, repr(places) + basis)
         for ability, kind in EFFECT_KINDS.items():
             if may & ability:
-                yield kind, (self._described(step, Role.DESTINATION) if kind == "write" else "") or targets
+                detail = (self.described(step, Role.DESTINATION) if kind == "write" else "") or targets
+                yield Need(kind, detail, node, basis)
+
+    def _read_elsewhere(self, step: Step) -> Iterator[str]:
+        sub_flows = (plan.flow.path for plan in step.sub_plans.values() if plan.flow.path != self.plan.flow.path)
+        for path in (*self.paths(step), *(os.path.abspath(each) for each in sub_flows if each)):
+            if path != "-" and not is_within(path, self.folder):
+                yield path
+        if ANY_FILE in self.addresses(step, Role.SOURCE):
+            yield f"whichever file this names: {self.described(step, Role.SOURCE)}"
 
     def _is_own_database(self, step: Step, use: Use) -> bool:
         """Whether it is a file in the flow's folder, or one that the user has to give. No server is: a driver may log
         in as the user, and its URL may name sockets and files."""
-        known = self._known(step, use)
+        known = self.known(step, use)
         if not isinstance(known, str):
             return known is None
         address = locate_database(Named(known), self.plan.flow.folder)
         return "://" not in address and is_within(address, self.folder)
 
-    def _command(self, step: Step) -> str:
-        """As a shell would take it, so that it shows where each argument ends."""
-        return " ".join(
-            shlex.quote(self._describe(step, use))
-            if use.path[-1].isdecimal()
-            else f"(with {use.path}: {self._describe(step, use)})"
-            for use in _with_role(step, *TARGETS)
-            if use.value is not None
-        )
-
     def _reads_file(self, step: Step) -> bool:
-        if any(
-            self._inside(step, plan, False)._reads_file(each)
-            for plan in step.sub_plans.values()
-            for each in plan.to_run()
-        ):
-            return True
+        for plan in step.sub_plans.values():
+            if any(map(self._inside(step, plan, False)._reads_file, plan.to_run())):
+                return True
         may = step.type.abilities(step.node.settings)
         if may & May.READ and not may & May.FETCH:
             return True
         # The user may give a file for any input, but a flow whose default is a URL is not asking for one.
         return bool(may & May.READ) and any(
-            not is_url(address) for address in self._addresses(step, Role.SOURCE, unknown="file") if address
-        )
-
-    def paths(self, step: Step) -> Iterator[str]:
-        """The files that a step names as its sources."""
-        for address in self._addresses(step, Role.SOURCE):
-            if address and "://" not in address.removeprefix("file://"):
-                yield locate(Named(address), self.plan.flow.folder)
-
-    def _addresses(self, step: Step, *roles: Role, unknown: str = "") -> Iterator[str]:
-        """The addresses of a step, as far as they can be told before a run."""
-        for use in _with_role(step, *roles):
-            known = self._known(step, use)
-            if isinstance(known, Template):
-                text = known.text
-                if not known.per_item:
-                    variables = {"inputs": {name: self._default(name) for name in known.keys["inputs"]}}
-                    text = as_text(known.renderer({"secrets": {}, "now": {}, **variables})({})) or unknown
-                yield text if is_url(text) or not known.per_item else ""
-            elif known is UNKNOWN or known is None:
-                yield unknown if use.value is UNKNOWN else ""
-            else:
-                yield from map(as_text, known if isinstance(known, list) else [known])
-
-    def _known(self, step: Step, use: Use) -> Any:
-        """A setting's constant or template; for a wire from an input, the input's default."""
-        if use.value is not UNKNOWN or use.path not in step.wired:
-            return use.value
-        names = [name for name, each in self.plan.inputs.items() if each.id == step.wired[use.path].source]
-        return self._default(names[0]) if names else UNKNOWN
-
-    def _default(self, name: str) -> Any:
-        step = self.plan.inputs.get(name)
-        return self.arguments.get(name, step.settings.get("default") if step else None)
-
-    def _described(self, step: Step, *roles: Role) -> str:
-        """The settings with these roles, in words that change whenever what decides them changes."""
-        texts = ((self._describe(step, use), use.shape.role) for use in _with_role(step, *roles))
-        return " ".join(
-            PASSWORD.sub(r"\1***@", text) if role is Role.DATABASE else text for text, role in texts if text
-        )
-
-    def _describe(self, step: Step, use: Use) -> str:
-        if isinstance(use.value, Template):
-            defaults = [f"{name} = {_text(self._default(name))}" for name in sorted(use.value.keys["inputs"])]
-            return use.value.text + (f" (by default {', '.join(defaults)})" if defaults else "")
-        if use.value is not UNKNOWN or use.path not in step.wired:
-            return _text(use.value)
-        source, known = step.wired[use.path].source, self._known(step, use)
-        if known is not UNKNOWN:
-            return f'the input "{source}"' + (f" (by default {_text(known)})" if known else "")
-        deciding = (self.plan.flow.nodes[id] for id in sorted(self.plan.upstream(source)))
-        return (
-            f'what "{source}" gives ({"; ".join(f"{node.type} {as_text(dict(node.settings))}" for node in deciding)})'
+            not is_url(address) for address in self.addresses(step, Role.SOURCE, unknown="file") if address
         )
 
 
-def _opens_only_path(step: Step) -> bool:
-    """Whether its one address is each item's `path`, so that for listed files it makes no request."""
-    addresses = [use.value for use in _with_role(step, Role.SOURCE, Role.ENDPOINT) if use.value not in ("", None)]
-    return bool(addresses) and all(isinstance(each, Template) and BARE_PATH.fullmatch(each.text) for each in addresses)
+def _is_given(step: Step) -> bool:
+    """Whether it takes items or inputs from whatever runs its flow."""
+    templates = [use.value for use in step.uses if isinstance(use.value, Template)]
+    reads_inputs = any(each.keys["inputs"] or each.reads_any_input for each in templates)
+    return step.takes_outer_items or step.type.role == "input" or reads_inputs
 
 
-def _text(known: Any) -> str:
-    return known.text if isinstance(known, Template) else "what is wired in" if known is UNKNOWN else as_text(known)
+def _stays_local(step: Step, gets_listing: bool) -> bool:
+    """Whether it opens only files. A link in one may still be followed, so nothing that would go along may vary."""
+
+    def is_file(address: Any) -> bool:
+        if isinstance(address, Template):
+            return gets_listing and bool(BARE_PATH.fullmatch(address.text))
+        return isinstance(address, Named) and os.path.isabs(address)
+
+    addresses = [use.value for use in with_role(step, Role.SOURCE, Role.ENDPOINT) if use.value not in ("", None)]
+    varying = (
+        use.path.partition(".")[0] for use in step.uses if use.value is UNKNOWN or isinstance(use.value, Template)
+    )
+    is_sent = any(step.type.shape.parts[name].record is HttpOptions for name in varying)
+    return bool(step.may & May.READ and addresses) and all(map(is_file, addresses)) and not is_sent
 
 
-def _with_role(step: Step, *roles: Role) -> Iterator[Use]:
-    for use in step.uses:
-        shape = use.shape.element or use.shape
-        if shape.role in roles or any(part.role in roles for part in shape.parts.values()):
-            yield use
+def _leads(step: Step) -> str:
+    """The settings that make further addresses out of the source's content."""
+    names = [name for name, part in step.type.shape.parts.items() if part.about.leads_on]
+    return " ".join(
+        "a wired setting" if name in step.wired else as_text(step.node.settings.get(name)) for name in names
+    )
 
 
 def _host_need(host: str, node: str) -> Need:

@@ -59,8 +59,8 @@ def test_each_kind_of_need_is_listed_and_nothing_runs(saved, tmp_path, web):
     assert asked(flow) == [
         f"table: read {tmp_path / 'private.csv'}",
         "api: reach the private address 127.0.0.1",
-        f"api: use the secret KEY for {target}",
         f"api: put a file's content into requests to {target}",
+        f"api: use the secret KEY for {target}",
         f"save: write {tmp_path / 'flows' / 'out.json'}",
     ]
     with pytest.raises(TrustNeeded, match="--trust"):
@@ -99,7 +99,7 @@ def test_a_files_content_cannot_reach_a_request_by_a_wired_setting(saved):
 def test_a_files_content_cannot_reach_a_request_by_paging(saved, write, web):
     write("flows/own.json", '{"items": [1], "key": "private"}')
     paging = {"source": "own.json", "path": "items", "next": f"join('', ['{web.url}/?', key])"}
-    with pytest.raises(RunFailed, match="following a link in a local file needs trust"):
+    with pytest.raises(TrustNeeded, match="put a file's content into requests"):
         list(saved(api=("fetch_json", paging)))
     assert not web.requests
 
