@@ -110,6 +110,8 @@ def _check_step(
         step.takes_outer_items = takes_items or kind.role == "incoming"
         if not (step.takes_outer_items or kind.stands_alone):
             problems.append(Problem(NO_INPUT))
+    elif kind.subject and step.node.settings.get("field") and all(wire.target_port != MAIN for wire in wires):
+        step.takes_outer_items = takes_items
     problems += [Problem(f'nothing is wired into "{port}"') for port in kind.inputs[1:] if port not in step.feeds]
     wired = dict.fromkeys(step.wired, UNKNOWN)
     if kind.subject and step.gets_items and (step.node.settings.get("field") or "field" in wired):

@@ -179,3 +179,7 @@ def test_the_bundled_example_needs_no_trust():
 def test_a_loop_can_store_each_result_in_a_copy_of_the_item():
     flow = n.items([{"text": "ebb flow"}, {"text": ""}]) | n.loop(n.split_text(), to="word", take="each", pick="text")
     assert list(flow) == [{"text": "ebb flow", "word": "ebb"}, {"text": "ebb flow", "word": "flow"}]
+
+
+def test_a_value_node_with_a_field_can_start_a_sub_flow():
+    assert list(n.items([{"n": "2"}]) | n.loop(n.convert(field="n", type="number"))) == [{"n": 2}]
