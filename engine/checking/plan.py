@@ -150,6 +150,8 @@ def _check_step(
 def _plan_sub_flow(step: Step, within: tuple[Flow, ...], problems: list[Problem], path: str, raw: Any) -> Plan:
     outer = within[-1]
     if isinstance(raw, str | Path):
+        if (outer.folder / raw).exists() and not (outer.folder / raw).is_file():  # a pipe or a device may never end
+            raise PipeloomError(f"{raw} is not a file")
         flow = load_flow(outer.folder / raw)
         if flow.path and any(each.path and each.path.resolve() == flow.path.resolve() for each in within):
             raise PipeloomError(f"{flow.path.name} would run itself: a flow cannot contain itself")

@@ -36,6 +36,8 @@ def parse_flow(text: str | bytes) -> Flow:
         raise InvalidFlow(Problem(message)) from None
     except UnicodeDecodeError as error:
         raise InvalidFlow(Problem(f"not UTF-8 text (byte {error.start}): save the file as UTF-8")) from None
+    except ValueError:
+        raise InvalidFlow(Problem("holds a number of thousands of digits: write it as text")) from None
     except RecursionError:
         raise InvalidFlow(Problem("nested too deeply to be a flow")) from None
     if not isinstance(data, dict) or "pipeloom" not in data:
@@ -80,8 +82,8 @@ def _key_problems(data: Mapping[str, Any], known: Mapping[str, type], node: str)
 
 def _part_problems(data: Mapping[str, Any]) -> Iterator[Problem]:
     for id, node in data.get("nodes", {}).items():
-        if not id or "." in id:
-            yield Problem("a node's id cannot be empty or hold a dot", id)
+        if not id or "." in id or "/" in id:  # "loop/fetch" names a node in a sub-flow, for its state and its trust
+            yield Problem("a node's id cannot be empty or hold a dot or a slash", id)
         if not isinstance(node, dict) or "type" not in node:
             yield Problem('a node must be an object with a "type"', id)
         else:

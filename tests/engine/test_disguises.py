@@ -1,11 +1,12 @@
 """Ways in which a stranger's flow might hide what it does, or change it after it was trusted."""
 
+import os
 from contextlib import closing
 
 import pytest
 
 import pipeloom
-from pipeloom import Run, RunFailed, TrustNeeded
+from pipeloom import InvalidFlow, Run, RunFailed, TrustNeeded
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, unmet
@@ -204,3 +205,15 @@ def test_trust_outlasts_a_new_filter_and_new_items_for_the_same_host(saved):
     hook = ("send_webhook", {"url": template("https://a.example/{{ to }}")})
     trust(saved(chain(start=rows(to="a"), hook=hook)))
     Run(saved(chain(start=rows(to="b"), hook=hook)))
+
+
+def test_a_node_cannot_pass_for_one_in_a_sub_flow(saved):
+    with pytest.raises(InvalidFlow, match="slash"):
+        saved(chain(**{"each/keep": rows(a=1)}))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_checking_a_flow_does_not_wait_for_a_sub_flow_that_never_ends(saved, tmp_path):
+    os.mkfifo(tmp_path / "flows" / "pipe")
+    with pytest.raises(InvalidFlow, match="is not a file"):
+        Run(saved(chain(run=("flow", {"flow": "pipe"}))))
