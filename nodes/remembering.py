@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pipeloom.engine import ARRANGE, Context, Field, Item, May, Setting, Stream, as_text, node
 
-SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, by identity")]
+SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")]
 
 
 def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
@@ -21,7 +21,9 @@ def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
 
 @node.stream(
     group=ARRANGE,
-    summary=lambda settings: "by " + (", ".join(settings["fields"]) or "identity"),
+    summary=lambda settings: (
+        f"by {', '.join(settings['fields'])}" if settings["fields"] else "not seen in an earlier run"
+    ),
     icon="sparkles",
     keywords="seen unread fresh alert once since last run",
     may=May.REMEMBER,
@@ -29,12 +31,14 @@ def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
 def only_new(
     items: Stream,
     *,
-    fields: Annotated[
-        Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")
-    ] = (),
+    fields: SameBy = (),
     max_per_run: Annotated[int | None, Setting("Leave any more for later runs", minimum=1)] = None,
     first_run: Annotated[
-        Literal["all", "quiet"], Setting("Whether the first run gives all items, or only notes them as seen")
+        Literal["all", "quiet"],
+        Setting(
+            "So that a new flow need not announce all that is there already",
+            words={"all": "give every item", "quiet": "only note them as seen"},
+        ),
     ] = "all",
     shared_as: Annotated[str, Setting("Flows that give the same name share what is seen", advanced=True)] = "",
     remember_days: Annotated[
@@ -106,5 +110,5 @@ def keep_last(
         before = ctx.state.kept(ctx.node)
         result = list(filled(dict(present), restored(before)).values())
         # Stored now, not at the end: an item must be kept before Only New can count it as seen.
-        if not ctx.keeps or ctx.state.keep(ctx.node, before, stored(result)):
+        if not ctx.keeps or ctx.state.keep(ctx.node, before, stored(result, ctx.redact)):
             return result

@@ -74,7 +74,7 @@ class Edition:
         self.sources = sorted(filter(None, self._places), key=lambda source: source.is_earlier)
         self.home: XmlFeed | JsonFeed | None = None
         if self.sources and all(
-            source and source.address == self.sources[0].address and (source.is_earlier or source is self.sources[0])
+            source and source.mark == self.sources[0].mark and (source.is_earlier or source is self.sources[0])
             for source in self._places
         ):
             self.home = reopened(self.sources[0])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -25,6 +26,14 @@ class Source:
     namespaces: tuple[tuple[str, str], ...] = ()
     is_earlier: bool = field(default=False, compare=False)
     """Whether an earlier run read it, and kept some of its items."""
+    stored_mark: str = ""
+
+    @cached_property
+    def mark(self) -> str:
+        """Tells the feed from others, even once it is stored with no secret in its address."""
+        from hashlib import sha256
+
+        return self.stored_mark or sha256(self.address.encode(errors="replace")).hexdigest()
 
 
 class Entry(NamedTuple):

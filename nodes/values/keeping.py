@@ -1,29 +1,43 @@
 """Stores items between runs, each with the feed that it came from, so that it is still written whole."""
 
+import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from html import unescape
 
 from pipeloom.engine import Item
 from pipeloom.engine.items import Origin, with_origin
 from pipeloom.engine.state.encoding import decode, encode
-from pipeloom.nodes.feeds.memory import Entry, Source, entry_of
+from pipeloom.nodes.feeds.memory import Entry, Source, Whereabouts, entry_of
+
+URL = re.compile(r"""https?://[^\s"'<>]+""")
 
 
-def stored(items: Sequence[Item]) -> bytes:
+def stored(items: Sequence[Item], redact: Callable[[str], str]) -> bytes:
     sources: dict[Source, int] = {}
     rows = []
     for item in items:
         entry = entry_of(item)
         rows.append([item, entry and [sources.setdefault(entry.source, len(sources)), entry.place, entry.distinction]])
-    packed = [[each.dialect, zlib.compress(each.body, 1), each.address, each.namespaces] for each in sources]
-    return encode({"sources": packed, "items": rows})
+    return encode({"sources": [_packed(source, redact) for source in sources], "items": rows})
+
+
+def _packed(source: Source, redact: Callable[[str], str]) -> list[object]:
+    """With no secret in its address, or in the links that lead back to it."""
+    address, body = redact(source.address), source.body
+    if address != source.address:
+        is_own = Whereabouts(source.address).is_own
+        body = URL.sub(lambda url: redact(url[0]) if is_own(unescape(url[0])) else url[0], body.decode()).encode()
+    return [source.dialect, zlib.compress(body, 1), address, source.namespaces, source.mark]
 
 
 def restored(data: bytes | None) -> Iterable[Item]:
     content = decode(data) if data else {"sources": [], "items": []}
     sources = [
-        Source(dialect, zlib.decompress(body), address, tuple(map(tuple, namespaces)), is_earlier=True)
-        for dialect, body, address, namespaces in content["sources"]
+        Source(
+            dialect, zlib.decompress(body), address, tuple(map(tuple, namespaces)), is_earlier=True, stored_mark=mark
+        )
+        for dialect, body, address, namespaces, mark in content["sources"]
     ]
     for item, entry in content["items"]:
         yield with_origin(item, Origin(Entry(sources[entry[0]], *entry[1:]))) if entry else item

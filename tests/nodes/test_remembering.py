@@ -7,7 +7,9 @@ import pipeloom
 from pipeloom import PipeloomError, Run, RunFailed, node
 from pipeloom import nodes as n
 from pipeloom.engine import May
+from pipeloom.nodes.feeds.memory import entry_of
 from pipeloom.nodes.values import novelty
+from tests.flows import template
 
 
 def rows(*numbers):
@@ -183,3 +185,19 @@ def test_kept_feed_items_are_written_whole_under_their_channel(write, tmp_path):
     text = (tmp_path / "out.rss").read_text()
     assert "<copyright>Desk 2</copyright>" in text and text.count("09:00:00 +0100</pubDate>") == 2
     assert text.index('<p:who role="guest2">Port</p:who>') < text.index('<p:who role="guest1">Port</p:who>')
+
+
+def test_a_secret_in_a_feeds_address_is_not_kept(web, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_SECRET_KEY", "s3cr3t")
+    flow = n.fetch_feed([template(web.url + "/feed?a=1&key={{ secrets.KEY }}")]) | n.keep_last()
+    for number in (1, 2):
+        web.page(
+            "/feed",
+            f"""<rss version="2.0"><channel><title>Cast</title><copyright>Desk</copyright>
+            <docs>{web.url}/feed?a=1&amp;key=s3cr3t</docs><item><guid>e{number}</guid></item></channel></rss>""",
+        )
+        items = list(Run(replace(flow | n.write_file(str(tmp_path / "out.rss")) | n.output(), id="a"), trusted=True))
+    source = entry_of(items[1]).source
+    assert source.is_earlier and "s3cr3t" not in source.address + source.body.decode()
+    text = (tmp_path / "out.rss").read_text()
+    assert "<copyright>Desk</copyright>" in text and "key=" not in text
