@@ -10,7 +10,7 @@ NO_VALUES: Mapping[str, Any] = MappingProxyType({})
 
 
 def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
-    yield Problem(f"stands for {settings.get('was') or 'a missing step'}. {settings.get('advice') or 'Replace it.'}")
+    yield Problem(f"{settings.get('advice') or 'Replace it.'} It stands for {settings.get('was') or 'a missing step'}.")
 
 
 @node.stream(
@@ -28,6 +28,6 @@ def placeholder(
 
     >>> list(n.placeholder(was="YQL", advice="Use Fetch JSON."))
     Traceback (most recent call last):
-    pipeloom.engine.errors.InvalidFlow: placeholder: stands for YQL. Use Fetch JSON.
+    pipeloom.engine.errors.InvalidFlow: placeholder: Use Fetch JSON. It stands for YQL.
     """
     return items

@@ -52,7 +52,7 @@ class Draft:
         """
         settings = {"was": was, "advice": advice, "kept": kept or None}
         id = self.add("placeholder", settings, name=name or was, label=was)
-        self.lost(id, f"stands for {was}. {advice}")
+        self.lost(id, f"{advice} It stands for {was}.")
         return id
 
     def lost(self, id: str, message: str) -> None:

@@ -26,8 +26,8 @@ def test_a_placeholder_is_named_by_import_and_by_check(write, tmp_path):
     old, new = write("old.json", json.dumps(pipe(module("yql", yqlquery="select 1")))), tmp_path / "a.flow.json"
     imported, checked = pipeloom_command("import", old, "-o", new), pipeloom_command("check", new)
     assert (imported.returncode, checked.returncode) == (3, 2)
-    assert "to do: yql: stands for YQL. Read the data" in imported.stderr
-    assert "error: yql: stands for YQL. Read the data" in checked.stderr
+    assert "to do: yql: Use Fetch JSON, Read XML" in imported.stderr
+    assert "error: yql: Use Fetch JSON, Read XML" in checked.stderr
 
 
 def test_the_old_file_is_never_replaced(write):

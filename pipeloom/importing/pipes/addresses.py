@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,6 @@ def data_format(step: Step, setting: Any) -> str | None:
         settings = setting.draft.nodes[setting.node].settings
         clue = as_text(settings.get("default") or dict(settings))
     if os.path.isfile(path := step.draft.folder / clue):
-        with open(path, "rb") as file:
+        with suppress(OSError), open(path, "rb") as file:
             return "xml" if file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<") else "json"
     return next((format for format, sign in SIGNS.items() if sign.search(clue)), None)

@@ -20,10 +20,10 @@ RIKO_KINDS = {
     "datetime": "date",
 }
 
-GEOCODING = "Ask a geocoding service with Fetch JSON, or use Look Up Country."
+GEOCODING = "Use Look Up Country, or ask a geocoding service with Fetch JSON."
 CHANNEL = "Wire the two ends together, or use Queue Flow."
 ADVICE = {
-    "yql": ("YQL", "Read the data itself with Fetch JSON, Read XML or Fetch Page, and then use Filter."),
+    "yql": ("YQL", "Use Fetch JSON, Read XML or Fetch Page on the data itself, and then Filter."),
     "geotag": ("Location Extractor", GEOCODING),
     "locationbuilder": ("Location Builder", GEOCODING),
     "udf": ("riko's udf", "Put the function in a Python node."),

@@ -19,9 +19,10 @@ def kept_positions(flow: Flow, places: Mapping[str, Point]) -> dict[str, list[in
     """None if a card has no place, or if cards or wires would be in each other's way."""
     if places.keys() != flow.nodes.keys() or not 0 < len(places) <= MOST_CARDS:
         return None
-    xs = _drawn_together(sorted(x for x, _ in places.values()), WIDTH / 2, WIDTH + 2 * GAP, WIDTH + 4 * GAP)
+    xs = _drawn_together(sorted(x for x, _ in places.values()), WIDTH / 2, WIDTH + GAP, WIDTH + 2 * GAP)
     ys = _drawn_together(sorted(y for _, y in places.values()), GAP, HEIGHT + GAP + SETTING_ROW, TALLEST_STEP)
     at = {id: (xs[x], ys[y]) for id, (x, y) in places.items()}
+    _straighten(flow, at)
     rows = Counter(wire.target for wire in flow.wires if wire.target_port != MAIN)
     bottom = {id: y + HEIGHT + SETTING_ROW * rows[id] + GAP / 2 for id, (_, y) in at.items()}
     for one, other in combinations(at, 2):
@@ -35,6 +36,15 @@ def kept_positions(flow: Flow, places: Mapping[str, Point]) -> dict[str, list[in
         if any(min(x1, x2) <= x <= max(x1, x2) and at[wire.source][1] < y < y2 for x, y in others):
             return None
     return {id: [round(x), round(y)] for id, (x, y) in at.items()}
+
+
+def _straighten(flow: Flow, at: dict[str, Point]) -> None:
+    """A chain that neither forks nor joins goes in one column."""
+    streams = [wire for wire in flow.wires if wire.target_port == MAIN]
+    leaving, arriving = Counter(wire.source for wire in streams), Counter(wire.target for wire in streams)
+    for wire in streams:
+        if leaving[wire.source] == arriving[wire.target] == 1:
+            at[wire.target] = at[wire.source][0], at[wire.target][1]
 
 
 def _drawn_together(ordered: list[float], alike: float, least: float, most: float) -> dict[float, float]:

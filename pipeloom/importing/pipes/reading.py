@@ -42,12 +42,17 @@ class Pipe:
 
 def is_pipe(original: Original) -> bool:
     data = _unwrapped(original.json)
-    return "modules" in data or "working" in data
+    return any(key in data and not _is_task(data[key]) for key in ("modules", "working"))
+
+
+def _is_task(value: Any) -> bool:
+    """A bingdog workflow's keys are the names of its tasks, which may be any."""
+    return isinstance(value, dict) and "class_name" in value
 
 
 def is_riko(original: Original) -> bool:
     data = _unwrapped(original.json)
-    return "modules" in data and _speaks_riko(data)
+    return is_pipe(original) and "modules" in data and _speaks_riko(data)
 
 
 def read_pipe(data: Any) -> Pipe:

@@ -111,7 +111,7 @@ class Translation:
             streams = [merging.items]
         if streams and (feeds[0].terminal == INPUT or step.type != "join"):
             step.items = streams.pop(0)
-        step.others = streams
+        step.others = [stream for stream in streams if stream.node]
         leaves = (value for _, value in entries([{"": conf}]) if isinstance(value, dict))
         if step.items.node or any(leaf.get("subkey") and not leaf.get("terminal") for leaf in leaves):
             step.each = each or Each(to=step.type * (step.type in VALUES))

@@ -150,7 +150,8 @@ def strtransform(step: Step) -> list[Call]:
 
 def _transform(row: Conf) -> Call:
     name, given = row.word("transform"), row.leaf("args").value
-    first, second, *_ = [*(map(as_text, given) if isinstance(given, list) else as_text(given).split(",")), "", ""]
+    arguments = given if isinstance(given, list) else as_text(given).split(",")
+    first, second, *_ = map(as_text, [*arguments, "", ""])
     if name in CASES:
         return "tidy_text", {"case": CASES[name], "trim": "none"}
     if name in TRIMS:

@@ -244,7 +244,7 @@ def test_a_wrapped_export_gives_its_name(write, wrap):
 @pytest.mark.parametrize(
     ("places", "positions"),
     [
-        ([[10, 20], ["50", "420"]], {"build_item": [0, 0], "output": [0, 130]}),
+        ([[10, 20], ["350", "420"]], {"build_item": [0, 0], "output": [0, 130]}),
         ([[10, 420], [50, 20]], None),
         ([[10, 20], [30, 25]], None),
         ([[10, 20], ["left", None]], None),
