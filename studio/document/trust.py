@@ -3,13 +3,19 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from pipeloom.engine.checking.plan import Plan, make_plan
+from pipeloom.engine.checking.step import Step
+from pipeloom.engine.flow.file import dump_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, unmet
 from pipeloom.engine.trust.needs import Need, needs_of
 from pipeloom.studio.document.edits import all_enabled
+
+_saved_here: dict[Path, str] = {}
+"""Each file as the user last saved it in the studio, so that another program's change to a sub-flow shows."""
 
 
 class Trust:
@@ -20,6 +26,8 @@ class Trust:
         self._opened_with = set() if own else set(_all_needs(flow))
         self._asking = bool(unmet(self._opened_with, self._grants))
         self._pasted: set[str] = set()
+        self._agreed = set() if self._asking else self._opened_with
+        self._known_files = dict(_files_in(make_plan(all_enabled(flow)).steps.values(), flow.path))
 
     @property
     def pasted(self) -> frozenset[str]:
@@ -34,7 +42,7 @@ class Trust:
         """What the user has yet to agree to. Editing a stranger's command does not make it the user's own."""
         if self._asking:
             return unmet(_all_needs(flow), self._grants)
-        if not (pasted := self._pasted_needs(flow)):
+        if not (pasted := self._foreign_needs(flow)):
             return []
         # A run that is trusted for the user's own nodes would let a pasted address turn out to be private.
         needs_trust = unmet(set(_all_needs(flow)).difference(pasted), self._grants)
@@ -42,7 +50,7 @@ class Trust:
 
     def covers(self, flow: Flow) -> bool:
         """Whether the flow runs as trusted. If not, it runs with just what the store grants it."""
-        if self._pasted_needs(flow):
+        if self._foreign_needs(flow):
             return False
         if self._own:
             return True
@@ -51,27 +59,52 @@ class Trust:
     def accept(self, flow: Flow) -> None:
         self._own, self._asking = True, False
         self._pasted -= flow.nodes.keys()
+        self._known_files |= _files_in(make_plan(all_enabled(flow)).steps.values(), flow.path)
         self._grant(flow)
 
     def record(self, before: Flow, saved: Flow) -> None:
         """Let a flow that was just saved do headless what it may do here."""
-        if self.awaited(before) or self._pasted_needs(before):
+        if self.awaited(before) or self._foreign_needs(before):
             return
         if self.covers(before) or self._grants is not None or unmet(_all_needs(saved), None):
             self._own, self._asking = True, False
             self._grant(saved)
+        _saved_here.update([_version(saved)])
 
-    def _pasted_needs(self, flow: Flow) -> list[Need]:
-        if self._pasted.isdisjoint(flow.nodes):
-            return []
+    def _foreign_needs(self, flow: Flow) -> list[Need]:
+        """Those of nodes from the clipboard, and the new ones that a sub-flow's file from elsewhere brings about."""
         plan = make_plan(all_enabled(flow))
-        needs = dict.fromkeys((*needs_of(plan, everything=True), *_idle_needs(plan)))
-        return [need for need in needs if need.node.partition("/")[0] in self._pasted]
+        changed = [id for id, step in plan.steps.items() if not all(map(self._is_known, _files_in([step], flow.path)))]
+        if not changed and self._pasted.isdisjoint(flow.nodes):
+            return []
+        affected = plan.flow.downstream(*changed)
+        return [
+            need
+            for need in dict.fromkeys((*needs_of(plan, everything=True), *_idle_needs(plan)))
+            if (id := need.node.partition("/")[0]) in self._pasted or (id in affected and need not in self._agreed)
+        ]
+
+    def _is_known(self, version: tuple[Path, str]) -> bool:
+        return version in self._known_files.items() or version in _saved_here.items()
 
     def _grant(self, flow: Flow) -> None:
-        plan = make_plan(flow)
+        plan, self._agreed = make_plan(flow), set(_all_needs(flow))
         with closing(Store()) as store:
-            grant(store, flow, [*needs_of(plan), *needs_of(plan, everything=True), *_all_needs(flow)])
+            grant(store, flow, [*needs_of(plan), *needs_of(plan, everything=True), *self._agreed])
+
+
+def _files_in(steps: Iterable[Step], outer: Path | None) -> Iterator[tuple[Path, str]]:
+    """The sub-flows that have files of their own, however deep."""
+    for step in steps:
+        for plan in step.sub_plans.values():
+            if plan.flow.path != outer:
+                yield _version(plan.flow)
+            yield from _files_in(plan.steps.values(), plan.flow.path)
+
+
+def _version(flow: Flow) -> tuple[Path, str]:
+    assert flow.path
+    return flow.path.resolve(), dump_flow(replace(flow, layout={}))
 
 
 def _idle_needs(plan: Plan, prefix: str = "") -> Iterator[Need]:

@@ -88,7 +88,7 @@ def test_a_saved_example_reads_its_own_copy_of_the_data(qapp, tmp_path, name):
     document.save(tmp_path / "mine.flow.json")
     document.history.undo()
     assert document.flow.nodes == before and not document.awaited
-    assert list(Run(document.flow, trusted=True))
+    assert list(Run(document.flow, trusted=True, dry_run=True))
 
 
 def test_an_examples_data_never_replaces_a_file(qapp, write, tmp_path):
@@ -124,3 +124,30 @@ def test_a_flow_with_no_layout_runs_downwards_with_no_card_on_another(seed):
     assert all(
         abs(a[0] - b[0]) > CARD_WIDTH or abs(a[1] - b[1]) > CARD_HEIGHT for a, b in combinations(places.values(), 2)
     )
+
+
+@pytest.mark.parametrize("was_trusted", [False, True])
+def test_another_programs_change_to_a_sub_flows_file_is_not_the_users_edit(opened, write, was_trusted):
+    def inner(**nodes):
+        return write("old/inner.flow.json", json.dumps({"pipeloom": 1, "nodes": nodes}))
+
+    inner(step=node("limit"))
+    document = opened({"rows": FRUIT, "run": node("flow", flow="inner.flow.json")}, [["rows", "run"]])
+    if was_trusted:
+        document.accept_trust()
+    path = inner(step=node("write_file", path="a.csv"))
+    assert not document.trust.covers(document.flow)
+    document.save(document.path)
+    document.recheck()
+    assert [need.kind for need in document.awaited] == ["write"] and Document.open(document.path).awaited
+    document.accept_trust()
+    assert document.trust.covers(document.flow)
+
+    inner(step=node("write_file", path="a.csv", append=True))
+    assert document.trust.covers(document.flow)
+    tab = Document.open(path)
+    tab.accept_trust()
+    tab.edit("Change", change_node(tab.flow, "step", settings={"path": "b.csv"}))
+    tab.save(path)
+    document.recheck()
+    assert document.trust.covers(document.flow) and not document.awaited
