@@ -86,10 +86,11 @@ def send_webhook(
     from pipeloom.nodes.values.identity import identity
     from pipeloom.nodes.writing.json_text import encode
 
+    has_body = body.varies or body.get({}) not in (None, "")
+
     def prepare(item: Item) -> tuple[str, tuple[bytes, Any]]:
         # With the identity alone, a receiver would drop an item that is sent again because it has changed.
-        mark, made = identity(item).encode() + encode(item), body.get(item)
-        return url.get(item), (mark, item if made in (None, "") else made)
+        return url.get(item), (identity(item).encode() + encode(item), body.get(item) if has_body else item)
 
     def send(address: str, parts: Sequence[tuple[bytes, Any]]) -> None:
         key = blake2b(b"".join(mark for mark, _ in parts), digest_size=16).hexdigest()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 
+from pipeloom.engine.addresses import holds_credential
 from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
 from pipeloom.engine.flow.model import Flow
 
@@ -64,3 +65,6 @@ def schedule_problems(flow: Flow) -> Iterator[Problem]:
         yield Problem(str(error), setting=error.setting)
     if flow.notify and ("{{" in SECRET.sub("", flow.notify) or not ("://" in flow.notify or secrets_in(flow.notify))):
         yield Problem('must be an address such as "ntfys://my-topic", or "{{ secrets.NAME }}"', setting="notify")
+    if holds_credential(flow.notify):
+        advice = 'Run `pipeloom secret set NAME`, and write "{{ secrets.NAME }}" in its place.'
+        yield Problem(f"holds a password or token. {advice}", setting="notify", severity="warning")

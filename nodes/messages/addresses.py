@@ -4,18 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pipeloom.engine import Problem
+from pipeloom.engine.addresses import holds_credential
 from pipeloom.engine.checking.settings import UNKNOWN
 from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.templates import Template
 
 PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
-CREDENTIAL = re.compile(
-    r"""://[^:/@]*:[^/?#@]+@
-    | [?&](?:pass(?:word)?|token|secret|(?:api_?)?key)=[^&]
-    | ^(?:tgram|discord|slack|pover|pbul|msteams|gchat)://[^/]
-    | ://(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[^/]""",
-    re.VERBOSE | re.IGNORECASE,
-)
 HOST = re.compile(r"(?:[\w-]+\.[\w.-]+|localhost)(?::\d+)?")
 ADVICE = (
     "Anyone who gets the flow could read it. "
@@ -34,8 +28,8 @@ def shown(address: str) -> str:
 
 def clear_passwords(uses: Sequence[Use]) -> Iterator[Problem]:
     for path, shape, value in uses:
-        text = PLACEHOLDER.sub("", value.text) if isinstance(value, Template) else value
-        if shape.role is Role.ENDPOINT and isinstance(text, str) and CREDENTIAL.search(text):
+        text = value.text if isinstance(value, Template) else value
+        if shape.role is Role.ENDPOINT and isinstance(text, str) and holds_credential(text):
             yield Problem(f"holds a password or token. {ADVICE}", setting=path, severity="warning")
 
 

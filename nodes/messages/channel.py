@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from html import escape
 from urllib.parse import unquote
 
@@ -18,6 +19,7 @@ STATUS = re.compile(r"error=(\d{3})|Exception: \((\d{3}),")
 CAUSE = re.compile(r"\w+ Exception:")
 GRAVE = ("WARNING", "ERROR")
 LONGEST_TITLE = 250
+_convert: Callable[[NotifyFormat, NotifyFormat, str], str] = convert_between
 
 # Its records quote parts of addresses, and so of secrets. The cause of a failure is only in those for debugging.
 logging.getLogger("apprise").propagate = False
@@ -53,10 +55,10 @@ class Channel:
         """`html` says the same as `text`, for services that show links and emphasis."""
         format_ = NotifyFormat.TEXT if self._is_mail and not html else self._format()
         html = html or escape(text, quote=False).replace("\n", "<br>")
-        body = text if format_ == NotifyFormat.TEXT else convert_between(NotifyFormat.HTML, format_, self._inert(html))
+        body = text if format_ == NotifyFormat.TEXT else _convert(NotifyFormat.HTML, format_, self._inert(html))
         title = " ".join(title.split())[:LONGEST_TITLE]
         if format_ != NotifyFormat.TEXT and self._service.title_maxlen <= 0:  # it becomes the body's first line
-            title = convert_between(NotifyFormat.TEXT, format_, title)
+            title = _convert(NotifyFormat.TEXT, format_, title)
         body, title = self._inert(body), self._inert(title)
         with self._apprise.notify(
             body or title, title if body else "", body_format=format_, log_level=logging.DEBUG

@@ -3,10 +3,12 @@
 import json
 import random
 import socket
+import ssl
 from dataclasses import replace
 from email import message_from_bytes, policy
 
 import pytest
+import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
@@ -98,6 +100,13 @@ def test_text_stays_text_in_a_json_body(web, body):
 def test_a_text_body_is_sent_as_text(web):
     list(n.items(numbered(1)) | n.send_webhook(web.page("/hook", ""), body=template("[{{ id }}] {{ title }}")))
     assert (web.requests[0].body, web.requests[0].headers.get_content_type()) == (b"[0] Item 0", "text/plain")
+
+
+def test_a_body_that_comes_out_empty_is_not_replaced_by_the_item(web):
+    list(
+        n.items([{"title": "a"}, {"private": 1}]) | n.send_webhook(web.page("/hook", ""), body=template("{{ title }}"))
+    )
+    assert [each.body for each in web.requests] == [b"a", b"null"]
 
 
 def test_a_failed_batch_leaves_exactly_its_own_items_unseen(web, tmp_path):
@@ -246,6 +255,25 @@ def test_a_password_is_never_sent_unencrypted_unless_the_flow_says_so(mailbox):
     with pytest.raises(pipeloom.PipeloomError):
         list(n.items(numbered(1)) | n.send_email("desk@news.example", mailbox.settings["server"], "desk", "hunter2"))
     assert not mailbox.logins and not mailbox.mails
+
+
+@pytest.mark.parametrize("security", ["starttls", "ssl"])
+def test_encrypted_mail_goes_only_to_a_server_whose_certificate_is_trusted(security, tmp_path, monkeypatch):
+    authority, context, box = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Mailbox()
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    options = {"tls_context" if security == "starttls" else "ssl_context": context, "server_hostname": "localhost"}
+    controller = Controller(box, hostname="127.0.0.1", port=(port := free_port()), ready_timeout=60, **options)
+    flow = n.items(numbered(1)) | n.send_email("a@news.example, b@news.example", f"127.0.0.1:{port}", security=security)
+    controller.start()
+    try:
+        with pytest.raises(pipeloom.PipeloomError):
+            list(flow)
+        authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        list(flow)
+    finally:
+        controller.stop()
+    assert box.recipients == ["a@news.example", "b@news.example"]
 
 
 def test_secrets_show_in_no_log_preview_history_or_export(web, write, monkeypatch, home, tmp_path):
