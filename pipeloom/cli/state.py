@@ -31,11 +31,11 @@ def command(name: str, reset: bool, node: str | None, shared: bool, as_json: boo
         raise click.UsageError(f'the flow has no node "{node}".{did_you_mean(node, flow.nodes)}')
     with closing(open_store(queue)) as store:
         state = store.state(flow.id, flow.path, {})
-        found = [each for each in state.memories(_shared_sets(make_plan(flow))) if each.is_of(node)]
+        found = [each for each in state.memories(shared_sets(make_plan(flow))) if each.is_of(node)]
         if reset:
             left = [each for each in found if each.shared_as and not shared]
             found = [each for each in found if each not in left]
-            _forget(store.tables, found)
+            forget(store.tables, found)
             for each in left:
                 click.echo(f'The set "{each.shared_as}" stays, as other flows may use it. Add --shared.', err=True)
     rows = [
@@ -55,15 +55,15 @@ def command(name: str, reset: bool, node: str | None, shared: bool, as_json: boo
         click.echo("No items were forgotten." if reset else "The flow remembers no items.", err=True)
 
 
-def _shared_sets(plan: Plan, prefix: str = "") -> dict[str, str]:
+def shared_sets(plan: Plan, prefix: str = "") -> dict[str, str]:
     found = {prefix + id: name for id, step in plan.steps.items() if (name := step.settings.get("shared_as"))}
     for id, step in plan.steps.items():
         for sub_plan in step.sub_plans.values():
-            found |= _shared_sets(sub_plan, f"{prefix}{id}/")
+            found |= shared_sets(sub_plan, f"{prefix}{id}/")
     return found
 
 
-def _forget(tables: Tables, memories: list[Memory]) -> None:
+def forget(tables: Tables, memories: list[Memory]) -> None:
     with ExitStack() as stack:
         for turn in {each.turn for each in memories}:
             if not stack.enter_context(holding(tables, turn)):

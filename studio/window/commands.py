@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 
 from pipeloom.studio.canvas import actions, searching
 from pipeloom.studio.document.inline import sub_flow_settings
+from pipeloom.studio.publishing import actions as publishing
 from pipeloom.studio.window.command_palette import search_commands
 from pipeloom.studio.window.help import show_about, show_shortcuts
 
@@ -144,6 +145,10 @@ COMMANDS = {
     "problems": Command(
         "List &Problems", "triangle-alert", ("Ctrl+Shift+M",), lambda w: w.workspace.preview.show_problems()
     ),
+    "publish": Command("P&ublish", "rss", ("Ctrl+Shift+U",), publishing.publish),
+    "schedule": Command("S&chedule…", "calendar-clock", (), publishing.schedule),
+    "export": Command("E&xport…", "package", ("Ctrl+Shift+E",), publishing.export),
+    "runs": Command("Past Runs &and State", "history", ("Ctrl+Shift+H",), publishing.show_runs),
     "stop": Command("&Stop", "square", ("Ctrl+.",), lambda w: w.workspace.results.run.stop(), _is_running),
 }
 
@@ -156,10 +161,16 @@ MENUS = {
         *("note", "frame", "collapse", "expand", LINE, "tidy"),
     ),
     "&View": ("commands", LINE, "zoom_in", "zoom_out", "fit", LINE, "next_tab", "previous_tab", LINE, "theme"),
-    "F&low": ("run", "stop", LINE, "refresh", "find_item", "problems", LINE, "step_in", "step_out"),
+    "F&low": (
+        *("run", "stop", LINE, "refresh", "find_item", "problems", LINE, "step_in", "step_out", LINE),
+        *("publish", "schedule", "export", "runs"),
+    ),
     "&Help": ("welcome", "shortcuts", LINE, "about"),
 }
-TOOL_BAR = ("commands", "open", "save", LINE, "undo", "redo", LINE, "zoom_out", "zoom_in", "fit", "tidy", LINE)
+TOOL_BAR = (
+    *("commands", "open", "save", LINE, "undo", "redo", LINE, "zoom_out", "zoom_in", "fit", "tidy", LINE),
+    *("publish", "schedule", LINE),
+)
 CANVAS_MENU = (
     *("add_here", "note", LINE, "cut", "copy", "paste", "duplicate", "delete", LINE),
     *("rename", "disable", "frame", "collapse", LINE, "tidy"),

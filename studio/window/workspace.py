@@ -47,6 +47,7 @@ class TrustBanner(QFrame):
 class Workspace(QSplitter):
     sub_flow_wanted = Signal(str, str)
     reload_wanted = Signal()
+    shutting = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -62,10 +63,10 @@ class Workspace(QSplitter):
         self.banner = TrustBanner(document, centre)
         self.notice = Notice(centre)
         self.stepped: SubFlowBar = SubFlowBar(self)
-        middle = column(self.stepped, self.notice, self.banner, self.canvas, spacing=0)
+        self._middle = middle = column(self.stepped, self.notice, self.banner, self.canvas, spacing=0)
         middle.setStretchFactor(self.canvas, 1)
         centre.setLayout(middle)
-        arrange(self.side, {self.inspector: 1000, self.preview: 1000})
+        arrange(self.side, {self.inspector: 1100, self.preview: 900})
         arrange(self, {centre: 500, self.side: 460}, stretched=centre)
         self.canvas.opened.connect(self.open_node)
         self.results.setting_wanted.connect(self.go_to_setting)
@@ -107,7 +108,12 @@ class Workspace(QSplitter):
         else:
             self.edit_selected()
 
+    def add_strip(self, strip: QWidget, *, above: bool) -> None:
+        """Put it above or below the canvas."""
+        self._middle.insertWidget(self._middle.indexOf(self.canvas) + (not above), strip)
+
     def shut(self) -> None:
+        self.shutting.emit()
         self.stepped.leave()
         self.results.close()
         self.document.blockSignals(True)

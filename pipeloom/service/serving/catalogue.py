@@ -122,7 +122,7 @@ class Catalogue:
             key=self.store.state(flow.id, flow.path, {}).flow,
             stamps={path: _stamp(path) for path in _sub_flow_files(plan)} | served.stamps,
             inputs={name: step for name, step in plan.inputs.items() if step in steps},
-            acts=_acts(plan),
+            acts=acts(plan),
             takes_items=any(step.takes_outer_items for step in steps),
             needs_items=needs_items,
         )
@@ -138,12 +138,12 @@ class Catalogue:
         return served
 
 
-def _acts(plan: Plan) -> bool:
+def acts(plan: Plan) -> bool:
     def uses_up(step: Step) -> bool:
         # Keep Last remembers too, but takes nothing from a later run.
         return bool(step.type.abilities(step.node.settings) & May.REMEMBER) and step.type.name != "keep_last"
 
-    return any(step.is_root or uses_up(step) or any(map(_acts, step.sub_plans.values())) for step in plan.to_run())
+    return any(step.is_root or uses_up(step) or any(map(acts, step.sub_plans.values())) for step in plan.to_run())
 
 
 def _sub_flow_files(plan: Plan) -> Iterator[Path]:
