@@ -5,32 +5,58 @@ from functools import lru_cache
 from typing import Any
 
 from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, meta, nodes
+from jinja2.filters import do_format
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
+from pipeloom.engine.metering import WIDENING, check_places, check_width, meter, metered, narrowed, on_budget
 
 LARGEST_PRODUCT = 10_000_000
+TOO_DEEP = "the template is nested too deeply"
+
+
+def _format(pattern: Any, *args: Any, **kwargs: Any) -> str:
+    check_places(pattern)
+    return do_format(pattern, *args, **kwargs)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
+    intercepted_binops = frozenset({"*", "**", "%"})
 
     def __init__(self, finalize: Callable[[Any], str] = as_text) -> None:
         super().__init__(undefined=ChainableUndefined, keep_trailing_newline=True, finalize=finalize)
         self.policies["json.dumps_kwargs"] = {"default": as_text, "ensure_ascii": False}
+        self.filters |= {name: narrowed(self.filters[name]) for name in WIDENING & self.filters.keys()}
+        self.filters |= {"_meter": meter, "format": _format}
+        del self.globals["lipsum"]
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        if getattr(function, "__name__", "") in WIDENING:
+            check_width(*args, *kwargs.values())
+        return super().call(context, function, *args, **kwargs)
+
+    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
+        if wrapped := super().wrap_str_format(value):
+            check_places(value.__self__)
+        return wrapped
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A field called `items` or `values` wins over the dict method."""
         return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**":
+        if operator == "%":
+            size = 0
+            check_places(left)
+        elif operator == "**":
             size = right * left.bit_length() * 10 if isinstance(left, int) and isinstance(right, int) else 0
         else:
             sequence, times = (right, left) if isinstance(left, int) else (left, right)
             size = len(sequence) * times if isinstance(sequence, str | list | tuple) and isinstance(times, int) else 0
+            if isinstance(sequence, int) and isinstance(times, int):
+                size = (sequence.bit_length() + times.bit_length()) * 10
             if isinstance(sequence, str) and sequence.replace(".", "", 1).strip().lstrip("-").isdecimal():
                 raise PipeloomError(f'"{sequence}" is text, so * would repeat it: add `| float` after the field')
         if size > LARGEST_PRODUCT:
@@ -48,6 +74,8 @@ def names_in(text: str) -> Iterator[tuple[str, str]]:
         variables = meta.find_undeclared_variables(tree)
     except TemplateSyntaxError as error:
         raise PipeloomError(f"the template is not valid: {error.message}") from None
+    except RecursionError:
+        raise PipeloomError(TOO_DEEP) from None
     yield from ((variable, "") for variable in variables)
     for found in tree.find_all((nodes.Getattr, nodes.Getitem)):
         holder = found.node  # type: ignore[attr-defined]
@@ -57,7 +85,10 @@ def names_in(text: str) -> Iterator[tuple[str, str]]:
 
 
 def compile_expression(source: str) -> Callable[[dict[str, Any]], Any]:
-    evaluate = SANDBOX.compile_expression(source, undefined_to_none=False)
+    try:
+        evaluate = SANDBOX.compile_expression(source, undefined_to_none=False)
+    except (RecursionError, SyntaxError):
+        raise PipeloomError(TOO_DEEP) from None
 
     def value(variables: dict[str, Any]) -> Any:
         result = evaluate(variables)
@@ -72,4 +103,7 @@ def compile_expression(source: str) -> Callable[[dict[str, Any]], Any]:
 def compile_template(text: str, escape: Callable[[Any, str, str], str] | None) -> Callable[[dict[str, Any]], str]:
     # Statements hide where a placeholder lands, so each is escaped as in the strictest place: a URL's query.
     sandbox = Sandbox(lambda value: escape(value, "?", "")) if escape else SANDBOX
-    return sandbox.from_string(text).render
+    try:
+        return on_budget(sandbox.from_string(metered(sandbox.parse(text))).render)
+    except (RecursionError, SyntaxError):  # Python itself allows only 20 loops in one another
+        raise PipeloomError(TOO_DEEP) from None
