@@ -3,11 +3,48 @@
 import pickle
 from collections import deque
 from collections.abc import Iterator
-from typing import IO, Any
+from contextlib import suppress
+from typing import Any, ClassVar
 
+from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item, Origin, TrackedItem, with_origin
+from pipeloom.engine.limits import MEGABYTE, SPILL_MEGABYTES
 
 BATCH = 1000
+
+
+class SpillFile:
+    """A temporary file of pickles, which may start in memory. Those of one process share one limit."""
+
+    _sizes: ClassVar[dict[int, int]] = {}
+
+    def __init__(self, in_memory: int = 1) -> None:
+        from tempfile import SpooledTemporaryFile
+
+        self._file = SpooledTemporaryFile(in_memory)  # noqa: SIM115
+
+    def put(self, data: bytes) -> int:
+        """Adds a pickle, and gives its place."""
+        offset = self._file.seek(0, 2)
+        self._sizes[id(self)] = offset + len(data)
+        if sum(self._sizes.copy().values()) > SPILL_MEGABYTES.value * MEGABYTE:
+            raise SPILL_MEGABYTES.refusal("the items that wait on disk take over {} MB: filter them earlier")
+        try:
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            advice = "Make room there, or set TMPDIR to another folder"
+            raise PipeloomError(f"cannot hold items in the temporary folder: {error.strerror}. {advice}") from None
+        return offset
+
+    def get(self, offset: int) -> Any:
+        self._file.seek(offset)
+        return pickle.load(self._file)
+
+    def close(self) -> None:
+        self._sizes.pop(id(self), None)
+        with suppress(OSError):  # on a full disk, it tries the failed write again
+            self._file.close()
 
 
 class Spool:
@@ -19,7 +56,7 @@ class Spool:
         # A batch between the two is its place on disk with its origins, or the items themselves if they cannot be
         # pickled. Origins stay in memory because thousands of them share one source document.
         self._batches: deque[tuple[int, dict[int, Origin]] | list[Item]] = deque()
-        self._file: IO[bytes] | None = None
+        self._file: SpillFile | None = None
 
     def add(self, item: Item) -> None:
         self._newest.append(item)
@@ -59,18 +96,15 @@ class Spool:
             data = pickle.dumps(list(map(dict, batch)) if origins else batch, pickle.HIGHEST_PROTOCOL)
         except (pickle.PicklingError, TypeError, AttributeError):  # a user's function may put any object in an item
             return batch
-        if self._file is None:
-            from tempfile import TemporaryFile
-
-            self._file = TemporaryFile()  # noqa: SIM115
-        offset = self._file.seek(0, 2)
-        self._file.write(data)
-        return offset, origins
+        self._file = self._file or SpillFile()
+        return self._file.put(data), origins
 
     def _restore(self, offset: int, origins: dict[int, Origin]) -> list[Item]:
         assert self._file
-        self._file.seek(offset)
-        batch: list[Any] = pickle.load(self._file)
+        batch: list[Any] = self._file.get(offset)
+        if not self._batches:  # or an endless stream whose reader keeps up would still reach the limit
+            self._file.close()
+            self._file = None
         for index, origin in origins.items():
             batch[index] = with_origin(batch[index], origin)
         return batch

@@ -5,16 +5,17 @@ The work is done a column of a batch at a time, which leaves the loops over cell
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
+from io import BytesIO
 from itertools import chain, islice, repeat
-from tempfile import SpooledTemporaryFile
 from types import NoneType
 from typing import Any
 
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.items import Item
+from pipeloom.engine.spool import SpillFile
 from pipeloom.nodes.writing.json_text import built_in, encode
 
 BATCH = 500
@@ -83,18 +84,17 @@ def tabulated(
     The `known` columns come first, whether or not a batch has them.
     """
     seen: dict[str, None] = {}
-    count = 0
-    with SpooledTemporaryFile(max_size=4 << 20) as waiting:
+    places = []
+    with closing(SpillFile(in_memory=4 << 20)) as waiting:
         for batch in batches:
             seen.update(dict.fromkeys(batch))
-            pickler = pickle.Pickler(waiting, pickle.HIGHEST_PROTOCOL)
+            pickler = pickle.Pickler(data := BytesIO(), pickle.HIGHEST_PROTOCOL)
             pickler.fast = True  # cells hold no cycles, and keeping track of them takes most of the time
             pickler.dump(batch)
-            count += 1
-        waiting.seek(0)
+            places.append(waiting.put(data.getvalue()))
         given = set(known)
         names = [*known, *(name for name in seen if name not in given)]
-        yield names, (rows_of(pickle.load(waiting), names, blank) for _ in range(count))
+        yield names, (rows_of(waiting.get(place), names, blank) for place in places)
 
 
 def rows_of(batch: Columns, names: Iterable[str], blank: Any = None) -> Iterator[Sequence[Any]]:
