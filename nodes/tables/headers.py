@@ -86,9 +86,11 @@ def _follows_titles(sample: list[tuple[int, Row]], extents: list[int], place: in
         return False
     set_apart = number - sample[place - 1][0] > 1 and (not below or sample[place + 1][0] - number == 1)
     fullest = max(sum(map(_is_filled, title)) for _, title in sample[:place])
-    if set_apart or (below and fullest == 1):
+    if not below:  # a remark under a short table is wide too, but names no columns
+        return set_apart and len(cells) > fullest and not any(map(is_measurement, cells))
+    if set_apart or fullest == 1:
         return True
-    if not below or any(map(is_measurement, cells)) or median_high(below) <= above:
+    if any(map(is_measurement, cells)) or median_high(below) <= above:
         return False
     return 2 * fullest < len(cells) or any(map(is_measurement, sample[place + 1][1]))
 
