@@ -9,7 +9,7 @@ from lxml import etree
 from pipeloom.engine import Document, PipeloomError
 from pipeloom.engine.addresses import is_url
 from pipeloom.nodes.feeds.parsing import Element, mended, parse
-from pipeloom.nodes.pages.decoding import page_source
+from pipeloom.nodes.pages.decoding import text_and_utf8
 from pipeloom.nodes.values.markup import absolute
 
 Markup = Literal["auto", "html", "xml"]
@@ -38,7 +38,7 @@ class Tree:
 
 def parse_page(document: Document) -> Tree:
     """A page. Links are resolved against its address, so take any secret out of that first."""
-    return parse_html(page_source(document), document.address)
+    return parse_html(text_and_utf8(document)[1], document.address)
 
 
 def parse_markup(text: str, address: str = "", markup: Markup = "auto") -> Tree:
@@ -53,9 +53,10 @@ def parse_markup(text: str, address: str = "", markup: Markup = "auto") -> Tree:
         return parse_html(text, address)
 
 
-def parse_html(text: str, address: str = "") -> Tree:
+def parse_html(source: str | bytes, address: str = "") -> Tree:
+    """Bytes are UTF-8."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True, collect_ids=False)
-    root = etree.fromstring(text.encode(errors="replace"), parser)
+    root = etree.fromstring(source.encode(errors="replace") if isinstance(source, str) else source, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise PipeloomError("the page's tags are nested too deeply to read all of it")
     if root is None:
@@ -112,6 +113,10 @@ def is_page(text: str) -> bool:
 def not_xml(error: etree.XMLSyntaxError) -> PipeloomError:
     if re.search(r"(?i)entity '.*' not defined|amplification|entity.*(?:loop|depth)", str(error)):
         return PipeloomError(f"the XML uses an entity that is unknown, lies outside it or swells too far: {error.msg}")
+    if "Excessive depth" in error.msg:
+        return PipeloomError(f"the XML is nested more than 256 deep, at line {error.lineno}")
+    if "Text node too long" in error.msg:
+        return PipeloomError(f"the XML has a text of over 10 MB in one element, at line {error.lineno}")
     return PipeloomError(f"the XML is not well formed: {error.msg}")
 
 

@@ -5,6 +5,7 @@ different: a repeat costs the reader less than a loss.
 """
 
 import re
+from operator import itemgetter
 from typing import Any
 
 from pipeloom.engine.fields import as_text
@@ -71,6 +72,11 @@ def plain_link(link: str) -> str:
 
 def _spelled_out(value: Any) -> str:
     """The same text for equal values, whatever the order of their fields."""
+    return repr(_ordered(value))
+
+
+def _ordered(value: Any) -> Any:
     if isinstance(value, dict):
-        return repr(sorted((str(name), _spelled_out(part)) for name, part in value.items() if part is not None))
-    return repr([*map(_spelled_out, value)]) if isinstance(value, list | tuple) else as_text(value)
+        parts = [(str(name), _ordered(part)) for name, part in value.items() if part is not None]
+        return sorted(parts, key=itemgetter(0))
+    return tuple(map(_ordered, value)) if isinstance(value, list | tuple) else as_text(value)

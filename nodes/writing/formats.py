@@ -57,4 +57,7 @@ def media_type(format: Format) -> str:
 def write(format: Format, items: Iterable[Item], out: BinaryIO, about: About) -> None:
     """Write all the items. `out` need not be seekable, and is left open."""
     writer = getattr(import_module(f"pipeloom.nodes.{_FORMATS[format].module}"), f"write_{format}")
-    writer(items, out, about)
+    try:
+        writer(items, out, about)
+    except RecursionError:
+        raise PipeloomError(f"an item is nested too deeply to be written as {format}: drop that field") from None

@@ -1,0 +1,129 @@
+"""Input past a limit is refused with a message, by a command that has little memory and time."""
+
+import gzip
+import io
+import re
+import sys
+import zipfile
+
+import pytest
+
+from tests.flows import pipeloom_command, template, text_of
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+XML_READERS = {
+    "fetch_feed": "<rss><channel><item><title>a &e10;</title></item></channel></rss>",
+    "read_xml": "<a><b>&e10;</b><b>c</b></a>",
+    "read_opml": '<opml><body><outline xmlUrl="https://a.example/">&e10;</outline></body></opml>',
+    "fetch_page": "<html><body><p>a &e10;</p></body></html>",
+    "read_table": "<html><table><tr><th>a</th></tr><tr><td>&e10;</td></tr></table></html>",
+}
+
+
+def cap():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+@pytest.fixture
+def capped(write):
+    def run(*arguments, **nodes):
+        flow = write("a.flow.json", text_of([" ".join(nodes)], **nodes))
+        return pipeloom_command("run", flow, "--trust", *arguments, preexec_fn=cap)
+
+    return run
+
+
+def reading(type, source):
+    return type, {"sources": [str(source)]} if type == "fetch_feed" else {"source": str(source)}
+
+
+def nested(depth):
+    return '{"a":' * depth + "1" + "}" * depth
+
+
+def bomb(megabytes):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings.xml", bytes(megabytes * 10**6))
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("type", "content", "format", "message"),
+    [
+        ("fetch_json", lambda: nested(100_000), "json", "nested too deeply"),
+        ("fetch_json", lambda: nested(900), "rss", "nested too deeply"),
+        ("fetch_page", lambda: "<div>" * 100_000, "json", "nested too deeply"),
+        ("read_xml", lambda: "<a>" * 100_000, "json", "nested more than 256 deep"),
+        ("read_table", lambda: bomb(11), "json", "more than 10 MB.*PIPELOOM_WORKBOOK_MEGABYTES"),
+        ("read_table", lambda: "<table><tr>" + "<td colspan=999 rowspan=999>a" * 999 + "<tr>" * 999, "json", "span"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(type, content, format, message, capped, write, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_WORKBOOK_MEGABYTES", "10")
+    done = capped("-f", format, read=reading(type, write("in", content())))
+    assert done.returncode == 1 and re.search(message, done.stderr)
+
+
+def test_a_reply_that_unpacks_to_gigabytes_is_refused(capped, web):
+    url = web.page("/", gzip.compress(bytes(10**7)) * 300, headers={"Content-Encoding": "gzip"})
+    done = capped(read=reading("fetch_feed", url))
+    assert done.returncode == 1 and "larger than 100 MB" in done.stderr
+
+
+def test_a_deep_item_costs_no_more_than_its_size(capped, write):
+    done = capped(read=reading("fetch_json", write("in", f"[{nested(100)}, {nested(100)}]")), unique="unique")
+    assert (done.returncode, len(done.items)) == (0, 1)
+
+
+@pytest.mark.parametrize("type", XML_READERS)
+def test_no_reader_fetches_an_entity_or_lets_one_swell(type, capped, write, web):
+    outside = write("outside.txt", "private words").as_uri()
+    for declared in (
+        f'[<!ENTITY e0 "ha">{LAUGHS}]',
+        f'SYSTEM "{web.url}/d" [<!ENTITY u SYSTEM "{web.url}/u"><!ENTITY f SYSTEM "{outside}"><!ENTITY e10 "&f;&u;">]',
+    ):
+        done = capped(read=reading(type, write("in", f"<!DOCTYPE x {declared}>{XML_READERS[type]}")))
+        assert done.returncode in (0, 1) and "MemoryError" not in done.stderr
+        assert len(done.stdout) < 5000 and "private words" not in done.stdout + done.stderr
+    assert not web.requests
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "TEMPLATE_SECONDS"),
+        ("{% macro m(n) %}{{ m(n - 1) ~ m(n - 1) if n }}{% endmacro %}{{ m(60) }}", "TEMPLATE_SECONDS"),
+        ("{% for a in range(99999) %}" + "word " * 9999 + "{% endfor %}", "TEMPLATE_MEGABYTES"),
+        ("{% set s = namespace(t='a') %}{% for a in range(60) %}{% set s.t = s.t ~ s.t %}{% endfor %}", "MEGABYTES"),
+        ("{{ 'a' | center(9999999999) }}", "width"),
+        ("{{ 'a'.ljust(9999999999) }}", "width"),
+        ("{{ '%9999999999s' % 'a' }}", "width"),
+        ("{{ '{:>9999999999}'.format('a') }}", "width"),
+        ("{{ " + "(" * 500 + "1" + ")" * 500 + " }}", "nested too deeply"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_template_that_runs_away_is_stopped(text, message, capped, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_TEMPLATE_SECONDS", "0.3" if "SECONDS" in message else "")
+    done = capped(a=("items", {"items": [{}]}), b=("set_fields", {"fields": [{"name": "x", "value": template(text)}]}))
+    assert done.returncode in (1, 2) and message in done.stderr
+
+
+@pytest.mark.parametrize(("format", "middle"), [("csv", {}), ("jsonl", {"turn": "reverse"})])
+def test_items_that_wait_on_disk_have_a_limit(format, middle, capped, write, monkeypatch):
+    rows = reading("read_lines", write("in", "".join(f"line {n}\n" for n in range(250_000))))
+    monkeypatch.setenv("PIPELOOM_SPILL_MEGABYTES", "0.1")
+    done = capped("-f", format, rows=rows, **middle)
+    assert (done.returncode, done.stdout) == (1, "") and "over 0.1 MB" in done.stderr
+
+
+def test_a_limit_that_is_no_number_is_named(capped, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_REGEX_SECONDS", "5s")
+    rules = [{"field": "a", "op": "matches", "value": "b"}]
+    done = capped(a=("items", {"items": [{"a": "b"}]}), b=("filter", {"rules": rules}))
+    assert done.returncode in (1, 2) and 'PIPELOOM_REGEX_SECONDS must be a number of 0 or more, not "5s"' in done.stderr
