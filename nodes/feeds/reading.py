@@ -16,9 +16,11 @@ from pipeloom.nodes.feeds.lenient_reading import read_leniently
 from pipeloom.nodes.feeds.memory import Entry, Source
 from pipeloom.nodes.feeds.parsing import ROOT, mended, parse
 from pipeloom.nodes.feeds.xml_reading import Declined, XmlFeed
+from pipeloom.nodes.pages.decoding import text_and_utf8
 from pipeloom.nodes.values.identity import marks
 
 NO_FEED = "is not an RSS, Atom or JSON feed"
+BLANK = "\ufeff \t\r\n"
 END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 
@@ -32,11 +34,14 @@ class NotAFeed(PipeloomError):
 
 def read_feed(document: Document, on_loss: Callable[[str], None] | None = None) -> list[Item]:
     """The items of a feed, each of which remembers its entry. `on_loss` is told if others must be missing."""
-    address, text = str(document.address), _decoded(document)
+    address, (text, body) = str(document.address), text_and_utf8(document)
+    if text.startswith(tuple(BLANK)):
+        text = text.lstrip(BLANK)
+        body = text.encode()
     if not text:
         raise PipeloomError("is empty")
     if text[0] in "{[":
-        source = Source("json", text.encode(), address)
+        source = Source("json", body, address)
         json_feed = JsonFeed(source.body, address)
         return _remembering(map(json_feed.item, json_feed.entries), source)
     root = ROOT.search(text)
@@ -44,9 +49,8 @@ def read_feed(document: Document, on_loss: Callable[[str], None] | None = None) 
         if "<opml" in text[:1000]:
             raise PipeloomError("is an OPML list of feeds, not a feed. Make a flow of it with `pipeloom import`.")
         raise NotAFeed("is a web page, not a feed" if PAGE.search(text) else NO_FEED)
-    body = text.encode()
     try:
-        return _walked(document.body if body == document.body else body, address)
+        return _walked(body, address)
     except XMLSyntaxError as error:
         fault = error.msg
     except Declined:
@@ -70,18 +74,6 @@ def reopened(source: Source) -> XmlFeed | JsonFeed | None:
     if source.dialect == "json":
         return JsonFeed(source.body, source.address)
     return _xml_feed(source.body, source.address) if source.body else None
-
-
-def _decoded(document: Document) -> str:
-    text = document.text()
-    if "\ufffd" in text or "\0" in text[:4]:
-        from feedparser.encodings import convert_to_utf8
-
-        # The declared encoding is wrong, or is one that browsers do not know.
-        if document.body.lstrip()[:1] != b"{" and b"\xef\xbf\xbd" not in document.body:
-            utf8: bytes = convert_to_utf8({}, document.body, {})
-            text = utf8.decode(errors="replace")
-    return text.lstrip("\ufeff \t\r\n")
 
 
 def _xml_feed(body: bytes, address: str) -> XmlFeed:

@@ -1,12 +1,13 @@
 """Turns HTML or XML into text, in the encoding that it declares or else the one that its bytes show."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
+from w3lib.encoding import html_body_declared_encoding
 
 from pipeloom.engine import Document, PipeloomError
-from pipeloom.nodes.tables.decoding import Tell, decoded, peek
+from pipeloom.nodes.tables.decoding import Tell, charset_in, decoded, peek
 
 
 def may_be_page(document: Document) -> bool:
@@ -23,15 +24,28 @@ def may_be_page(document: Document) -> bool:
 
 
 def page_source(document: Document) -> str:
-    body = document.body
-    if not (http_content_type_encoding(document.content_type) or html_body_declared_encoding(body)):
-        with suppress(PipeloomError):  # a browser shows a page with a stray byte, and so do we
-            return "".join(decoded([body], "", lambda _: None))
+    """The text of a page or a feed."""
+    return text_and_utf8(document)[0]
+
+
+def text_and_utf8(document: Document) -> tuple[str, bytes]:
+    """The source as text, and as a parser takes it. Nearly all are in UTF-8 already, and then need no copy."""
+    body = document.body.removeprefix(BOM_UTF8)
+    if b"\0" not in body and b"\x1b" not in body:  # UTF-16 and ISO 2022 can pass for UTF-8
+        with suppress(UnicodeDecodeError):
+            return body.decode(), body
+    text = _in_other_encoding(document)
+    return text, text.encode(errors="replace")
+
+
+def _in_other_encoding(document: Document) -> str:
+    """As in a browser, a stray byte does not keep the rest from being read."""
+    with suppress(PipeloomError):
+        return "".join(decoded_markup([document.body], "", lambda _: None, document.content_type))
     return document.text()
 
 
-def decoded_markup(chunks: Iterable[bytes], encoding: str, tell: Tell) -> Iterator[str]:
+def decoded_markup(chunks: Iterable[bytes], encoding: str, tell: Tell, content_type: str = "") -> Iterator[str]:
     start, chunks = peek(chunks, 4096)
-    declared = None if read_bom(start)[0] else html_body_declared_encoding(start)
-    # Editors leave "utf-8" or "utf-16" standing whatever they save as, and the bytes show those well enough.
-    return decoded(chunks, encoding or (declared if declared and not declared.startswith("utf") else ""), tell)
+    declared = charset_in(content_type) or html_body_declared_encoding(start)
+    return decoded(chunks, encoding, tell, declared or "")

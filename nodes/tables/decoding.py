@@ -16,6 +16,11 @@ from pipeloom.nodes.writing.encoding import codec_named
 
 CHUNK = 1 << 16
 SAMPLE = 200_000
+USUAL = "windows-1252"
+AS_LIKELY, UNLIKELY = 0.8, 0.35
+"""Shares of the best encoding's score, above which the usual one is chosen and below which it is ruled out."""
+FEWEST_SIGNS = 5
+"""So many bytes beyond ASCII are needed to choose any other encoding."""
 
 Tell = Callable[[str], None]
 """Hears what a reader decided by itself, so that the user can overrule it."""
@@ -44,9 +49,23 @@ def peek(chunks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return start, chain([start], rest)
 
 
-def text_lines(chunks: Iterable[bytes], encoding: str, tell: Tell) -> Iterator[str]:
+def content_type_of(stream: IO[bytes]) -> str:
+    """What the server called it, if the stream is a reply."""
+    return getattr(stream, "content_type", "")
+
+
+def charset_in(content_type: str) -> str:
+    if not content_type:
+        return ""
+    from w3lib.encoding import http_content_type_encoding
+
+    return http_content_type_encoding(content_type) or ""
+
+
+def text_lines(chunks: Iterable[bytes], encoding: str, tell: Tell, content_type: str = "") -> Iterator[str]:
     """The lines, each with its end, be that LF, CRLF or CR. With no `encoding` it is found from the bytes."""
-    return chain.from_iterable(StringIO(block, newline="") for block in _whole_lines(decoded(chunks, encoding, tell)))
+    blocks = _whole_lines(decoded(chunks, encoding, tell, charset_in(content_type)))
+    return chain.from_iterable(StringIO(block, newline="") for block in blocks)
 
 
 def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
@@ -60,15 +79,18 @@ def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
     yield "".join(held)
 
 
-def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell) -> Iterator[str]:
-    """The text in pieces, without a byte order mark. Bytes that do not fit the encoding are an error."""
+def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell, declared: str = "") -> Iterator[str]:
+    """The text in pieces, without a byte order mark. Bytes that do not fit the encoding are an error.
+
+    `declared` is what the file or its server says. It is often left standing, so it gives way to Unicode.
+    """
     rest = iter(chunks)
     line, at_start = 1, True
     if not encoding:
         # ASCII says nothing about the encoding, so the choice waits for the first bytes that do.
         for chunk in rest:
             if not chunk.isascii() or _is_wide(chunk) or b"\x1b$B" in chunk:
-                encoding, rest = _detect(chain([chunk], rest), tell)
+                encoding, rest = _detect(chain([chunk], rest), tell, declared)
                 break
             line, at_start = line + chunk.count(b"\n"), at_start and not chunk
             yield chunk.decode("ascii")
@@ -86,25 +108,43 @@ def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell) -> Iterator[str]
         raise PipeloomError(message, "encoding") from None
 
 
-def _detect(chunks: Iterator[bytes], tell: Tell) -> tuple[str, Iterator[bytes]]:
+def _detect(chunks: Iterator[bytes], tell: Tell, declared: str) -> tuple[str, Iterator[bytes]]:
     sample, chunks = peek(chunks, 1)
-    if not _is_utf8(sample):
-        sample, chunks = peek(chunks, SAMPLE)
-    if _is_utf8(sample):
+    if _is_utf8(sample, declared):
         return "utf-8", chunks
-    import chardet
+    sample, chunks = peek(chunks, SAMPLE)
+    if _is_utf8(sample, declared):
+        return "utf-8", chunks
+    if declared and not declared.startswith("utf") and not _is_wide(sample):
+        return declared, chunks
+    return _likeliest(sample, tell), chunks
+
+
+def _likeliest(sample: bytes, tell: Tell) -> str:
+    from chardet import EncodingEra, detect_all
 
     # A table is mostly ASCII, which drowns the few cells that tell; and those seldom suffice to prove a rare encoding.
-    cells = list(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()))
+    cells = list(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n<>]", sample) if not cell.isascii()))
     evidence = sample if _is_wide(sample) or not cells else b"\n".join(cells)
-    era = chardet.EncodingEra.MODERN_WEB if 0 < len(cells) < 20 else chardet.EncodingEra.ALL
-    encoding = chardet.detect(evidence, encoding_era=era, prefer_superset=True)["encoding"]
-    if not encoding:
+    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO if 0 < len(cells) < 20 else EncodingEra.ALL
+    found = detect_all(evidence, ignore_threshold=True, encoding_era=era, prefer_superset=True)
+    scores = {each["encoding"].lower(): each["confidence"] for each in reversed(found) if each["encoding"]}
+    if not (best := (found[0]["encoding"] or "").lower()):
         raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
-    if not encoding.lower().startswith("utf"):
-        example = shorten(b" ".join(cells[:3]).decode(encoding, "replace") or "…")
-        tell(f"read as {encoding}, which gives {example}; set `encoding` if that is wrong")
-    return encoding, chunks
+    if best.startswith("utf"):
+        return best
+
+    def example(encoding: str) -> str:
+        return shorten(b" ".join(cells[:3]).decode(encoding, "replace") or "…")
+
+    share, signs = scores.get(USUAL, -1) / (scores[best] or 1), sum(byte > 127 for byte in evidence)
+    if share >= AS_LIKELY or evidence.decode(USUAL, "replace") == evidence.decode(best, "replace"):
+        best = USUAL
+    elif share >= UNLIKELY or 0 < signs < FEWEST_SIGNS:
+        readings = " or ".join(f"{each} ({example(each)})" for each in (USUAL, best))
+        raise PipeloomError(f"the text could be {readings}. Name its encoding, or save it as UTF-8", "encoding")
+    tell(f"read as {best}, which gives {example(best)}; set `encoding` if that is wrong")
+    return best
 
 
 def _is_wide(sample: bytes) -> bool:
@@ -112,9 +152,9 @@ def _is_wide(sample: bytes) -> bool:
     return 20 * sample.count(0) > len(sample)
 
 
-def _is_utf8(sample: bytes) -> bool:
+def _is_utf8(sample: bytes, declared: str) -> bool:
     """Also true of UTF-8 with a stray byte, which must be refused rather than read as something else throughout."""
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
-    valid = text.encode(errors="ignore").decode()
-    strays, letters = len(text) - len(valid), len(valid) - len(valid.encode("ascii", "ignore"))
-    return letters > 2 * strays and not _is_wide(sample)
+    text = codecs.utf_8_decode(sample, "replace")[0]
+    strays = text.count("\ufffd") - sample.count("\ufffd".encode())
+    letters = len(text) - len(text.encode("ascii", "ignore")) - strays
+    return letters > (strays / 2 if declared == "utf-8" else 2 * strays) and not _is_wide(sample)

@@ -31,6 +31,7 @@ def read_items(
     separator: str = "",
     encoding: str = "",
     quotes: bool = True,
+    content_type: str = "",
 ) -> Iterator[Item]:
     """One item a row. CSV is read as the items are taken; a workbook or a page is held whole."""
     start, chunks = peek(chunks, 4)
@@ -47,9 +48,9 @@ def read_items(
         from pipeloom.nodes.pages.trees import parse_html
 
         return table_items(
-            parse_html("".join(decoded_markup(chunks, encoding, tell))), table, header_row, tell, columns
+            parse_html("".join(decoded_markup(chunks, encoding, tell, content_type))), table, header_row, tell, columns
         )
-    lines = text_lines(chunks, encoding, tell)
+    lines = text_lines(chunks, encoding, tell, content_type)
     first = list(islice(lines, 5))
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
