@@ -1,6 +1,7 @@
 """Fixtures that every folder of tests shares."""
 
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,24 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("PIPELOOM_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """Real feeds and pages are full of real addresses, none of which a test may ask for."""
+    resolve, strangers = socket.getaddrinfo, []
+
+    def guarded(host, *rest, **options):
+        name = host.decode() if isinstance(host, bytes) else host or "localhost"
+        asks_nobody = options.get("flags", 0) & socket.AI_NUMERICHOST
+        if not (asks_nobody or name in ("localhost", "::1") or name.startswith("127.")):
+            strangers.append(name)
+            raise socket.gaierror(socket.EAI_NONAME, name)
+        return resolve(host, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    yield
+    assert not strangers
 
 
 @pytest.fixture

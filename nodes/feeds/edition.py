@@ -31,7 +31,7 @@ STAND_INS = {
     "id": ID_FIELDS,
     "title": TITLE_FIELDS,
     "link": LINK_FIELDS,
-    "published": ("published", "date", "Published", "Date"),
+    "published": ("published", "pubDate", "date", "Published", "Date"),
     "author": ("author", "Author"),
     "summary": ("summary", "description", "Summary", "Description"),
     "content": ("content", "html", "Content"),

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import sys
 import threading
 from importlib.util import find_spec
@@ -20,22 +19,6 @@ needs_chromium = pytest.mark.skipif(
     not (os.environ.get("CI") or (shutil.which("chromium") and find_spec("playwright"))),
     reason="needs Playwright and Debian's chromium",
 )
-
-
-@pytest.fixture(autouse=True)
-def only_loopback(monkeypatch):
-    """Neither a page nor the browser itself may ask for another host."""
-    others, look_up = [], socket.getaddrinfo
-
-    def guarded(host, *arguments, **options):
-        if not host.startswith("127."):
-            others.append(host)
-            raise socket.gaierror
-        return look_up(host, *arguments, **options)
-
-    monkeypatch.setattr(socket, "getaddrinfo", guarded)
-    yield
-    assert not others
 
 
 def steps(*rows):
