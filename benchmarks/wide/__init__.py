@@ -1,0 +1,1 @@
+"""The table-driven benchmark of every node, reader and writer."""

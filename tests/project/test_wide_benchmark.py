@@ -1,0 +1,52 @@
+"""The wide benchmark covers the whole library, and gives no figures for contenders that did different work."""
+
+import subprocess
+import sys
+from typing import get_args
+
+import pytest
+
+from benchmarks.wide.measuring import Cost, Disagreement, Row, check_agreement
+from benchmarks.wide.table import ROWS, Line
+from pipeloom.engine.declaring.library import library
+from pipeloom.nodes.writing.formats import Format
+
+
+def test_every_node_has_a_row():
+    built_in = {each.name for each in library if each.function.__module__.startswith("pipeloom.nodes.")}
+    assert len(built_in) > 50
+    assert built_in - {row.name.partition(":")[0] for row in ROWS} == set()
+
+
+def test_every_output_format_has_a_row():
+    assert {f"write_file: {format}" for format in get_args(Format)} <= {row.name for row in ROWS}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "complaint"),
+    [((2, [1, 2]), (2, [2, 1]), "by hand it is 2"), ((9, [1]), (8, [1]), "8 items"), ((0, []), (0, []), "no item")],
+)
+def test_results_that_differ_or_are_empty_are_refused(ours, theirs, complaint):
+    with pytest.raises(Disagreement, match=complaint):
+        check_agreement(Cost(1, 1, *ours), Cost(1, 1, *theirs))
+
+
+@pytest.mark.parametrize(
+    ("seconds", "megabytes", "holds", "faults"),
+    [(10, 5, False, []), (100, 5, False, ["time grows"]), (10, 500, False, ["memory grows"]), (10, 500, True, [])],
+)
+def test_growth_beyond_the_need_is_a_fault(seconds, megabytes, holds, faults):
+    row = Row("any", iter, holds=holds)
+    smaller = Line(row, 100, Cost(1, 5, 100, []), None, None)
+    assert Line(row, 1000, Cost(seconds, megabytes, 1000, []), None, smaller).faults == faults
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark needs Linux")
+def test_the_command_prints_a_line_for_each_chosen_row(root):
+    command = [sys.executable, "-m", "benchmarks.wide", "^join$|^write_file: csv$", "--sizes", "20"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert [line.split(" | ")[:2] for line in done.stdout.splitlines()[2:4]] == [
+        ["| join", "20"],
+        ["| write_file: csv", "20"],
+    ]
