@@ -46,6 +46,14 @@ def published(user):
     return bar
 
 
+def entered(user, kind):
+    """With no window manager a dialog does not get the keyboard, and the canvas's shortcuts would."""
+    dialog = user.window.findChild(kind)
+    dialog.activateWindow()
+    user.until(dialog.isActiveWindow)
+    return dialog
+
+
 def retype(box, text):
     QTest.keySequence(box, "Ctrl+A")
     QTest.keyClicks(box, text)
@@ -87,7 +95,7 @@ def test_a_reader_of_a_published_flow_sends_nothing(studio, web):
 def test_a_schedule_is_chosen_shown_in_words_saved_and_undone(studio):
     user = opened(studio, ["rows out"], rows="items", out="output")
     click_tool(user, "schedule")
-    dialog = user.window.findChild(ScheduleDialog)
+    dialog = entered(user, ScheduleDialog)
     ok = dialog.buttons.button(dialog.buttons.StandardButton.Ok)
     retype(dialog.cron, "61 * * * *")
     assert not ok.isEnabled() and "not a cron line" in dialog.problem.text()
@@ -100,14 +108,15 @@ def test_a_schedule_is_chosen_shown_in_words_saved_and_undone(studio):
     assert dialog.times.text().count("Monday") == dialog.times.text().count("at 07:00 JST") == 4
     user.push(ok)
     assert user.flow.schedule
-    click_tool(user, "save")
+    user.come_back()
+    user.press("Ctrl+S")
     saved = json.loads(user.document.path.read_text())
     assert [saved[key] for key in ("schedule", "timezone", "notify")] == [
         "0 7 * * mon",
         "Asia/Tokyo",
         "{{ secrets.owner }}",
     ]
-    click_tool(user, "undo")
+    user.press("Ctrl+Z")
     assert not user.flow.schedule
 
 
@@ -115,7 +124,7 @@ def test_export_shows_the_file_and_says_what_it_would_replace(studio, write, tmp
     user = opened(studio, ["rows out"], rows=("items", {"items": [1]}), out="output")
     mine = write("to.here/test_flow.py", "mine")
     user.press("Ctrl+Shift+E")
-    dialog = user.window.findChild(ExportDialog)
+    dialog = entered(user, ExportDialog)
     assert "n.items(items=[1])" in dialog.text.toPlainText()
     retype(dialog.folder, "to.here")
     user.push(dialog.write)
@@ -133,7 +142,7 @@ def test_export_shows_the_file_and_says_what_it_would_replace(studio, write, tmp
 def test_the_export_of_a_paused_flow_is_not_trusted(studio):
     user = opened(studio, ["rows post"], rows="items", post=("send_webhook", {"url": "https://hooks.example/"}))
     user.press("Ctrl+Shift+E")
-    dialog = user.window.findChild(ExportDialog)
+    dialog = entered(user, ExportDialog)
     assert "trusted=False" in dialog.text.toPlainText() and "not trusted" in dialog.notes.text()
 
 
