@@ -60,12 +60,14 @@ class Execution:
         repeats: Repeats | None = None,
         watchers: Sequence[Watcher] = (),
         everything: bool = False,
+        timed: bool = False,
         outer: tuple[Ledger, str] | None = None,
     ) -> None:
         for name in given.keys() - plan.inputs.keys():
             raise InvalidFlow(Problem(f'the flow has no input "{name}".{did_you_mean(name, plan.inputs)}'))
         self.runtime, self.plan, self.given, self.prefix, self.watchers = runtime, plan, given, prefix, watchers
-        self.scope, self.repeats = scope, repeats
+        self.scope, self.repeats, self.outermost = scope, repeats, plan
+        self.timed = timed or bool(watchers)
         self.inner_repeats: dict[Step, Repeats] = {}
         self.variables: dict[str, dict[str, Any]] = {"inputs": {}, "now": now_variable(runtime.started)}
         self.tasks: dict[str, Task] = {}
@@ -89,7 +91,7 @@ class Execution:
         execution = Execution(
             self.runtime, plan, inputs, items, prefix=prefix, scope=scope, repeats=repeats, outer=outer
         )
-        failed = False
+        execution.outermost, failed = self.outermost, False
         try:
             execution.read_inputs()
             yield from execution.items()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
-from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.declaring.node_type import FAILED, Batches, Route
@@ -42,16 +41,14 @@ def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
 
 
 def _each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
-    stats, clock, watched, ports = task.stats, perf_counter, bool(task.watchers), task.side_ports
+    stats, watched, ports = task.stats, bool(task.watchers), task.side_ports
+    apply = task.clock.timing(apply)
     for stats.received, item in enumerate(items, 1):
-        start = clock()
         try:
             result = apply(item)
         except Exception as error:
-            stats.seconds += clock() - start
             yield from _failed(task, item, error)
             continue
-        stats.seconds += clock() - start
         if result is item or (type(result) is dict and type(item) is dict):
             stats.given += 1
             yield result
@@ -75,7 +72,7 @@ def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[
         for item, current in pool.ahead(lambda item: started(apply(item), RESULTS_PREFETCHED), items, host, wants_all):  # noqa: B007
             yield item
 
-    return for_each(task, task.timed(finished()), lambda _: pool.result(current))
+    return for_each(task, task.clock.including(finished()), lambda _: pool.result(current))
 
 
 def in_batches(task: Task, items: Iterator[Item], batches: Batches) -> Iterator[Any]:
@@ -92,7 +89,7 @@ def in_batches(task: Task, items: Iterator[Item], batches: Batches) -> Iterator[
             raise error
         return item
 
-    return for_each(task, task.timed(worked()), outcome)
+    return for_each(task, task.clock.including(worked()), outcome)
 
 
 def started(result: Any, count: int) -> Any:
@@ -125,14 +122,11 @@ def _spread(task: Task, item: Item, result: Any) -> Iterator[Any]:
     before = stats.given
     many = isinstance(result, Iterable) and not isinstance(result, Mapping | str | bytes)
     try:
-        start = perf_counter()
-        for made in result if many else (result,):
-            stats.seconds += perf_counter() - start
+        for made in task.clock.including(result) if many else (result,):
             if is_cancelled():
                 raise Cancelled
             stats.given += 1
             yield made if type(made) is dict and type(item) is dict else inherit(as_item(made), item)
-            start = perf_counter()
     except Exception as error:
         yield from _failed(task, item, error)
     else:

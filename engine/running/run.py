@@ -67,6 +67,7 @@ class Run:
         refetch: bool = False,
         live: Collection[str] = (),
         served: bool = False,
+        timed: bool = False,
         store: Store | None = None,
         ticket: Ticket | None = None,
         watchers: Sequence[Watcher] = (),
@@ -76,7 +77,8 @@ class Run:
         `items` go to the flow's open inputs, and `node` chooses the result. With `visitor`, the inputs are a stranger's
         text, so they open no file and name no private host. A `preview` is a dry run of every node that can run, from
         stored replies unless `refetch`; it gives no items, but tells its `watchers`. The `live` nodes act even in a dry
-        run. A dry run that is `served` still adds to what a feed keeps. A `store` that is given stays open.
+        run. A dry run that is `served` still adds to what a feed keeps. A `store` that is given stays open. A `timed`
+        run measures the seconds in its `stats`.
         """
         self.plan = plan = make_plan(flow, node, takes_items=items is not None)
         outputs = [step for step in plan.to_run() if step.type.role == "output"]
@@ -116,7 +118,9 @@ class Run:
                 refetch=refetch,
                 keeps=not (dry_run or preview) or served,
             )
-            self._execution = Execution(runtime, plan, given, items or (), watchers=watchers, everything=preview)
+            self._execution = Execution(
+                runtime, plan, given, items or (), watchers=watchers, everything=preview, timed=timed
+            )
             self._execution.read_inputs()
         except BaseException:
             self._around.close()

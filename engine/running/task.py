@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.addresses import host_of, unmarked
@@ -18,6 +17,7 @@ from pipeloom.engine.errors import Cancelled, NoAnswer, Problem, RunFailed, Unre
 from pipeloom.engine.fields import Field
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Origin, Stream, origin_of, whole, with_origin
+from pipeloom.engine.running.clock import Clock
 from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_batches, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
@@ -38,6 +38,7 @@ class Task:
         self.watchers, self.ledger = execution.watchers, execution.ledger
         self.context = Context(execution, step)
         self.stats = Stats()
+        self.clock = Clock(self.stats if execution.timed else None)
         self.side_ports = side_ports
         self.on_error: str = step.settings.get("on_error", "stop")
         self.only_unreachable = True
@@ -85,16 +86,6 @@ class Task:
             return RunFailed(replace(error.problem, item=item)) if item else error
         return (NoAnswer if isinstance(error, Unreachable) and not item else RunFailed)(self.problem(error, item))
 
-    def timed(self, items: Iterable[Item]) -> Iterator[Item]:
-        """Counts as the node's own the time that it waits for the pool, but not for its input."""
-        stats, clock = self.stats, perf_counter
-        start = clock()
-        for item in items:
-            stats.seconds += clock() - start
-            yield item
-            start = clock()
-        stats.seconds += clock() - start
-
     def _run(self) -> Generator[Any, None, None]:
         self.stats.state = "running"
         try:
@@ -130,7 +121,7 @@ class Task:
             return for_each(self, [{}], self._applier(settings))
         if kind.kind == "source":
             return self._giving(lambda: self._produce(settings))
-        streams = [self._metered(self._input(port)) for port in kind.inputs]
+        streams = [self._received(port) for port in kind.inputs]
         if kind.kind == "sink":
             return self._giving(lambda: self._consume(streams, settings))
         return self._giving(lambda: self._call(settings, *streams))
@@ -171,7 +162,7 @@ class Task:
         return produce()
 
     def _evaluate(self, settings: Mapping[str, Any]) -> Stream:
-        streams = [self._metered(self._input(MAIN))] if self.step.type.reduces else []
+        streams = [self._received(MAIN)] if self.step.type.reduces else []
         self._value = self._call(settings, *streams)
         return [whole(unmarked(self._value) if self.step.type.role == "input" else self._value)]
 
@@ -190,7 +181,7 @@ class Task:
         """Stand in for a node with effects: say what it would do, and pass the items on."""
         step = self.step
         if step.gets_items and step.type.kind != "source":
-            yield from self._metered(self._input(MAIN))
+            yield from self._received(MAIN)
         elif step.gets_items:
             self.stats.received = sum(1 for _ in self._input(MAIN))
         items = f" for {self.stats.received:,} item{'s' * (self.stats.received != 1)}" if step.gets_items else ""
@@ -200,7 +191,7 @@ class Task:
         step, items = self.step, self._input(MAIN)
         apply = self._applier(settings)
         if isinstance(apply, Batches):
-            return in_batches(self, self._metered(items, counting=False), apply)
+            return in_batches(self, self.clock.excluding(items), apply)
         parallel = step.type.parallel
         if not (parallel(settings) if callable(parallel) else parallel or step.may & SLOW) or self.execution.is_paced(
             step
@@ -216,7 +207,7 @@ class Task:
                 return ""
             return host_of(url) if isinstance(url, str) and step.may & SLOW else ""
 
-        return in_parallel(self, self._metered(items, counting=False), apply, host)
+        return in_parallel(self, self.clock.excluding(items), apply, host)
 
     def _applier(self, settings: dict[str, Any]) -> Apply:
         kind = self.step.type
@@ -264,27 +255,18 @@ class Task:
             raise RunFailed(self.runtime.redact(problem))
         self.runtime.report(problem)
 
-    def _metered(self, items: Iterable[Item], counting: bool = True) -> Iterator[Item]:
-        stats, clock = self.stats, perf_counter
-        start = clock()
-        for item in items:
-            stats.seconds -= clock() - start
-            stats.received += counting
+    def _received(self, port: str) -> Iterator[Item]:
+        stats = self.stats
+        for item in self.clock.excluding(self._input(port)):
+            stats.received += 1
             yield item
-            start = clock()
-        stats.seconds -= clock() - start
 
     def _giving(self, make: Callable[[], Stream]) -> Iterator[Item]:
-        stats, clock, is_cancelled = self.stats, perf_counter, self.runtime.cancelled.is_set
-        start = clock()
-        for item in make():
-            stats.seconds += clock() - start
-            stats.given += 1
+        stats, is_cancelled = self.stats, self.runtime.cancelled.is_set
+        for stats.given, item in enumerate(self.clock.including(self.clock.timing(make)()), 1):
             if is_cancelled():
                 raise Cancelled
             yield item if type(item) is dict else as_item(item)
-            start = clock()
-        stats.seconds += clock() - start
 
     def _tapped(self, stream: Iterator[Any]) -> Iterator[Any]:
         node = self.step.id

@@ -19,7 +19,7 @@ class Stats:
     """Items on the main output."""
     failed: int = 0
     seconds: float = 0.0
-    """Its own time, without waiting for its inputs."""
+    """Its own time, without waiting for its inputs. Only a run that is `timed` or watched measures it."""
 
 
 class Watcher:

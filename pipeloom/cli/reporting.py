@@ -35,12 +35,15 @@ class Log:
     def __init__(self, log_file: IO[str] | None = None, log_level: str = "info", log_format: str = "text") -> None:
         self.file, self._least, self._as_json = log_file, LEVELS[log_level], log_format == "json"
 
+    def shows(self, level: str) -> bool:
+        return LEVELS[level] >= self._least
+
     def problem(self, problem: Problem) -> None:
         label = "failed" if problem.severity == "partial" else problem.severity
         self.write(LEVEL_OF[problem.severity], f"{label}: {problem}", asdict(problem))
 
     def write(self, level: str, text: str, details: dict[str, Any] | None = None) -> None:
-        if LEVELS[level] < self._least:
+        if not self.shows(level):
             return
         time = datetime.now().astimezone().isoformat(timespec="seconds")
         if self._as_json:

@@ -74,7 +74,15 @@ def command(
         nonlocal flow
         flow = flow if name == "-" and flow.nodes else find_flow(name)
         start = partial(
-            Run, flow, inputs=inputs, node=node, workers=workers, dry_run=dry_run, store=store, on_problem=log.problem
+            Run,
+            flow,
+            inputs=inputs,
+            node=node,
+            workers=workers,
+            dry_run=dry_run,
+            store=store,
+            on_problem=log.problem,
+            timed=log.shows("debug"),
         )
         try:
             run = start(trusted=trust or flow.built_in_python)

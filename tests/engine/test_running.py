@@ -223,7 +223,7 @@ def test_a_node_is_charged_only_its_own_time():
         time.sleep(0.3)
         yield {"n": 1}
 
-    run = Run(slow() | n.limit() | jittery())
+    run = Run(slow() | n.limit() | jittery(), timed=True)
     list(run)
     assert run.stats["slow"].seconds >= 0.3
     assert 0 <= run.stats["limit"].seconds < run.stats["slow"].seconds
