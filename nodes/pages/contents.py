@@ -69,15 +69,20 @@ def text_line(element: Element) -> str:
     if element.tag in VERBATIM:
         return xml_safe(text_of(element))
     text = str(_reader()(element)).replace(BREAK, " ") if len(element) else element.text or ""
-    return xml_safe(" ".join(text.split()))
+    return _collapsed(text)
 
 
 def text_lines(element: Element) -> str:
     """What a reader sees of an HTML element, with a line for each paragraph, heading, list entry and table row."""
     if not len(element):
         return text_line(element)
-    text = " ".join(str(_reader()(element)).split())
-    return xml_safe("\n".join(filter(None, map(str.strip, text.split(BREAK)))))
+    lines = map(str.strip, str(_reader()(element)).split(BREAK))
+    return "\n".join(map(_collapsed, filter(None, lines)))
+
+
+def _collapsed(text: str) -> str:
+    """With single spaces between its words. Most text has them already, and cutting it into words is slow."""
+    return text.strip() if text.isprintable() and "  " not in text else xml_safe(" ".join(text.split()))
 
 
 def title_of(tree: Tree) -> str | None:
