@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,7 @@ from pipeloom.engine.state.tables import new_id
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-KEYS_PER_QUERY = 500
-PUT = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)"
+KEYS_PER_QUERY = 400
 REMOVE = "DELETE FROM entries WHERE name = ? AND key = ?"
 
 # Add to the end. A migration that has been released never changes.
@@ -36,19 +36,22 @@ class SqliteTables:
     def put(self, table: str, entries: Mapping[bytes, bytes], remove: Iterable[bytes] = ()) -> None:
         with self._database.transaction() as connection:
             connection.executemany(REMOVE, ((table, key) for key in remove))
-            connection.executemany(PUT, ((table, key, entries[key]) for key in sorted(entries)))
+            _put(connection, table, sorted(entries.items()))
 
     def add(self, table: str, entries: Mapping[bytes, bytes]) -> dict[bytes, bytes]:
         with self._database.transaction() as connection:
             known = _get(connection, table, list(entries))
-            connection.executemany(PUT, ((table, *entry) for entry in entries.items() if entry[0] not in known))
+            _put(connection, table, [entry for entry in entries.items() if entry[0] not in known])
         return {**entries, **known}
 
     def swap(self, table: str, key: bytes, old: bytes | None, new: bytes | None) -> bool:
         with self._database.transaction() as connection:
             if _get(connection, table, [key]).get(key) != old:
                 return False
-            connection.execute(*((REMOVE, (table, key)) if new is None else (PUT, (table, key, new))))
+            if new is None:
+                connection.execute(REMOVE, (table, key))
+            else:
+                _put(connection, table, [(key, new)])
         return True
 
     def keys(self, table: str) -> list[bytes]:
@@ -114,6 +117,14 @@ def _presence_file(token: str) -> Path:
 def _remove(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
+
+
+def _put(connection: Connection, table: str, entries: Sequence[tuple[bytes, bytes]]) -> None:
+    # Many rows a statement: each step gives up the interpreter lock, and busy workers are slow to hand it back.
+    for start in range(0, len(entries), KEYS_PER_QUERY):
+        some = entries[start : start + KEYS_PER_QUERY]
+        rows = ",".join(["(?1, ?, ?)"] * len(some))
+        connection.execute(f"INSERT OR REPLACE INTO entries VALUES {rows}", (table, *chain.from_iterable(some)))
 
 
 def _get(connection: Connection, table: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:

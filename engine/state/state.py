@@ -59,8 +59,8 @@ class State:
         self, node: str, keys: Sequence[str], times: Sequence[datetime | None] = (), *, record: bool = True
     ) -> list[datetime]:
         """When the node first asked about each key. A new one gets its time in `times`, or else now."""
-        table, digests, now = self._table("dates", node), list(map(digest, keys)), datetime.now(UTC)
-        new = {key: (time or now).isoformat().encode() for key, time in zip_longest(digests, times)}
+        table, digests, now = self._table("dates", node), list(map(digest, keys)), datetime.now(UTC).isoformat()
+        new = {key: (time.isoformat() if time else now).encode() for key, time in zip_longest(digests, times)}
         known = self._tables.add(table, new) if record else new | self._tables.get(table, digests)
         return [datetime.fromisoformat(known[key].decode()) for key in digests]
 
