@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 from sqlalchemy.pool import QueuePool
 
 from pipeloom.engine import Context, PipeloomError, Unreachable
+from pipeloom.engine.extras import pip_advice
 from pipeloom.nodes.writing.columns import cell
 
 DRIVERS = {"mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql", "postgres": "postgresql"}
@@ -93,6 +94,7 @@ def _sqlite(path: Path, writes: bool, ctx: Context) -> Engine:
         connection = sqlite3.connect(address, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
         if writes:
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.set_authorizer(_authorize_writing)
         else:
             connection.set_progress_handler(ctx.sleep, 100_000)
             connection.set_authorizer(_authorize_reading)
@@ -109,13 +111,18 @@ def _authorize_reading(action: int, *_: object) -> int:
     return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
 
+def _authorize_writing(action: int, file: str | None, *_: object) -> int:
+    """ATTACH may name a file in the statement, which the user has seen, but not by a parameter or a query."""
+    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH and file is None else sqlite3.SQLITE_OK
+
+
 def _server(url: URL, writes: bool) -> Engine:
     try:
         engine = create_engine(url, max_overflow=-1)
     except exc.NoSuchModuleError:
         raise PipeloomError(f'"{url.drivername}" is not a known kind of database', "database") from None
     except ImportError as error:
-        raise PipeloomError(f"this database needs a driver: pip install {error.name}", "database") from None
+        raise PipeloomError(f"this database needs a driver. {pip_advice(str(error.name))}", "database") from None
     if engine.dialect.name in MYSQL:
         # A lenient server would cut long text short, and store 0 for what is no number.
         strict = "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES')"

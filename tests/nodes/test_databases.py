@@ -240,3 +240,12 @@ def test_an_after_wire_lets_a_query_see_the_rows(db):
         out="output",
     )
     assert list(n.flow(flow)) == [{"n": 1}]
+
+
+def test_only_the_statement_itself_names_a_file_to_attach(file, tmp_path):
+    other = tmp_path / "other.db"
+    with pytest.raises(RunFailed, match="not authorized"):
+        list(n.items([{"at": str(other)}]) | n.run_sql(file.at, "ATTACH :at AS other", {"at": template("{{ at }}")}))
+    assert not other.exists()
+    list(n.run_sql(file.at, f"ATTACH '{other}' AS other"))
+    assert other.exists()
