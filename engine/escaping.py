@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from pipeloom.engine.addresses import Named
+from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
 
 LOOKS_LIKE_HTML = re.compile(r"</[a-z]\w*>|<(?:br|hr|img)\b", re.IGNORECASE)
@@ -23,7 +24,12 @@ def in_url(value: Any, before: str, placeholder: str) -> str:
     if not before or _is_marked_safe(value) or placeholder.endswith("urlencode"):
         return as_text(value)
     in_path = "?" not in before and "#" not in before and before.count("/") != 2
-    return quote(as_text(value), safe="/" if in_path else "")
+    text = quote(as_text(value), safe="/" if in_path else "")
+    if ".." in text and "?" not in before and ".." in text.split("/"):  # no spelling of it is mere text in a path
+        raise PipeloomError(
+            f'{{{{ {placeholder} }}}} holds "..", which leads to another path. Add `| safe` to allow it'
+        )
+    return text
 
 
 def in_path(value: Any, before: str, placeholder: str) -> str:

@@ -104,16 +104,15 @@ def add_atom_field(parent: Element, field: str, value: Any) -> None:
 
 def add_other_field(parent: Element, name: str, value: Any, namespaces: Mapping[str, str]) -> None:
     """Write a field as the extension that it is named for, or else as a `pipeloom:field`."""
-    tag = _tag(name, namespaces)
-    if tag and ":" in name and _fits(value, namespaces):
+    if ":" in name and (tag := _tag(name, namespaces)) and _fits(value, namespaces):
         _add_extension(parent, tag, value, namespaces)
     else:
         add(parent, f"{OWN}field", xml_safe(as_text(value)), name=xml_safe(name))
 
 
 def _tag(name: Any, namespaces: Mapping[str, str]) -> str | None:
-    prefix, _, local = str(name).rpartition(":")
-    if not NAME.fullmatch(local) or local == "xmlns" or (prefix and prefix not in namespaces):
+    prefix, colon, local = str(name).rpartition(":")
+    if not NAME.fullmatch(local) or local == "xmlns" or (colon and prefix not in namespaces):
         return None
     tag = f"{{{namespaces[prefix]}}}{local}" if prefix else local
     return None if tag.startswith(LIVE_NAMESPACES) else tag

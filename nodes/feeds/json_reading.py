@@ -3,6 +3,7 @@
 import json
 from html import escape
 from typing import Any
+from urllib.parse import unquote
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
@@ -68,7 +69,8 @@ class JsonFeed:
         for file in objects(entry.get("attachments")):
             if found := enclosure(file.get("url"), _text(file, "mime_type"), file.get("size_in_bytes"), base):
                 item["enclosures"].append(found)
-        for fields in (entry, *objects(entry.get(OWN_FIELDS))):
+        own = ({unquote(key): value for key, value in each.items()} for each in objects(entry.get(OWN_FIELDS)))
+        for fields in (entry, *own):
             item |= {key: value for key, value in fields.items() if key not in ABSORBED and key not in item}
         return item
 

@@ -1,12 +1,17 @@
 """Builds a JSON Feed, from the source's own keys wherever the flow left a field alone."""
 
+import json
+import re
+from collections.abc import Iterator
 from math import isfinite
 from typing import Any
+
+import msgspec
 
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.items import Item
 from pipeloom.nodes.feeds.copying import RELATIVE_LINK, is_active
-from pipeloom.nodes.feeds.edition import Edition, Story, media_type, web_address
+from pipeloom.nodes.feeds.edition import Edition, Story, in_order, media_type, web_address
 from pipeloom.nodes.feeds.elements import RFC_3339, rfc_3339
 from pipeloom.nodes.feeds.json_reading import KEYS, OWN_FIELDS, JsonFeed, objects
 from pipeloom.nodes.feeds.vocabulary import ALIASES, FIELD_HELD_BY, HOLDERS
@@ -16,17 +21,33 @@ VERSION = "https://jsonfeed.org/version/1.1"
 HEADING_KEYS = {"link": "home_page_url", "image": "icon"}
 WAYS_BACK = ("feed_url", "next_url", "hubs", "user_comment")
 LINK_KEYS = ("external_url", "image", "banner_image")
+ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
-def json_feed(edition: Edition) -> Item:
+def json_feed(edition: Edition) -> Iterator[bytes]:
+    """The document, in parts."""
+    start, _, end = _indented(_channel(edition) | {"items": []}).rpartition(b"[]")
+    entries = ((story.place, _indented(_entry(story, is_home=edition.home is not None))) for story in edition.stories())
+    yield start + b"["
+    comma = b""
+    for entry in in_order(entries):
+        yield comma + (b"\n" + entry).replace(b"\n", b"\n    ")
+        comma = b","
+    yield (b"\n  ]" if comma else b"]") + end
+
+
+def _indented(value: Item) -> bytes:
+    """Asked to indent, the standard encoder is several times slower."""
+    return msgspec.json.format(ENCODER.encode(value).encode(), indent=2)
+
+
+def _channel(edition: Edition) -> Item:
     feed: Item = {"version": VERSION}
     if isinstance(edition.home, JsonFeed):
         left_out = {"version", "items", *WAYS_BACK, *(HEADING_KEYS.get(key, key) for key in edition.heading)}
         kept = {key: value for key, value in edition.home.channel.items() if key not in left_out}
         feed |= _harmless(kept, edition.home)
-    feed |= {HEADING_KEYS.get(key, key): value for key, value in edition.heading.items() if value}
-    entries = {story.place: _entry(story, is_home=edition.home is not None) for story in edition.stories()}
-    return feed | {"items": [entries[place] for place in sorted(entries)]}
+    return feed | {HEADING_KEYS.get(key, key): value for key, value in edition.heading.items() if value}
 
 
 def _entry(story: Story, is_home: bool) -> Item:
@@ -62,8 +83,13 @@ def _entry(story: Story, is_home: bool) -> Item:
         elif feed and key in story.entry and key not in LINK_KEYS and key not in FIELD_HELD_BY:
             entry[key] = _harmless(value, feed)
         else:
-            entry.setdefault(OWN_FIELDS, {})[xml_safe(key)] = _harmless(value, story.feed)
+            entry.setdefault(OWN_FIELDS, {})[_own_key(key)] = _harmless(value, story.feed)
     return entry
+
+
+def _own_key(name: str) -> str:
+    """An extension's keys may neither hold a dot nor start with an underscore."""
+    return re.sub(r"^_|\.|%(?=[\da-fA-F]{2})", lambda found: f"%{ord(found[0]):02X}", xml_safe(name))
 
 
 def _restore(entry: Item, story: Story, feed: JsonFeed, is_home: bool) -> None:

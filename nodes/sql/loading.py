@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import groupby
+from secrets import token_hex
 from types import NoneType
 from typing import Any
 
@@ -93,7 +94,7 @@ class Target:
 
     def __init__(self, connection: sa.Connection, name: str, fields: Sequence[str], key: Sequence[str]) -> None:
         inspector, self._dialect = sa.inspect(connection), connection.dialect.name
-        types = {column["name"]: column["type"] for column in inspector.get_columns(name)}
+        types = {_reflected(column["name"], inspector): column["type"] for column in inspector.get_columns(name)}
         lacking = 'the table has no column for the field "{}": add one, drop the field, or choose in `columns`.'
         names = _columns_for(fields, list(types), lacking, "table")
         keys = set(_columns_for(key, list(names.values()), 'no item has the field "{}".', "key").values())
@@ -101,8 +102,9 @@ class Target:
             message = f"the table has no primary key or unique index on exactly {', '.join(key)}: add one"
             raise PipeloomError(message, "key")
         # Numbered keys, because a driver's placeholders cannot hold every character that a column's name can.
+        mark = token_hex(4)  # a name that spelt one of them would be taken for its placeholder
         self._columns = {
-            field: sa.Column(column, NullType(), key=f"c{place}", quote=True)
+            field: sa.Column(column, NullType(), key=f"c{mark}_{place}", quote=True)
             for place, (field, column) in enumerate(names.items())
         }
         self._table = sa.Table(name, sa.MetaData(), *self._columns.values(), quote=True)
@@ -151,4 +153,9 @@ def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:
         *(each["column_names"] for each in inspector.get_unique_constraints(table)),
         *(each["column_names"] for each in inspector.get_indexes(table) if each["unique"]),
     ]
-    return [set(group) for group in groups]
+    return [{name and _reflected(name, inspector) for name in group} for group in groups]
+
+
+def _reflected(name: str, inspector: sa.Inspector) -> str:
+    """SQLAlchemy reads MySQL's names out of SQL, and leaves their backticks doubled."""
+    return name.replace("``", "`") if inspector.dialect.name in MYSQL else name

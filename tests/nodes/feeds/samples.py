@@ -92,6 +92,7 @@ def _check_json(data):
     assert feed["version"] == "https://jsonfeed.org/version/1.1" and feed["title"]
     for item in feed["items"]:
         assert isinstance(item["id"], str)
+        assert not any("." in key or key.startswith("_") for key in item.get("_pipeloom", ()))
         assert isinstance(item.get("content_html", item.get("content_text")), str)
         assert all(datetime.fromisoformat(item[key]).tzinfo for key in item if key.startswith("date_"))
         assert all(file["url"] and file["mime_type"] for file in item.get("attachments", ()))
