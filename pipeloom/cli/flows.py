@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from pipeloom.api import load
+from pipeloom.cli.completing import flow_names
 from pipeloom.cli.reporting import printable
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.errors import InvalidFlow, Problem, explain
@@ -16,7 +17,7 @@ from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, listed, unmet
 from pipeloom.engine.trust.needs import needs_of
 
-flow_argument = click.argument("name", metavar="FLOW", type=click.Path())
+flow_argument = click.argument("name", metavar="FLOW", type=click.Path(), shell_complete=flow_names)
 trust_option = click.option("--trust", is_flag=True, help="Allow all that the flow does, this once.")
 queue_option = click.option(
     "--queue",

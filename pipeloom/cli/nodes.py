@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from pipeloom.cli.completing import node_types
 from pipeloom.cli.reporting import Log
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import did_you_mean
@@ -14,7 +15,7 @@ from pipeloom.reference.schema import flow_schema
 
 
 @click.command("nodes")
-@click.argument("name", metavar="[TYPE]", required=False)
+@click.argument("name", metavar="[TYPE]", required=False, shell_complete=node_types)
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 @click.option("--markdown", is_flag=True, help="Print the reference page, plug-ins included.")
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of flow files, plug-ins included.")

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from pipeloom.cli.completing import flow_names
 from pipeloom.cli.flows import find_flow, queue_option
 from pipeloom.cli.reporting import columns
 from pipeloom.engine.queueing.queue import Queue
@@ -13,7 +14,7 @@ from pipeloom.engine.services.store import PastRun, open_store
 
 
 @click.command("runs")
-@click.argument("name", metavar="[FLOW]", type=click.Path(), required=False)
+@click.argument("name", metavar="[FLOW]", type=click.Path(), required=False, shell_complete=flow_names)
 @click.option("--limit", type=click.IntRange(1), help="How many to list; by default 20, or 1,000 with --json.")
 @click.option("--waiting", is_flag=True, help="List the jobs in the queue instead.")
 @click.option("--cancel", metavar="JOB", help="Take a waiting job out of the queue.")

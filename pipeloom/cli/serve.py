@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipeloom.api import locate
+from pipeloom.cli.completing import flow_names
 from pipeloom.cli.flows import queue_option
 from pipeloom.cli.reporting import Log, log_options
 from pipeloom.engine.errors import Problem, problem_of
@@ -28,7 +29,7 @@ _positive: dict[str, Any] = {"type": click.FloatRange(0, 1e6, min_open=True), "s
 
 
 @click.command("serve")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(), shell_complete=flow_names)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs a token.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
 @click.option(
