@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.extras import install_advice
 from pipeloom.engine.state.tables import new_id
 
 TABLE, PRESENT = "pipeloom:table:", "pipeloom:present:"
@@ -29,7 +30,7 @@ class RedisTables:
         try:
             import redis
         except ImportError:
-            raise PipeloomError('Redis needs a library. In Pipeloom\'s folder, run: pip install ".[redis]"') from None
+            raise PipeloomError(f"Redis needs a library. {install_advice('redis')}") from None
         try:
             parts = urlsplit(url)
             self._place = parts.netloc.rpartition("@")[2] or parts.path

@@ -5,11 +5,13 @@ import sys
 import click
 
 from pipeloom.api import load
+from pipeloom.cli.completing import flow_names
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.extras import install_advice
 
 
 @click.command("studio")
-@click.argument("name", metavar="[FLOW]", type=click.Path(), required=False)
+@click.argument("name", metavar="[FLOW]", type=click.Path(), required=False, shell_complete=flow_names)
 @click.option("--add-to-menu", is_flag=True, help="Add Pipeloom to the desktop's menu of applications, and end.")
 def command(name: str | None = None, add_to_menu: bool = False) -> None:
     """Open the studio, on a flow file or an example if one is named."""
@@ -19,7 +21,7 @@ def command(name: str | None = None, add_to_menu: bool = False) -> None:
         from pipeloom.studio.window import menu_entry
     except ImportError as error:
         if isinstance(error, ModuleNotFoundError):
-            advice = f'In Pipeloom\'s folder, run: {sys.executable} -m pip install ".[studio]"'
+            advice = install_advice("studio")
         else:
             advice = "Qt lacks a system library. On Debian or Ubuntu, `python3 scripts/start.py` installs it."
         raise PipeloomError(f"the studio cannot start ({error}). {advice}") from None
