@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 import zlib
 from contextlib import suppress
@@ -35,7 +36,7 @@ def remove_abandoned_parts(folder: Path) -> None:
 
 def _system() -> str:
     """Within which a process id means one process: other machines and containers may write to the same folder."""
-    name = os.uname().nodename if os.name == "posix" else ""
+    name = os.uname().nodename if sys.platform != "win32" else ""
     with suppress(OSError):
         name += os.readlink("/proc/self/ns/pid")
     return f"{zlib.crc32(os.fsencode(name)):08x}"

@@ -100,7 +100,7 @@ class Staged:
 
     def _replace(self) -> None:
         if self._old:
-            if hasattr(os, "chown"):
+            if sys.platform != "win32":
                 with suppress(OSError):  # only root may give a file away
                     os.chown(self._aside, self._old.st_uid if os.geteuid() == 0 else -1, self._old.st_gid)
             with suppress(PermissionError):  # some shares and memory cards have no permissions to set
