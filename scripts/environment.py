@@ -33,7 +33,7 @@ def prepare(extras: set[str]) -> None:
     """Install Pipeloom with these extras and the system packages that they need, unless that is done already."""
     _install_system_packages(system_packages.missing(extras))
     recipe = _recipe()
-    made_from, *installed = STAMP.read_text().split("\n") if STAMP.exists() else [""]
+    made_from, *installed = STAMP.read_text(encoding="utf-8").split("\n") if STAMP.exists() else [""]
     if made_from == recipe and extras <= set(installed) and os.path.exists(program("python")):
         return
     STAMP.unlink(missing_ok=True)
@@ -44,7 +44,7 @@ def prepare(extras: set[str]) -> None:
     say(f"Installing Pipeloom's libraries into {VENV}. Later starts skip this.")
     pip = [program("python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     _run([*pip, "--constraint", PINS.name, "--editable", target], "The libraries could not be installed")
-    STAMP.write_text("\n".join([recipe, *sorted(extras)]))
+    STAMP.write_text("\n".join([recipe, *sorted(extras)]), encoding="utf-8")
 
 
 def _recipe() -> str:

@@ -18,12 +18,23 @@ INSTALL_COMMANDS = {
     "pacman": "sudo pacman -S --needed",
 }
 
-# Debian starts a server as it installs it, unless policy-rc.d forbids that. The tests start their own.
+# Debian starts a server as it installs it, unless policy-rc.d forbids that, and enables it at boot. The tests start
+# their own. The first argument names the services, and the others the packages.
 APT_SCRIPT = """
+services=$1
+shift
 policy=/usr/sbin/policy-rc.d
+finish() {
+    for service in $services; do
+        [ -e /etc/init.d/$service ] && update-rc.d $service disable && echo "$service will not start at boot."
+    done
+    [ -z "$ours" ] || rm -f $policy
+}
+ours=
+trap finish EXIT
+trap 'exit 1' HUP INT TERM
 if [ ! -e $policy ]; then
-    trap 'rm -f $policy' EXIT
-    trap 'exit 1' HUP INT TERM
+    ours=yes
     printf '#!/bin/sh\\nexit 101\\n' > $policy
     chmod +x $policy
 fi
@@ -48,7 +59,8 @@ def install(packages: list[Package]) -> str:
     names = list(dict.fromkeys(package.get(tool, package["apt-get"]) for package in packages))
     if not tool:
         return f"System packages are missing. Install this system's equivalents of Debian's: {' '.join(names)}"
-    if tool == "apt-get" and _apt_install(names):
+    services = [package["service"] for package in packages if "service" in package]
+    if tool == "apt-get" and _apt_install(names, services):
         return ""
     return f"System packages are missing. Install them with:\n    {INSTALL_COMMANDS[tool]} {' '.join(names)}"
 
@@ -65,9 +77,9 @@ def _is_present(package: Package) -> bool:
     return True
 
 
-def _apt_install(names: list[str]) -> bool:
-    command = ["sh", "-c", APT_SCRIPT, "sh", *names]
-    if os.geteuid() != 0:
+def _apt_install(names: list[str], services: list[str]) -> bool:
+    command = ["sh", "-c", APT_SCRIPT, "sh", " ".join(services), *names]
+    if sys.platform != "win32" and os.geteuid() != 0:
         if not shutil.which("sudo"):
             return False
         command = ["sudo", *([] if sys.stderr.isatty() else ["--non-interactive"]), *command]
