@@ -1,14 +1,15 @@
 """The node that reads a page in a real browser."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from importlib.util import find_spec
 from typing import Annotated, Any
 
-from pipeloom.engine import SOURCES, Context, May, PipeloomError, Setting, Source, Stream, node
+from pipeloom.engine import SOURCES, Context, May, PipeloomError, Problem, Setting, Source, Stream, node
 from pipeloom.engine.addresses import is_url
+from pipeloom.engine.extras import install_advice
 from pipeloom.engine.services.http import shown
-from pipeloom.nodes.browsing.steps import ONLY_LOOKING, BrowserStep
+from pipeloom.nodes.browsing.steps import ONLY_LOOKING, BrowserStep, block_ends
 
 
 def _abilities(settings: Mapping[str, Any]) -> May:
@@ -20,12 +21,18 @@ def _abilities(settings: Mapping[str, Any]) -> May:
     return May.FETCH | May.SECRETS | May.CODE | (May.NOTHING if only_looks else May.SEND)
 
 
+def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
+    block_ends(settings.get("steps", ()))
+    yield from ()
+
+
 @node.source(
     group=SOURCES,
     summary="{source}",
     icon="app-window",
     keywords="chromium chrome playwright javascript render headless click webdriver selenium login form",
     may=_abilities,
+    check=_check,
 )
 def browser(
     *,
@@ -37,8 +44,12 @@ def browser(
 ) -> Stream:
     """Load a page in Chromium, let its scripts run, take some steps, and give its `url`, `title`, `html` and `text`.
 
-    It is for pages that Fetch Page finds empty. It needs the extra `pipeloom[browser]`, a Chromium, Chrome or Edge on
-    this machine, and trust. With a step that clicks, chooses, types or presses, a preview does not run it.
+    It is for pages that Fetch Page finds empty. It needs the `browser` extra, a Chromium, Chrome or Edge on this
+    machine, and trust. With a step that clicks, chooses, types or presses, a preview does not run it.
+
+    `while` repeats the steps after it, up to an `end` or the last one, for as long as its element shows: follow it with
+    a click on "Load more". `if`, with an optional `else`, takes them once. `read` adds the HTML as it is then to the
+    list `pages`.
 
     >>> steps = [{"action": "click", "selector": "button.more"}, {"action": "wait_for", "selector": ".offer"}]
     >>> (n.browser("https://shop.example/", steps=steps) | n.extract(selector=".offer")).save("offers.flow.json")
@@ -46,7 +57,7 @@ def browser(
     if not is_url(source):
         raise PipeloomError(f"{shown(source)} is not a URL: the browser opens only http:// and https://", "source")
     if not find_spec("playwright"):
-        raise PipeloomError('the browser needs Playwright and Chromium. Run: pip install "pipeloom[browser]"')
+        raise PipeloomError(f"the browser needs Playwright. {install_advice('browser')}")
     if ctx.dry_run and any(step.action not in ONLY_LOOKING for step in steps):  # they came by a wire
         ctx.note(f"would run: {shown(source)}")
         return []

@@ -1,6 +1,7 @@
 """Nodes that pick values out of the HTML, XML or JSON in a field."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -40,6 +41,7 @@ def extract(
     fields: Annotated[Sequence[FieldSelector], Setting("Several fields to find within a match")] = (),
     optional: MayFindNothing = False,
     markup: Annotated[Literal["auto", "html", "xml"], Setting("What the field holds", advanced=True)] = "auto",
+    keep_links: Annotated[bool, Setting("Leave relative links as they are written", advanced=True)] = False,
 ) -> Item | list[Item]:
     """Pick text, markup or attributes out of a field's HTML or XML, by CSS or XPath.
 
@@ -66,6 +68,7 @@ def extract(
         raise PipeloomError(f"the item has no {field or ' or '.join(MARKUP_FIELDS)} to search", "field")
     address = next((url for name in ADDRESS_FIELDS if is_url(url := as_text(item.get(name)))), "")
     tree = parse_markup(as_text(text), address, markup)
+    tree = replace(tree, base="") if keep_links else tree
     search = selector_for(selector.strip() or "/*")
     found = search.find(tree) if optional else search.require(tree)
     onto = field.drop(item) if matches == "each" else item
@@ -85,10 +88,13 @@ def extract(
 
 
 def _check_path(settings: Mapping[str, Any]) -> Iterator[Problem]:
-    from pipeloom.nodes.values.json_paths import JsonPath
+    from pipeloom.nodes.values.json_paths import JsonPath, all_matches
 
     try:
-        JsonPath(settings.get("path", ""))
+        if settings.get("jsonpath"):
+            all_matches(settings.get("path", "$"), {})
+        else:
+            JsonPath(settings.get("path", ""))
     except PipeloomError as error:
         yield Problem(str(error), setting="path")
 
@@ -99,6 +105,9 @@ def extract_json(
     *,
     path: Annotated[str, Setting("A dotted path or JMESPath", example="offers.0.price")],
     optional: MayFindNothing = False,
+    jsonpath: Annotated[
+        bool, Setting("Read the path as JSONPath, and give a list of its matches", label="JSONPath", advanced=True)
+    ] = False,
 ) -> Any:
     """Pick a value out of JSON, by a dotted path or JMESPath.
 
@@ -107,11 +116,13 @@ def extract_json(
     [[4, 7]]
     """
     from pipeloom.nodes.tables.json_reading import parse_json
-    from pipeloom.nodes.values.json_paths import JsonPath
+    from pipeloom.nodes.values.json_paths import JsonPath, all_matches
 
     if isinstance(data, str):
         data = parse_json([data.encode(errors="replace")], lambda _: None)
         data = list(data) if isinstance(data, Iterator) else data
+    if jsonpath:
+        return all_matches(path, data)
     if not optional:
         return JsonPath(path).require(data)
     return None if (found := JsonPath(path).find(data)) is ABSENT else found

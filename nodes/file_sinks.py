@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
@@ -28,6 +29,7 @@ FORMATS_WITH = {
     "append": ("jsonl", "csv", "tsv", "text"),
     "encoding": ("csv", "tsv", "text"),
     "separator": ("csv", "tsv"),
+    "exact": ("text",),
     "text": ("text",),
     "header": ("text",),
     "footer": ("text",),
@@ -43,7 +45,7 @@ def _format_of(path: str, settings: Mapping[str, Any]) -> str:
     for name, formats in FORMATS_WITH.items():
         if format not in formats and settings.get(name) not in (None, "", False, "utf-8"):
             raise PipeloomError(f"does not apply to {format}, only to {', '.join(formats)}", name)
-    if format == "text" and not settings["text"]:
+    if format == "text" and not (settings["text"] or settings.get("exact")):
         raise PipeloomError("is empty, but the format text needs to know what to write for each item", "text")
     return format
 
@@ -81,6 +83,7 @@ def write_file(
     ] = NO_TEXT,
     header: Annotated[str, Setting("Text before the first item", multiline=True, advanced=True)] = "",
     footer: Annotated[str, Setting("Text after the last item", multiline=True, advanced=True)] = "",
+    exact: Annotated[bool, Setting("Add no line break to a text that lacks one", advanced=True)] = False,
     separator: Annotated[str, Setting("Between the cells of CSV, if not a comma", example=";", advanced=True)] = "",
     encoding: Annotated[str, Setting("Of CSV and text; utf-8-sig suits Excel", advanced=True)] = "utf-8",
     ctx: Context,
@@ -96,8 +99,11 @@ def write_file(
     """
     from pipeloom.nodes.writing.files import Layout
 
-    chosen = {"format": format, "append": append, "text": text, "header": header, "footer": footer}
-    layout = Layout(ctx.about, encoding, separator, text.get, header, footer)
+    chosen = {"format": format, "append": append, "text": text, "header": header, "footer": footer, "exact": exact}
+    layout = Layout(ctx.about, encoding, separator, text.get, header, footer, exact)
+    if append:  # an earlier node that adds to the same file has done so by the time it gives an item
+        items = iter(items)
+        items = chain(list(islice(items, 1)), items)
     for target, group in _by_path(items, path) if path.varies else [(path.get({}), items)]:
         own_format = _format_of(target, {**chosen, "separator": separator, "encoding": encoding})
         with ctx.create(target, append) as out:

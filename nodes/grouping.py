@@ -18,6 +18,8 @@ from pipeloom.nodes.values.comparing import (
 )
 
 STUDIED = 1000
+Groups = Iterable[tuple[tuple[Any, ...], Sequence[Any]]]
+"""The key of each group that an item is in, with the values that stand for it."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,10 @@ def group(
         reader.study(map(total.field.get, first) if total.field else ())
         folds.append(fold(total.op, reader, places))
         steps.append((index, total.field and total.field.get, folds[-1].add))
-    getters = [field.get for field in by]
+    groups_of = _grouper(by, ignore_case)
     groups: dict[tuple[Any, ...], tuple[Sequence[Any], list[Any]]] = {} if by else {(): ((), [None] * len(totals))}
     for number, item in enumerate(chain(first, source), 1):
-        for key, shown in _groups_of([get(item) for get in getters], ignore_case):
+        for key, shown in groups_of(item):
             states = (groups.get(key) or groups.setdefault(key, (shown, [None] * len(totals))))[1]
             for index, get, add in steps:
                 if get and is_blank(value := get(item)):
@@ -97,8 +99,18 @@ def _label(value: Any) -> Any:
     return (value.strip() or None) if type(value) is str else value
 
 
-def _groups_of(values: list[Any], ignore_case: bool) -> Iterable[tuple[tuple[Any, ...], Sequence[Any]]]:
-    """Each group's key, with the values that stand for it."""
+def _grouper(by: Sequence[Field], ignore_case: bool) -> Callable[[Item], Groups]:
+    getters = [field.get for field in by]
+
+    def by_one(item: Item) -> Groups:
+        if type(value := getters[0](item)) is str:
+            return (((evened(value, ignore_case),), (value,)),)
+        return _groups_of([value], ignore_case)
+
+    return by_one if len(by) == 1 else lambda item: _groups_of([get(item) for get in getters], ignore_case)
+
+
+def _groups_of(values: list[Any], ignore_case: bool) -> Groups:
     if list not in map(type, values):
         return ((tuple([evened(hashable(value), ignore_case) for value in values]), values),)
     choices = ((value or [None]) if type(value) is list else [value] for value in values)
@@ -115,6 +127,9 @@ def sub_items(
     field: Annotated[Field, Setting("The field that holds the list or object", example="enclosures")],
     keep: Annotated[Sequence[Field], Setting("Fields of the outer item to copy into each new one")] = (),
     name: Annotated[AnyField, Setting("The field for an element that is no object", advanced=True)] = Field("value"),  # noqa: B008
+    whole: Annotated[
+        bool, Setting("Put every element there, even an object, a list or nothing", advanced=True)
+    ] = False,
 ) -> Callable[[Item], Stream]:
     """Turn the elements of a list, or an object inside the item, into items of their own.
 
@@ -125,8 +140,9 @@ def sub_items(
     """
 
     def spread(item: Item) -> Stream:
-        for element in _elements(field.get(item)):
-            inner = element if isinstance(element, dict) else name.set({}, element)
+        value = field.get(item)
+        for element in value if whole and isinstance(value, list) else _elements(value):
+            inner = element if isinstance(element, dict) and not whole else name.set({}, element)
             yield {f"outer_{each}" if each in inner else str(each): each.get(item) for each in keep} | inner
 
     return spread

@@ -35,7 +35,7 @@ def _check_labels(settings: Mapping[str, Any]) -> Iterator[Problem]:
 
 @node.each(
     group=CONTROL,
-    summary=lambda settings: flow_name(settings["flow"]),
+    summary=lambda settings: flow_name(settings["flow"]) or "this flow",
     icon="list-start",
     keywords="job worker submit schedule later delay defer crawl distribute ADD_JOB PLAN",
     may=May.QUEUE,
@@ -44,7 +44,7 @@ def _check_labels(settings: Mapping[str, Any]) -> Iterator[Problem]:
 )
 def queue_flow(
     *,
-    flow: Annotated[SubFlow, Setting("What a worker runs for each item")],
+    flow: Annotated[SubFlow | None, Setting("What a worker runs for each item; if empty, this whole flow")] = None,
     inputs: ItemInputs = NO_INPUTS,
     at: Annotated[
         PerItem[Any], Setting("Not before this time, in UTC unless it names a zone", example="2027-03-01 09:00+01:00")

@@ -133,6 +133,8 @@ def map_reduce(
 ) -> Stream:
     """Sum items up in JavaScript: `map` emits values under keys, and `reduce` makes one `{key, value}` of each key's.
 
+    A `map` with a third parameter gets the list of all items there.
+
     >>> code = "const map = (item, emit) => emit(item.w[0], item.w), reduce = (key, words) => words.join('+')"
     >>> list(n.items([{"w": "ebb"}, {"w": "tide"}, {"w": "eddy"}]) | n.map_reduce(code))
     [{'key': 'e', 'value': 'ebb+eddy'}, {'key': 't', 'value': 'tide'}]

@@ -14,11 +14,14 @@ from pipeloom.engine.running.runtime import Runtime
 
 
 class Hand:
-    def __init__(self, runtime: Runtime, plan: Plan, outer: Flow, node: str) -> None:
+    def __init__(self, runtime: Runtime, plan: Plan, outer: Flow | None, node: str) -> None:
+        """`outer` is the flow that holds the node, or None if `plan` is the run's own."""
         self._permit, self._queue, self._packed = runtime.permit, Queue(runtime.store.tables), pack(plan)
         self._takes_items = any(step.takes_outer_items for step in plan.to_run())
         flow = plan.flow
-        if flow.path != outer.path:
+        if outer is None:
+            self._name, self._key = runtime.about.name, runtime.state().key
+        elif flow.path != outer.path:
             self._name, self._key = name_of(flow), runtime.store.state(flow.id, flow.path, {}).flow
         else:  # written inside the node, so it has no identity of its own
             self._name = flow.name or f"{runtime.about.name}/{node}".lstrip("/")

@@ -206,15 +206,16 @@ class Context:
         assert isinstance(flow, Plan)
         return self._execution.run_inner(self._step, flow, items, inputs or {})
 
-    def queue(self, flow: SubFlow, item: Item, inputs: Mapping[str, Any], **terms: Any) -> str:
+    def queue(self, flow: SubFlow | None, item: Item, inputs: Mapping[str, Any], **terms: Any) -> str:
         """Have a worker run a sub-flow on an item, with this run's trust. `terms` are fields of the `Job`.
 
-        Gives the job's id."""
+        With no sub-flow, it is the flow that is being run. Gives the job's id."""
         from pipeloom.engine.queueing.handing import Hand
 
         self._require(May.QUEUE)
+        outer = self._execution.plan.flow if flow else None
+        flow = flow or self._execution.outermost
         assert isinstance(flow, Plan)
-        outer = self._execution.plan.flow
         hand = self.shared((self.node, flow), lambda: closing(Hand(self._runtime, flow, outer, self.node)))
         return hand.queue(item, inputs, **terms)
 

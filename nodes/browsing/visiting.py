@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from playwright.async_api import Browser, Error, Frame, Page, Request
+from playwright.async_api import Browser, Error, Frame, Locator, Page, Request
 
 from pipeloom.engine import Context, Item, PipeloomError, Unreachable
 from pipeloom.engine.addresses import is_url
@@ -13,12 +13,17 @@ from pipeloom.engine.services.http import shown
 from pipeloom.engine.services.replies import bad_status
 from pipeloom.nodes.browsing.chromium import cause
 from pipeloom.nodes.browsing.gate import Gate
-from pipeloom.nodes.browsing.steps import BrowserStep
+from pipeloom.nodes.browsing.steps import MOST_ROUNDS, BrowserStep, block_ends
 from pipeloom.nodes.pages.cutting import page_items
 from pipeloom.nodes.pages.selectors import selector_for
 
 QUIET_SECONDS = 0.25
 LONGEST_SETTLING = 5
+
+
+def _showing(frame: Frame, selector: str) -> Locator:
+    language = "css" if not selector or selector_for(selector).is_css else "xpath"
+    return frame.locator(f"{language}={selector or 'html'}").filter(visible=True)
 
 
 @dataclass
@@ -35,6 +40,7 @@ class Visit:
     _checks: Item = field(default_factory=dict)
 
     async def made(self, browser: Browser) -> Item:
+        self._checks = {step.value or "pages": [] for step in self.steps if step.action == "read"}
         gate = Gate(self.ctx.check_private)
         async with gate.opened() as proxy:
             context = await browser.new_context(
@@ -64,10 +70,8 @@ class Visit:
             reply = await asyncio.wait_for(page.goto(self.url, wait_until="domcontentloaded"), self.timeout)
             if reply and reply.status >= 400:
                 raise Unreachable(f"{shown(self.url)}: {bad_status(reply.status)}", status=reply.status)
-            frame = page.main_frame
             await self._settle()
-            for number, step in enumerate(self.steps):
-                frame = await self._attempt(frame, step, f"steps.{number}")
+            frame = await self._follow(page.main_frame, 0, len(self.steps))
             html = await asyncio.wait_for(frame.content(), self.timeout)
         except TimeoutError:
             raise Unreachable(f"{shown(self.url)}: timed out, with no complete page in {self.timeout:g} s") from None
@@ -78,6 +82,35 @@ class Visit:
             raise Unreachable(f"{shown(self.url)}: it led to a page that could not be loaded")
         address = frame.url if is_url(frame.url) else page.url
         return page_items(html, [html], self.ctx.redact(address), "")[0] | self._checks
+
+    async def _follow(self, frame: Frame, place: int, stop: int) -> Frame:
+        ends = block_ends(self.steps)
+        while place < stop:
+            step, end = self.steps[place], ends.get(place, place)
+            if step.action == "while":
+                frame = await self._repeat(frame, place, end)
+            elif step.action == "if":
+                last = ends.get(end, end)
+                branch = (place + 1, end) if await self._shows(frame, step) else (end + 1, last)
+                frame, end = await self._follow(frame, *branch), last
+            else:
+                frame = await self._attempt(frame, step, f"steps.{place}")
+            place = end + 1
+        return frame
+
+    async def _repeat(self, frame: Frame, place: int, end: int) -> Frame:
+        step = self.steps[place]
+        for _ in range(int(step.value or MOST_ROUNDS)):
+            if not await self._shows(frame, step):
+                return frame
+            frame = await self._follow(frame, place + 1, end)
+        if not step.value and await self._shows(frame, step):
+            advice = "Give the most rounds as its value."
+            self.ctx.partial(f'"{step.selector}" still shows after {MOST_ROUNDS} rounds. {advice}')
+        return frame
+
+    async def _shows(self, frame: Frame, step: BrowserStep) -> bool:
+        return await asyncio.wait_for(_showing(frame, step.selector.strip()).first.is_visible(), self.timeout)
 
     async def _attempt(self, frame: Frame, step: BrowserStep, setting: str) -> Frame:
         doing = f'{shown(self.url)}: could not {step.action.replace("_", " ")} "{step.selector}"'
@@ -95,8 +128,7 @@ class Visit:
     async def _take(self, frame: Frame, step: BrowserStep) -> Frame:
         """Gives the frame that the next step works in."""
         selector = step.selector.strip() or ("iframe, frame" if step.action == "enter_frame" else "")
-        language = "css" if not selector or selector_for(selector).is_css else "xpath"
-        shown_matches = frame.locator(f"{language}={selector or 'html'}").filter(visible=True)
+        shown_matches = _showing(frame, selector)
         element = shown_matches.first
         match step.action:
             case "click":
@@ -111,6 +143,9 @@ class Visit:
                 await element.wait_for()
             case "check":
                 self._checks[step.value or "visible"] = await element.is_visible()
+            case "read":
+                html = await (element.evaluate("each => each.outerHTML") if selector else frame.content())
+                self._checks[step.value or "pages"].append(html)
             case "scroll" if selector:
                 await shown_matches.last.scroll_into_view_if_needed()
             case "scroll":

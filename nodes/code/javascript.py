@@ -18,7 +18,7 @@ LARGEST_EXACT = 2**53
 
 BRIDGE = """(() => {
     const {parse, stringify} = JSON, groups = new Map(), lines = [];
-    let rest;
+    let rest, all;
     const log = (...parts) => { lines.push(parts.map(p => typeof p === "string" ? p : stringify(p)).join(" ")) };
     globalThis.console = {log, info: log, warn: log, error: log, debug: log};
     const plain = (_, value) => {
@@ -34,7 +34,8 @@ BRIDGE = """(() => {
     const steps = {
         values: given => { globalThis.values = given },
         transform: item => transform(item),
-        map: item => { map(item, emit) },
+        all: items => { all = items },
+        map: item => { map(item, emit, all) },
         reduce: () => {
             const {done, value} = (rest ??= groups.entries()).next();
             return done ? null : {key: parse(value[0]), value: reduce(parse(value[0]), value[1]) ?? null};
@@ -69,6 +70,9 @@ class Interpreter:
         return [_restored(each, item) for each in result] if type(result) is list else _restored(result, item)
 
     def map_reduce(self, items: Stream, pause: Callable[[], None]) -> Stream:
+        if self._context.eval("map.length > 2"):
+            items = list(items)
+            self._step("all", _exact(items))
         for item in items:
             pause()
             self._step("map", _exact(item))

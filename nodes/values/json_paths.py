@@ -1,4 +1,4 @@
-"""Picks values out of JSON by a dotted path or a JMESPath expression."""
+"""Picks values out of JSON by a dotted path, JMESPath or JSONPath."""
 
 import re
 from collections.abc import Iterator
@@ -79,6 +79,17 @@ class JsonPath:
     def _invalid(self, error: Exception) -> PipeloomError:
         cause = str(error).partition("\n")[0].removesuffix(", for expression:").rstrip(":")
         return PipeloomError(f'"{self.text}" does not work as JMESPath: {cause}', self._setting)
+
+
+def all_matches(path: str, data: Any) -> list[Any]:
+    """By JSONPath, which unlike JMESPath can search at any depth."""
+    import jsonpath
+
+    try:
+        return jsonpath.findall(path, data) if isinstance(data, dict | list) else []
+    except (jsonpath.JSONPathError, re.error, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise PipeloomError(f'"{path}" does not work as JSONPath: {cause}', "path") from None
 
 
 def _within(value: Any) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """Lets through the items that no earlier run has dealt with."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from hashlib import blake2b
 from itertools import islice
 
@@ -20,7 +21,8 @@ class Novelty:
     def __init__(self, ctx: Context, seen: SeenSet, key: Callable[[Item], str], remember_days: int) -> None:
         self._ctx, self._seen, self._key, self._days = ctx, seen, key, remember_days
         self._today = today()
-        self._met: set[bytes] = set()
+        # Shared by the rounds of a Loop, since nothing is stored between them.
+        self._met: set[bytes] = ctx.shared(("met", ctx.node), lambda: nullcontext(set()))
         self._claims: list[tuple[bytes, int, Claim]] = []
         self._changes: dict[bytes, Entry] = {}
         self._read_all = False

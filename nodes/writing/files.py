@@ -21,7 +21,7 @@ USUAL_SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 @dataclass(frozen=True)
 class Layout:
-    """`text`, `header` and `footer` are for the format "text", and `separator` for CSV."""
+    """`text`, `header`, `footer` and `exact` are for the format "text", and `separator` for CSV."""
 
     about: About
     encoding: str
@@ -29,6 +29,7 @@ class Layout:
     text: Callable[[Item], str]
     header: str
     footer: str
+    exact: bool
 
     def fill(self, out: IO[bytes], format: str, items: Iterable[Item]) -> None:
         """`out` can be read too, and stands at the end of what the file already holds."""
@@ -40,7 +41,7 @@ class Layout:
             else:
                 write_delimited(items, out, separator, self.encoding)
             return
-        if continuing:
+        if continuing and not self.exact:
             self._end_last_line(out)
         if format != "text":
             formats.write(cast(formats.Format, format), items, cast(BinaryIO, out), self.about)
@@ -48,7 +49,7 @@ class Layout:
         write = text_writer(out, self.encoding, continuing=continuing)
         header = [self.header] if self.header and not continuing else []
         for text in chain(header, map(self.text, items), [self.footer] if self.footer else []):
-            write(text if text.endswith("\n") else f"{text}\n")
+            write(text if self.exact or text.endswith("\n") else f"{text}\n")
 
     def _lines(self, stream: IO[bytes]) -> Iterator[str]:
         stream.seek(0)

@@ -118,3 +118,21 @@ def test_it_says_what_is_missing(web, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright", None)
     with pytest.raises(RunFailed, match=r"pipeloom\[browser\]"):
         list(n.browser(web.url))
+
+
+@needs_chromium
+def test_steps_repeat_while_a_button_shows_and_branch(web):
+    page = """<main></main><button onclick="document.querySelector('main').append(++n); this.hidden = n == 3">More
+    </button><script>let n = 0</script>"""
+    url, more = web.page("/", page, headers=HTML), [("click", "button"), ("read", "main")]
+    branch = [("if", "button"), ("read", "main", "some"), ("else",), ("read", "main", "all")]
+    (whole,) = n.browser(url, steps=steps(("while", "button"), *more, ("end",), *branch))
+    assert whole["pages"] == ["<main>1</main>", "<main>12</main>", "<main>123</main>"]
+    assert (whole["some"], whole["all"]) == ([], ["<main>123</main>"])
+    (part,) = n.browser(url, steps=steps(("while", "button", "1"), *more))
+    assert part["pages"] == ["<main>1</main>"]
+
+
+def test_an_end_that_closes_nothing_is_refused():
+    with pytest.raises(InvalidFlow, match='"end" belongs to no'):
+        list(n.browser("http://127.0.0.1/", steps=steps(("end",))))
