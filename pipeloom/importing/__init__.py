@@ -10,7 +10,7 @@ from pipeloom.engine.flow.file import SUFFIX, dump_flow, parse_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.formats import format_of
-from pipeloom.importing.original import Original, read_original
+from pipeloom.importing.original import Original, SeveralStarts, read_original
 
 
 class Imported(NamedTuple):
@@ -31,8 +31,19 @@ def import_file(path: Path, folder: Path, start: str | None = None) -> Imported:
         return _converted(read_original(path, start), folder.resolve())
     except RecursionError:
         raise PipeloomError(f"{path.name}: is nested too deeply") from None
+    except SeveralStarts as error:
+        error.args = (f"{path.name}: {error}",)
+        raise
     except PipeloomError as error:
         raise PipeloomError(f"{path.name}: {error}") from None
+
+
+def format_name(path: Path) -> str:
+    """Empty for a file that is in none of the formats, such as a flow."""
+    try:
+        return format_of(read_original(path)).name if path.is_file() else ""
+    except (PipeloomError, RecursionError):
+        return ""
 
 
 def _converted(original: Original, folder: Path) -> Imported:

@@ -21,6 +21,7 @@ class Draft:
     """Where the flow's do."""
     name: str = ""
     description: str = ""
+    schedule: str = ""
     nodes: dict[str, Node] = field(default_factory=dict)
     wires: list[Wire] = field(default_factory=list)
     layout: dict[str, Any] = field(default_factory=dict)
@@ -33,12 +34,16 @@ class Draft:
         """Add a node and give its id, which is made from `name` or the type. Settings at their default are left out."""
         node_type = library.get(type)
         assert node_type, type
-        words = "_".join(re.findall(r"[^\W_]+", name.lower()))[:LONGEST_ID].rstrip("_")
-        id = unused_id(words or type, self.nodes)
+        id = self.id_for(name, type)
         parts = node_type.shape.parts
         given = {key: value for key, value in (settings or {}).items() if not _is_same(value, parts[key].default)}
         self.nodes[id] = Node(type, given, label)
         return id
+
+    def id_for(self, name: str, type: str = "node") -> str:
+        """The id that the next node of this name will get."""
+        words = "_".join(re.findall(r"[^\W_]+", name.lower()))[:LONGEST_ID].rstrip("_")
+        return unused_id(words or type, self.nodes)
 
     def wire(self, *ends: str) -> str:
         """Wire each end (`ID`, `ID.PORT` or `ID.SETTING.PATH`) to the next, and give the last."""
@@ -57,11 +62,11 @@ class Draft:
 
     def lost(self, id: str, message: str) -> None:
         """Report something that the flow lacks, which makes the import partial. `id` may be empty."""
-        self.report.append(Problem(message, self.within + id, severity="partial"))
+        self.report.append(Problem(message, (self.within + id).rstrip("/"), severity="partial"))
 
     def changed(self, id: str, message: str) -> None:
         """Report a change of meaning. `id` may be empty."""
-        self.report.append(Problem(message, self.within + id, severity="note"))
+        self.report.append(Problem(message, (self.within + id).rstrip("/"), severity="note"))
 
     def address(self, written: str) -> str:
         """A URL as it is; a path or a file: URL as the flow must write it to mean the same file."""
@@ -75,7 +80,14 @@ class Draft:
         return Draft(self.origin, self.folder, report=self.report, within=self.within + (owner and f"{owner}/"))
 
     def flow(self) -> Flow:
-        return Flow(self.nodes, tuple(self.wires), self.name, description=self.description, layout=self.layout)
+        return Flow(
+            self.nodes,
+            tuple(self.wires),
+            self.name,
+            description=self.description,
+            schedule=self.schedule,
+            layout=self.layout,
+        )
 
 
 def _is_same(value: Any, default: Any) -> bool:

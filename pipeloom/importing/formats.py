@@ -5,7 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.importing.bingdog.workflow import convert_workflow, is_workflow
 from pipeloom.importing.draft import Draft
+from pipeloom.importing.legs.job import convert_job, is_job
+from pipeloom.importing.lists import convert_opml, convert_pluck, is_opml, is_pluck
 from pipeloom.importing.original import Original, parse_json
 from pipeloom.importing.pipes import translating
 from pipeloom.importing.pipes.reading import is_pipe, is_riko
@@ -23,6 +26,10 @@ FORMATS: tuple[Format, ...] = (
     # The first that recognises a file gets it.
     Format("riko", is_riko, translating.convert),
     Format("Yahoo! Pipes", is_pipe, translating.convert),
+    Format("legs", is_job, convert_job),
+    Format("bingdog", is_workflow, convert_workflow),
+    Format("OPML", is_opml, convert_opml),
+    Format("pluck", is_pluck, convert_pluck),
 )
 
 

@@ -8,8 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import shorten
 
 LARGEST = 20_000_000
+
+
+class SeveralStarts(PipeloomError):
+    def __init__(self, tasks: list[str]) -> None:
+        super().__init__(f"could start at {' or '.join(map(shorten, tasks[:10]))}. Name the first task with --start.")
+        self.tasks = tasks
 
 
 @dataclass(frozen=True)

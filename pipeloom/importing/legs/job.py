@@ -1,0 +1,110 @@
+"""Draws a whole job, and the jobs that it queues."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.flow.file import flow_to_data
+from pipeloom.importing.chain import Chain, Constant, Held, NotCarried, Value, roots, setting
+from pipeloom.importing.draft import Draft
+from pipeloom.importing.legs import browsing, control, effects, texts
+from pipeloom.importing.legs.calling import Action, Call, Job, Queued, Room, Scope, fixed, fixed_texts
+from pipeloom.importing.legs.steps import Step, steps_in
+from pipeloom.importing.original import Original, parse_json, read_original
+
+
+def is_job(original: Original) -> bool:
+    steps = original.json if isinstance(original.json, list) else [original.json]
+    return any(isinstance(step, dict) and isinstance(step.get("action"), str) and _is_action(step) for step in steps)
+
+
+def _is_action(step: dict[str, Any]) -> bool:
+    """A list of records may have a field called "action" too."""
+    action = steps_in(step)[0].action
+    return action in ACTIONS or (action.isupper() and "/" in step["action"] and " " not in action)
+
+
+def convert_job(original: Original, draft: Draft) -> None:
+    _draw(Chain(draft), steps_in(original.json), (original.path.stem,))
+
+
+def _draw(chain: Chain, steps: list[Step], files: tuple[str, ...], given: Iterable[str] = ()) -> Job:
+    job = Job(ACTIONS, files, dict.fromkeys(given, "any"))
+    Scope(job, chain.rehearsal(), {name: Held(f"?{name}") for name in job.wanted}, room=Room.ANY).run(steps)
+    job.inputs = chain.ask(job.wanted)
+    is_queued = len(files) > 1
+    result = Scope(job, chain, dict(job.inputs), room=Room.ANY, gives=not is_queued).run(steps)
+    if gives := bool(result and result != Constant(None) and not is_queued):
+        assert result
+        fields = [{"name": "value", "value": setting(result)}]
+        chain.begin("build_item", {"fields": fields}, name="result", label="Result")
+    chain.finish(gives=gives)
+    return job
+
+
+def add_job(call: Call, name: Value, description: Value, labels: Value, keys: Value) -> Value:
+    file, given, job = fixed(name, "name", str), call.keyed(keys), call.scope.job
+    settings: dict[str, Any] = {"labels": fixed_texts(labels, "list of labels")}
+    if file != job.files[-1]:
+        draft = call.chain.draft.inner(call.chain.draft.id_for(file))
+        draft.name, draft.description = file, str(description.value) if isinstance(description, Constant) else ""
+        job = _draw(call.chain.afresh(draft), _queued_steps(call, file), (*job.files, file), given)
+        settings["flow"] = flow_to_data(draft.flow())
+    inputs = {key: held.field for key, held in job.inputs.items() if isinstance(held, Held)}
+    settings["inputs"] = {inputs[key]: setting(value) for key, value in given.items() if key in inputs}
+
+    def queue(call: Call) -> Value:
+        to = call.chain.new_field(call.step.yields) if call.step.yields or call.step.transform else None
+        call.chain.add("queue_flow", {**settings, "to": to}, name=file)
+        call.chain.changed("queued jobs are run by `pipeloom worker`.")
+        return Held(to, "text") if to else Constant(None)
+
+    if isinstance(id := queue(call), Held):
+        call.scope.job.queued[id] = Queued(queue, roots(given.values()))
+    return id
+
+
+def _queued_steps(call: Call, file: str) -> list[Step]:
+    if file in call.scope.job.files:
+        raise NotCarried(f"It queues {file}, which queues this job. Make one flow of the two, which can queue itself.")
+    try:
+        if PurePath(file).name != file or "\0" in file:
+            raise PipeloomError("is not a file's name")
+        return steps_in(parse_json(read_original(call.chain.draft.origin / f"{file}.json").body))
+    except PipeloomError as error:
+        advice = "Put it beside this job and import again, or use Queue Flow."
+        raise NotCarried(f"The job that it queues cannot be read ({file}.json: {error}). {advice}") from None
+
+
+def queue(call: Call, job_id: Value) -> None:
+    if not (isinstance(job_id, Held) and job_id in call.scope.job.queued):
+        raise NotCarried("The job of this id is in legs' own store. Import that job, and use Queue Flow.")
+    call.scope.job.queued[job_id].again(call)
+
+
+def plan(call: Call, cron: Value, job_id: Value) -> None:
+    draft, job = call.chain.draft, call.scope.job
+    is_own = isinstance(job_id, Held) and job_id in job.queued
+    if not is_own or draft.within or draft.schedule or job.inputs:
+        raise NotCarried("Import the job that it plans, and give that flow this schedule.")
+    draft.schedule = fixed(cron, "schedule", str)
+    call.chain.changed("the schedule is this whole flow's, which queues the job each time. `pipeloom serve` keeps it.")
+
+
+def queue_all(call: Call) -> None:
+    advice = "`pipeloom serve --queue` queues every flow that has a schedule, so no job has to."
+    call.chain.add("log", {"message": advice})
+    call.chain.changed(advice)
+
+
+ACTIONS: dict[str, Action] = {
+    **texts.ACTIONS,
+    **control.ACTIONS,
+    **effects.ACTIONS,
+    **browsing.ACTIONS,
+    "ADD_JOB": add_job,
+    "QUEUE": queue,
+    "PLAN": plan,
+    "QUEUE_ALL": queue_all,
+}

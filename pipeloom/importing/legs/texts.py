@@ -1,0 +1,178 @@
+"""The actions that fetch, take apart and change texts."""
+
+import json
+import re
+from typing import Any
+
+from pipeloom.engine.addresses import is_url
+from pipeloom.engine.fields import as_text
+from pipeloom.importing.chain import Constant, Held, NotCarried, Value, computed, expression, inert, joined, setting
+from pipeloom.importing.legs.calling import Action, Call, fixed
+
+JAVA_ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
+MATCHES_ALL = (".*", "^.*$", "")
+
+
+def pattern(regex: Value, *, whole: bool = False) -> Any:
+    """A setting that holds Java's pattern in Python's spelling."""
+    if isinstance(regex, Constant):
+        spellings = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)"}
+        regex = Constant(
+            JAVA_ESCAPE.sub(
+                lambda each: spellings.get(each[0], each[0]) if each[1] is None else re.escape(each[1]),
+                as_text(regex.value),
+            )
+        )
+    return joined([Constant(r"\A(?:"), regex, Constant(r")\Z")] if whole else [regex])
+
+
+def fetch(call: Call, url: Value) -> Value:
+    if isinstance(url, Constant) and not is_url(as_text(url.value)):
+        url = Constant(call.chain.draft.address(as_text(url.value)))
+    return call.chain.load("fetch_page", {"source": setting(url)}, "html", call.name, keeps_item=bool(call.live()))
+
+
+def fetch_raw(call: Call, url: Value) -> Value:
+    body = call.chain.load("http_request", {"url": setting(url)}, "body", call.name, keeps_item=bool(call.live()))
+    call.chain.changed("a request that fails is reported, where legs went on with an empty text.")
+    return body
+
+
+def _extracting(markup: str, matches: str) -> Action:
+    def extract(call: Call, text: Value, selector: Value, validator: Value) -> Value:
+        field, to = call.chain.held(text, "markup").field, call.chain.new_field(call.name)
+        own = {"selector": setting(selector), "to": to, "matches": matches}
+        result = Held(to, "list" if matches == "all" else "text", may_lack=True, elements="text")
+        if matches == "first" and (fields := _alike(call, text, {"name": to, "selector": own["selector"]}, result)):
+            own = {"fields": fields}
+            result = Held(fields[-1]["name"], "text", may_lack=True)
+        links = isinstance(selector, Held) or "@" in json.dumps(own)
+        call.chain.add("extract", {**own, "field": field, "optional": True, "markup": markup, "keep_links": links})
+        if not _is_idle(validator):
+            call.chain.changed("legs never applied this step's validator, and nor does the flow. A Filter would.")
+        return result
+
+    return extract
+
+
+def _is_idle(validator: Value) -> bool:
+    return isinstance(validator, Constant) and validator.value in MATCHES_ALL
+
+
+def _alike(call: Call, text: Value, first: dict[str, Any], result: Held) -> list[dict[str, Any]]:
+    """Take over the next steps that pick from the same text, as further fields of one node."""
+    fields = [first]
+    while call.rest and call.step.yields and not call.step.transform:
+        following = Call(call.scope, step := call.rest[0], call.rest)
+        is_alike = step.action == call.step.action and len(step.arguments) == 3 and not step.transform
+        if not is_alike or call.step.yields in step.mentions or following.value(step.arguments[0]) != text:
+            break
+        if not _is_idle(following.value(step.arguments[2])):
+            break
+        call.scope.names[call.step.yields] = result
+        call.step = call.rest.popleft()
+        result = Held(call.chain.new_field(call.name), "text", may_lack=True)
+        fields.append({"name": result.field, "selector": setting(following.value(step.arguments[1]))})
+    return fields if len(fields) > 1 else []
+
+
+def jsonpath(call: Call, json_text: Value, path: Value) -> Value:
+    return call.apply("extract_json", json_text, {"path": setting(path), "jsonpath": True}, "list")
+
+
+def get_map_key(call: Call, map: Value, key: Value) -> Value:
+    if isinstance(key, Held):
+        return call.apply("extract_json", map, {"path": computed(f"{expression(key)} | string | tojson")})
+    name = as_text(key.value)
+    return call.apply("extract_json", map, {"path": name if name.isidentifier() else json.dumps(name)})
+
+
+def extract_regex(call: Call, text: Value, regex: Value) -> Value:
+    if _groups(regex) not in (1, None):
+        raise NotCarried("Its pattern must have exactly one group, or legs gives no result. Use Find Text.")
+    return call.apply("find_text", text, {"find": pattern(regex, whole=True), "regex": True}, "text")
+
+
+def _groups(regex: Value) -> int | None:
+    """None if only a run or the flow's own check can tell."""
+    from pipeloom.engine.errors import PipeloomError
+    from pipeloom.nodes.values.patterns import Pattern
+
+    try:
+        return int(Pattern(pattern(regex)).compiled.groups) if isinstance(regex, Constant) else None
+    except PipeloomError:
+        return None
+
+
+def replace_regex(call: Call, text: Value, regex: Value, replacement: Value) -> Value:
+    if isinstance(replacement, Constant):
+        new, groups = as_text(replacement.value), _groups(regex) or 0
+        if regex == Constant("^(.*)$") and not re.search(r"\\|\$(?!1)", new) and new != "$1":
+            if isinstance(text, Held) and is_url(new) and _is_only_fetched(call):
+                return Held(text.field, as_url=f"{{{{ {text.field} | safe }}}}".join(map(inert, new.split("$1"))))
+            pieces = [text if piece == "$1" else Constant(piece) for piece in re.split(r"(\$1)", new)]
+            return call.compute(joined(pieces), "text")
+        replacement = Constant(re.sub(r"(?s)\\(.)|\$(\d)(\d?)", lambda each: _reference(each, groups), new))
+    rule = {"find": pattern(regex), "with": joined([replacement]), "regex": True}
+    return call.apply("replace_text", text, {"rules": [rule]}, "text")
+
+
+def _is_only_fetched(call: Call) -> bool:
+    """An address that is built in the node which fetches it shows which site the flow may reach."""
+    readers = [step for step in call.rest if call.step.yields in step.mentions]
+    if call.step.transform or len(readers) != 1 or readers[0].transform:
+        return False
+    return readers[0].action in ("FETCH", "FETCH_RAW", "WD_VISIT")
+
+
+def _reference(match: re.Match[str], groups: int) -> str:
+    """Java takes a second digit only if there is such a group, and a backslash makes any character plain."""
+    if match[1]:
+        return match[0] if match[1] in "$\\" else match[1]
+    return match[0] if not match[3] or int(match[0][1:]) <= groups else f"${{{match[2]}}}{match[3]}"
+
+
+def split(call: Call, text: Value, char: Value) -> Value:
+    if isinstance(char, Constant) and len(as_text(char.value)) != 1:
+        raise NotCarried("legs splits only at a single character. Use Split Text.")
+    at = expression(Constant(as_text(char.value)) if isinstance(char, Constant) else char)
+    return call.compute(computed(f"({expression(text)} | string).rstrip({at}).split({at})"), "list")
+
+
+def trim(call: Call, text: Value) -> Value:
+    return call.apply("tidy_text", text, {}, "text")
+
+
+def cast(call: Call, value: Value, type: Value) -> Value:
+    match fixed(type, "type", str):
+        case "Int":
+            return call.apply("convert", value, {"type": "integer"})
+        case "String":
+            return call.apply("convert", value, {"type": "text"}, "text")
+    return value
+
+
+def _comparing(sign: str) -> Action:
+    def compare(call: Call, a: Value, b: Value) -> Value:
+        return call.compute(computed(f"{expression(a)} | string {sign} {expression(b)} | string"), "flag")
+
+    return compare
+
+
+ACTIONS: dict[str, Action] = {
+    "FETCH": fetch,
+    "FETCH_RAW": fetch_raw,
+    "EXTRACT_HTML_XPATH": _extracting("html", "all"),
+    "EXTRACT_HTML_XPATH_FIRST": _extracting("html", "first"),
+    "EXTRACT_XML_XPATH": _extracting("xml", "all"),
+    "EXTRACT_JSOUP": _extracting("html", "all"),
+    "JSONPATH": jsonpath,
+    "GET_MAP_KEY": get_map_key,
+    "EXTRACT_REGEX": extract_regex,
+    "REPLACE_REGEX": replace_regex,
+    "SPLIT": split,
+    "TRIM": trim,
+    "CAST": cast,
+    "IS_STRINGS_EQUAL": _comparing("=="),
+    "IS_STRING_DIFFERENT": _comparing("!="),
+}
