@@ -32,7 +32,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {"_meter": meter, "format": _format}
         del self.globals["lipsum"]
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if getattr(function, "__name__", "") in WIDENING:
             check_width(*args, *kwargs.values())
         return super().call(context, function, *args, **kwargs)

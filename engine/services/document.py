@@ -20,4 +20,5 @@ class Document:
         """The body of a page or of JSON, decoded as a browser would."""
         from w3lib.encoding import html_to_unicode
 
-        return html_to_unicode(self.content_type, self.body)[1]
+        padding = b" " * (self.body[-5:].lower() == b"<meta")  # w3lib crashes on a page that is cut off just there
+        return html_to_unicode(self.content_type, self.body + padding)[1]

@@ -45,7 +45,12 @@ def _in_other_encoding(document: Document) -> str:
     return document.text()
 
 
+def declared_in(start: bytes) -> str:
+    """The encoding that markup names. The space is for w3lib, which crashes on bytes that end in "<meta"."""
+    return html_body_declared_encoding(start + b" ") or ""
+
+
 def decoded_markup(chunks: Iterable[bytes], encoding: str, tell: Tell, content_type: str = "") -> Iterator[str]:
     start, chunks = peek(chunks, 4096)
-    declared = charset_in(content_type) or html_body_declared_encoding(start)
-    return decoded(chunks, encoding, tell, declared or "")
+    declared = charset_in(content_type) or declared_in(start)
+    return decoded(chunks, encoding, tell, declared)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
+from w3lib.encoding import http_content_type_encoding, read_bom
 
 from pipeloom.engine import PipeloomError
+from pipeloom.nodes.pages.decoding import declared_in
 from pipeloom.nodes.tables.decoding import Tell, decoded, peek
 from pipeloom.nodes.writing.encoding import codec_named
 
@@ -31,7 +32,7 @@ def _is_wide(start: bytes) -> bool:
 
 
 def _declared(start: bytes) -> str:
-    declared = html_body_declared_encoding(start) or ""
+    declared = declared_in(start)
     return "" if declared.startswith(("utf-16", "utf-32")) else declared  # or it could not have been read as ASCII
 
 

@@ -19,6 +19,8 @@ from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.limits import MEGABYTE, WORKBOOK_MEGABYTES
 from pipeloom.nodes.tables.decoding import Tell
 
+DAMAGE = (CalamineError, BadZipFile, NotImplementedError, UnicodeError)
+
 
 def sheet_rows(data: bytes, sheet: str, tell: Tell) -> Iterator[list[Any]]:
     """`sheet` is a name or a number from 1; without it, the first visible sheet that holds anything is read."""
@@ -30,7 +32,10 @@ def sheet_rows(data: bytes, sheet: str, tell: Tell) -> Iterator[list[Any]]:
             found = _load(book, _named(book.sheet_names, sheet)) if sheet else _first_filled(book, tell)
     except PasswordError:
         raise PipeloomError("the workbook is locked with a password. Save a copy without one") from None
-    except (CalamineError, BadZipFile) as error:
+    except BaseException as error:
+        # A panic in calamine is no Exception, and its class cannot be imported.
+        if not isinstance(error, DAMAGE) and type(error).__name__ != "PanicException":
+            raise
         raise PipeloomError(f"this is no workbook, or one that is damaged or too large ({error})") from None
     if found is not None and found.start is not None:
         for row in found.iter_rows(preserve_errors=True):

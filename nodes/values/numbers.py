@@ -38,12 +38,14 @@ def parse_number(value: Any, decimal_comma: bool | None = None) -> float | None:
         except ValueError:
             pass
     text = value.strip()
+    if len(text) > 60:
+        return None
     if match := DURATION.fullmatch(text):
         seconds = int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
         return int(seconds) if seconds.is_integer() else seconds
     if text.endswith(("-", "−")):  # as ledgers write it
         text = "-" + text[:-1].rstrip()
-    if len(text) > 60 or not (match := DRESSED.fullmatch(text)) or (match[1] == "(") != bool(match[4]):
+    if not (match := DRESSED.fullmatch(text)) or (match[1] == "(") != bool(match[4]):
         return None
     if match[2] and match[1] in ("-", "−"):
         return None

@@ -17,6 +17,7 @@ from pipeloom.engine.flow.file import parse_flow
 from pipeloom.nodes.feeds.reading import read_feed
 from pipeloom.nodes.pages.decoding import page_source
 from pipeloom.nodes.tables.reading import read_items
+from pipeloom.nodes.values.numbers import parse_number
 from tests.corpus import corpus_files
 from tests.flows import rss
 
@@ -82,7 +83,7 @@ def test_a_real_feed_saved_another_way_gives_the_same_items(path):
         assert read_feed(document) == expected, document.body[:100]
 
 
-@pytest.mark.parametrize("path", corpus_files("pages/*/*.htm*"))
+@pytest.mark.parametrize("path", corpus_files("pages/**/*.html"))
 def test_a_real_page_saved_another_way_has_the_same_text(path):
     for document, text in resaved(source_of(path), random.Random(path.name)):
         assert page_source(document).replace("\r\n", "\n") == text, document.body[:100]
@@ -137,6 +138,25 @@ def test_half_a_letter_in_a_feed_spoils_no_other():
 def test_a_wide_last_row_does_not_make_a_title_of_the_table(last):
     items = table(f"name,price\ntea,3\n\n{last}\n".encode())
     assert (items[0], len(items)) == ({"name": "tea", "price": "3"}, 2)
+
+
+def test_a_page_that_is_cut_off_in_a_meta_tag_is_read():
+    body = b"<p>Caf\xe9<meta"
+    assert page_source(Document("", body)) == Document("", body).text().strip() == "<p>Café<meta"
+
+
+def test_a_damaged_workbook_is_refused():
+    panicking = bytearray(Path(__file__).with_name("tables").joinpath("prices.xls").read_bytes())
+    panicking[1572] = 253
+    unknown_zip_version = re.sub(rb"(PK\x01\x02..).", b"\\1\xc6", open_document())
+    for data in (bytes(panicking), unknown_zip_version):
+        with pytest.raises(PipeloomError, match="damaged"):
+            table(data)
+
+
+@pytest.mark.parametrize("digits", [400, 5000])
+def test_a_duration_of_hundreds_of_digits_is_no_number(digits):
+    assert parse_number("9" * digits + ":00") is None
 
 
 def open_document(*rows):
