@@ -136,6 +136,8 @@ class XmlFeed:
         namespace, _, local = tag.rpartition("}")
         namespace = namespace[1:]
         prefix = "" if namespace in ("", self._core) else usual_prefix(namespace)
+        if prefix is None and tag == element.tag:
+            prefix = element.prefix  # listing every namespace for each tag would cost the square of their number
         if prefix is None:
             prefix = next((key for key, uri in element.nsmap.items() if key and uri == namespace), "ns")
         name = f"{prefix}:{local}" if prefix else local
