@@ -40,7 +40,7 @@ def read_table(
         int | None, Setting("The row that names the columns, or 0 if none does; found if empty", minimum=0)
     ] = None,
     columns: Annotated[Sequence[str], Setting("Names for the columns, in place of the header's", advanced=True)] = (),
-    skip_totals: Annotated[bool, Setting("Leave out a closing Total row that is the sum of the rows above")] = False,
+    skip_totals: Annotated[bool, Setting("Leave out a closing Total row that is the sum of the rows above")] = True,
     separator: Annotated[str, Setting("One character, or tab; found if empty", example=";", advanced=True)] = "",
     encoding: Encoding = "",
     quotes: Annotated[bool, Setting("Quotation marks enclose cells; if off, they are text", advanced=True)] = True,
@@ -57,8 +57,8 @@ def read_table(
     >>> list(n.read_table("towns.csv"))
     [{'town': 'Holtsville', 'zip': '00501'}]
     """
-    from pipeloom.nodes.tables.closing import minding_totals
-    from pipeloom.nodes.tables.decoding import content_type_of, naming
+    from pipeloom.nodes.tables.closing import without_totals
+    from pipeloom.nodes.tables.decoding import chunks_of, content_type_of, naming
     from pipeloom.nodes.tables.reading import read_items
 
     read = partial(
@@ -73,7 +73,10 @@ def read_table(
     )
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
         read = partial(read, content_type=content_type_of(stream))
-        yield from minding_totals(stream, read, skip_totals, ctx.note, ctx.warn)
+        if skip_totals:
+            yield from without_totals(stream, read, ctx.note, ctx.warn)
+        else:
+            yield from read(chunks_of(stream), ctx.note)
 
 
 def _check_json(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -99,13 +102,25 @@ def _check_json(settings: Mapping[str, Any]) -> Iterator[Problem]:
 def fetch_json(
     *,
     source: Annotated[Source, Setting("A URL or file of JSON or JSON Lines", example="https://api.example/items")],
-    path: Annotated[str, Setting("Where the items are: a dotted path or JMESPath", example="data.items")] = "",
+    path: Annotated[
+        str, Setting("A dotted path or JMESPath; found if empty", label="Items at", example="data.items")
+    ] = "",
     next: Annotated[
         str,
         Setting("The path of the next page's URL or cursor", label="Next page", example="links.next", leads_on=True),
     ] = "",
     paging: Annotated[
-        Literal["next", "link_header", "page_number", "offset", "cursor"], Setting("How the next page is found")
+        Literal["next", "link_header", "page_number", "offset", "cursor"],
+        Setting(
+            "How the next page is found",
+            words={
+                "next": "by its address",
+                "link_header": "by the Link header",
+                "page_number": "by page number",
+                "offset": "by offset",
+                "cursor": "by cursor",
+            },
+        ),
     ] = "next",
     parameter: Annotated[
         str, Setting("The query parameter to page by, if not page, offset or cursor", advanced=True)

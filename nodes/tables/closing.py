@@ -22,14 +22,12 @@ HELD_OF_PIPE = 4_000_000
 Read = Callable[[Iterable[bytes], Tell], Iterator[Item]]
 
 
-def minding_totals(stream: IO[bytes], read: Read, leave_out: bool, note: Tell, warn: Tell) -> Iterator[Item]:
+def without_totals(stream: IO[bytes], read: Read, note: Tell, warn: Tell) -> Iterator[Item]:
     """The table's items. Adding up every table would be slow, so one with a row so labelled is read a second time."""
     start, held = stream.tell() if stream.seekable() else None, bytearray()
     last: deque[Item] = deque(maxlen=LAST_ROWS)
     for item in read(_holding(chunks_of(stream), held) if start is None else chunks_of(stream), note):
-        if not leave_out:
-            yield item
-        elif len(last) == LAST_ROWS:
+        if len(last) == LAST_ROWS:
             yield last[0]
         last.append(item)
     totals: list[Item] = []
@@ -42,14 +40,12 @@ def minding_totals(stream: IO[bytes], read: Read, leave_out: bool, note: Tell, w
         else:
             warn(f"the row {_shown(labelled[-1])} may hold totals; it is an item, as so long a pipe cannot be checked")
     for item in last:
-        if item in totals and leave_out:
-            note(f"left out the row {_shown(item)}, which is the sum of the rows above")
-        elif item in totals:
-            warn(f"the row {_shown(item)} is the sum of the rows above, so a sum counts it twice; set `skip_totals`")
-        elif leave_out:
-            if item in labelled:
-                warn(f"kept the row {_shown(item)}, which was not found to be the sum of the rows above")
-            yield item
+        if item in totals:
+            note(f"left out the row {_shown(item)}, the sum of the rows above; turn off `skip_totals` to keep it")
+            continue
+        if item in labelled:
+            warn(f"kept the row {_shown(item)}, which was not found to be the sum of the rows above")
+        yield item
 
 
 def _holding(chunks: Iterable[bytes], held: bytearray) -> Iterator[bytes]:

@@ -21,24 +21,22 @@ def read(path, **settings):
         ("Total Oil;7|b;2|TOTAL;9", "TOTAL"),
     ],
 )
-def test_a_closing_total_is_named_and_can_be_left_out(write, rows, total):
+def test_a_closing_total_is_left_out_and_named(write, rows, total):
     path = write("a.csv", "name;amount\n" + rows.replace("|", "\n"))
     every = [row.partition(";")[0] for row in rows.split("|")]
-    names, ((severity, message),) = read(path)
-    assert (names, severity, total in message, "skip_totals" in message) == (every, "warning", True, True)
-    names, problems = read(path, skip_totals=True)
+    assert read(path, skip_totals=False) == (every, [])
+    names, problems = read(path)
     assert names == [name for name in every if name != total]
     assert any(severity == "note" and total in message for severity, message in problems)
 
 
 def test_a_row_that_is_no_sum_stays(write):
     path = write("a.csv", "name,amount\nShell,1\nEsso,2\nTotal,4\n")
-    assert read(path) == (["Shell", "Esso", "Total"], [])
-    names, ((_, message),) = read(path, skip_totals=True)
+    names, ((_, message),) = read(path)
     assert (names, "kept the row" in message) == (["Shell", "Esso", "Total"], True)
 
 
 def test_a_pipe_is_checked_too(write):
-    flow = write("a.flow.json", text_of(table=("read_table", {"source": "-", "skip_totals": True})))
+    flow = write("a.flow.json", text_of(table=("read_table", {"source": "-"})))
     done = pipeloom_command("run", flow, input="name,amount\na,1\nb,2\nTotal,3\n")
     assert ([item["name"] for item in done.items], "left out" in done.stderr) == (["a", "b"], True)
