@@ -11,6 +11,7 @@ HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pipeloo
 
 # riko's fastest build. Its extra "perf" would silently resolve to an old release.
 RIKO = ["riko[async]==0.77.3", "lxml", "fastfeedparser"]
+PETL = "petl==1.8.3"
 
 
 def find_python(given: str | None) -> str:
@@ -27,9 +28,9 @@ def for_riko(python: str) -> Path:
 
 
 def for_pipeloom(python: str) -> Path:
-    """The hand-written scripts run here too, on the same libraries."""
+    """The hand-written scripts and petl run here too, on the same libraries."""
     pins = ROOT / "constraints.txt"
-    arguments = ["--constraint", str(pins), "--editable", str(ROOT)]
+    arguments = ["--constraint", str(pins), "--editable", str(ROOT), PETL]
     return _environment("pipeloom", python, arguments, [pins, ROOT / "pyproject.toml"])
 
 

@@ -8,20 +8,26 @@ from contextlib import closing, contextmanager, suppress
 
 HOSTS = 50
 DELAY = 0.05
+ETAG = '"unchanged"'
 
 
 @contextmanager
 def serving(bodies: list[bytes], media_type: str) -> Iterator[list[str]]:
     """Give a URL for each body. One event loop answers all, to leave the cores to the program being timed."""
 
+    def reply(request: bytes) -> bytes:
+        if f"if-none-match: {ETAG}".encode() in request.lower():
+            return b"HTTP/1.1 304 Not Modified\r\n\r\n"
+        body = bodies[int(request.split()[1][1:])]
+        headers = f"Content-Type: {media_type}\r\nContent-Length: {len(body)}\r\nETag: {ETAG}"
+        return f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n".encode() + body
+
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(asyncio.IncompleteReadError, ConnectionError):
             while True:
                 request = await reader.readuntil(b"\r\n\r\n")
-                body = bodies[int(request.split()[1][1:])]
                 await asyncio.sleep(DELAY)
-                head = f"HTTP/1.1 200 OK\r\nContent-Type: {media_type}\r\nContent-Length: {len(body)}\r\n\r\n"
-                writer.write(head.encode() + body)
+                writer.write(reply(request))
                 await writer.drain()
 
     async def serve() -> None:

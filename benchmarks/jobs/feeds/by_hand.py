@@ -39,15 +39,20 @@ def item(entry):
     }
 
 
-def fetch(url):
-    root = etree.fromstring(session.get(url, timeout=30).content, etree.XMLParser(recover=True))
+def read(body):
+    root = etree.fromstring(body, etree.XMLParser(recover=True))
     return [item(entry) for entry in root.iter("{*}item", "{*}entry")]
 
 
-with ThreadPoolExecutor(32) as pool:
-    feeds = pool.map(fetch, Path("urls.txt").read_text().split())
-    wanted = [entry for feed in feeds for entry in feed if "the" in entry["title"].lower()]
-wanted.sort(key=lambda entry: entry["link"])
-wanted.sort(key=lambda entry: entry["published"], reverse=True)
-for entry in wanted[:50]:
-    print(json.dumps(entry, default=datetime.isoformat))
+def fetch(url):
+    return read(session.get(url, timeout=30).content)
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor(32) as pool:
+        feeds = pool.map(fetch, Path("urls.txt").read_text().split())
+        wanted = [entry for feed in feeds for entry in feed if "the" in entry["title"].lower()]
+    wanted.sort(key=lambda entry: entry["link"])
+    wanted.sort(key=lambda entry: entry["published"], reverse=True)
+    for entry in wanted[:50]:
+        print(json.dumps(entry, default=datetime.isoformat))

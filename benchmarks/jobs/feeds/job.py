@@ -11,6 +11,9 @@ from pathlib import Path
 from environments import ROOT
 from hosts import serving
 
+GOAL = 2.5
+RERUN_GOAL = 0.5
+
 
 @contextmanager
 def inputs(folder: Path) -> Iterator[dict[str, object]]:

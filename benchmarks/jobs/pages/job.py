@@ -10,6 +10,7 @@ from hosts import serving
 WORDS = ["harbour", "ferry", "tide", "market", "council", "bridge", "storm", "café", "crane", "school", "the", "of"]
 SIZE = 180_000
 HEADLINES = 30
+GOAL = 2.2
 
 
 def page(number: int) -> bytes:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 ITEM = """<item><title>{topic} report {day}</title><link>https://desk.example/{day}</link>
 <description>&lt;p&gt;All about the day.&lt;/p&gt;</description><pubDate>{day} Mar 2026 09:00:00 GMT</pubDate></item>"""
+GOAL = 5
 
 
 @contextmanager

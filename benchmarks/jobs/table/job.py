@@ -8,6 +8,7 @@ from pathlib import Path
 
 CITIES = ["Oslo", "Lima", "Kyoto", "Accra", "Zürich", "Perth", "Quebec", "Pune"]
 GOODS = ["lamp", "desk, oak", "chair", 'screen 27"', "shelf", "cable"]
+GOAL = 35
 
 
 @contextmanager
