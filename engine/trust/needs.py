@@ -112,7 +112,7 @@ class Survey(Foresight):
             # Any address written anywhere in the flow may reach such a node, as from an `items` node.
             for step in steps:
                 if step.type.role != "output" and (step.type.kind in ("source", "value") or step.sub_plans):
-                    yield from (_host_need(host, self.prefix + step.id) for host in _hosts_in(step.node.settings))
+                    yield from (_host_need(host, self.prefix + step.id) for host in _hosts_in(_all_written(step)))
 
     def _inside(self, step: Step, sub_plan: Plan, fed: bool) -> "Survey":
         given = {use.path.partition(".")[2]: self.known(step, use) for use in with_role(step, Role.ARGUMENT)}
@@ -210,6 +210,13 @@ def _leads(step: Step) -> str:
     return " ".join(
         "a wired setting" if name in step.wired else as_text(step.node.settings.get(name)) for name in names
     )
+
+
+def _all_written(step: Step) -> list[Any]:
+    """Its settings and those in its sub-flows, whether these are inline, in files or unpacked from a job."""
+    own = [value for name, value in step.node.settings.items() if name not in step.sub_plans]
+    inner = (each for plan in step.sub_plans.values() for each in plan.to_run() if each.type.role != "output")
+    return own + list(map(_all_written, inner))
 
 
 def _host_need(host: str, node: str) -> Need:

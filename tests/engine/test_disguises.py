@@ -217,3 +217,10 @@ def test_checking_a_flow_does_not_wait_for_a_sub_flow_that_never_ends(saved, tmp
     os.mkfifo(tmp_path / "flows" / "pipe")
     with pytest.raises(InvalidFlow, match="is not a file"):
         Run(saved(chain(run=("flow", {"flow": "pipe"}))))
+
+
+def test_an_address_in_a_sub_flows_file_is_one_that_the_flow_names(saved, web):
+    saved(chain(start=rows(text=web.page("/", "a"))), "b")
+    flow = saved(chain(start=("flow", {"flow": "b.flow.json"}), page=lines("{{ text }}")))
+    assert asked(flow) == {"private"}
+    assert list(Run(flow, trusted=True)) == [{"text": "a", "line": 1}]
