@@ -45,6 +45,8 @@ def explained(ctx: Context) -> Iterator[None]:
         yield
     except (exc.SQLAlchemyError, OverflowError) as error:
         ctx.sleep()  # a stopped run interrupts SQLite
+        if _is_interruption(error):  # so does Ctrl-C, whose exception the driver swallows
+            raise KeyboardInterrupt from None
         raise PipeloomError(f"the database says: {_cause(error)}") from None
 
 
@@ -60,6 +62,11 @@ def stored(value: Any, dialect: str) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
     return str(value) if isinstance(value, Decimal) or (type(value) is int and value.bit_length() > 63) else value
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    code = getattr(error, "sqlite_errorcode", None)
+    return error is not None and (code == sqlite3.SQLITE_INTERRUPT or _is_interruption(error.__context__))
 
 
 def _cause(error: Exception) -> str:
@@ -92,11 +99,11 @@ def _sqlite(path: Path, writes: bool, ctx: Context) -> Engine:
             raise Unreachable(f"{path}: there is no such file", "database")
         address = f"{path.as_uri()}?mode={'rwc' if writes else 'ro'}"
         connection = sqlite3.connect(address, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        connection.set_progress_handler(ctx.sleep, 100_000)
         if writes:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.set_authorizer(_authorize_writing)
         else:
-            connection.set_progress_handler(ctx.sleep, 100_000)
             connection.set_authorizer(_authorize_reading)
         return connection
 

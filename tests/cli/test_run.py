@@ -145,3 +145,32 @@ def test_a_terminal_gets_a_prompt_progress_and_a_table(web, write):
     assert b"reach the private address 127.0.0.1" in shown
     assert b'{"' not in shown
     assert pipeloom_command("run", flow).returncode == 0
+
+
+ENDLESS = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c) SELECT count(*) FROM c"
+
+
+@posix
+@pytest.mark.parametrize(
+    "busy",
+    [
+        ("read_sql", {"database": "a.db", "query": ENDLESS}),
+        ("run_sql", {"database": "a.db", "statement": f"CREATE TABLE t AS {ENDLESS}"}),
+        ("shell", {"command": ["sleep", "600"]}),
+    ],
+    ids=lambda busy: busy[0],
+)
+def test_ctrl_c_ends_a_busy_node(busy, web, write):
+    write("a.db", "")
+    first = ("http_request", {"url": web.page("/", "")})
+    flow = write("a.flow.json", text_of(["first busy.after"], first=first, busy=busy))
+    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command("run", flow, "--trust"), **options) as process:
+        try:
+            while not web.requests and process.poll() is None:
+                time.sleep(0.01)
+            time.sleep(1)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(30), process.stderr.read()) == (130, b"Stopped.\n")
+        finally:
+            process.kill()
