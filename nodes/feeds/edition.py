@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from html import escape
+from tempfile import SpooledTemporaryFile
 from typing import Any
 from urllib.parse import quote
 from uuid import NAMESPACE_URL, UUID, uuid5
@@ -15,6 +16,7 @@ from pipeloom.engine.about import About
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.items import Item
+from pipeloom.engine.spool import Spool
 from pipeloom.nodes.feeds.fields import NO_DATE, distinct, enclosure, moment
 from pipeloom.nodes.feeds.json_reading import JsonFeed
 from pipeloom.nodes.feeds.memory import Source, entry_of
@@ -24,6 +26,7 @@ from pipeloom.nodes.feeds.xml_reading import XmlFeed
 from pipeloom.nodes.values.identity import ID_FIELDS, LINK_FIELDS, TITLE_FIELDS, first_text, identity, marks
 from pipeloom.nodes.values.markup import absolute, as_html, is_script_link, xml_safe
 
+BYTES_IN_MEMORY = 4_000_000
 UNKNOWN_TYPE = "application/octet-stream"
 HEADING = ("title", "link", "description", "language", "image")
 # What a row or a scraped page may call a standard field.
@@ -43,7 +46,7 @@ class Story:
     """One item on its way into a feed."""
 
     place: int
-    id: str
+    claimed_id: str
     identity: str
     item: Item
     fields: Item
@@ -58,19 +61,35 @@ class Story:
     before: Item | None = None
 
     @property
+    def id(self) -> str:
+        return self.claimed_id or self.minted_id
+
+    @property
     def minted_id(self) -> str:
         return UUID(self.identity, version=5).urn
 
 
 class Edition:
-    """The items of one output. If all came from one feed, that is `home`, and its channel carries over."""
+    """The items of one output. If all came from one feed, that is `home`, and its channel carries over.
+
+    The heading and the ids depend on all the items, so these wait on disk, and only their names stay in memory.
+    """
 
     def __init__(self, items: Iterable[Item], about: About) -> None:
-        self.items = list(items)
         self._places: dict[Source | None, list[int]] = defaultdict(list)
-        for place, item in enumerate(self.items):
-            entry = entry_of(item)
-            self._places[entry.source if entry else None].append(place)
+        self._waiting: dict[Source | None, Spool] = defaultdict(Spool)
+        self._names = _Names()
+        self._first_link: str | None = None
+        shared = None
+        for place, item in enumerate(items):
+            source = entry.source if (entry := entry_of(item)) else None
+            self._places[source].append(place)
+            self._waiting[source].add(item)
+            self._names.add(item)
+            if not self._first_link and is_url(link := first_text(item, LINK_FIELDS)):
+                self._first_link = web_address(link)
+            feed = item.get("feed")
+            shared = feed if isinstance(feed, dict) and (not place or feed == shared) else None
         self.sources = sorted(filter(None, self._places), key=lambda source: source.is_earlier)
         self.home: XmlFeed | JsonFeed | None = None
         if self.sources and all(
@@ -79,8 +98,6 @@ class Edition:
         ):
             self.home = reopened(self.sources[0])
 
-        feeds = [item.get("feed") for item in self.items]
-        shared = feeds[0] if feeds and isinstance(feeds[0], dict) and all(feed == feeds[0] for feed in feeds) else None
         before = self.home.feed if self.home else {}
         heading = {key: getattr(about, key, "") or (shared or before).get(key) for key in HEADING}
         self.changed = {key for key in HEADING if heading[key] != before.get(key)}
@@ -92,18 +109,15 @@ class Edition:
 
     def site(self) -> str:
         """The channel's link, for a format that requires one."""
-        links = (first_text(item, LINK_FIELDS) for item in self.items)
-        first = next(filter(None, map(web_address, filter(is_url, links))), None)
-        return self.heading["link"] or (first and absolute("/", first)) or "about:blank"
+        return self.heading["link"] or (self._first_link and absolute("/", self._first_link)) or "about:blank"
 
     def stories(self) -> Iterator[Story]:
-        """Every item, source by source, so that one source at a time is parsed. `place` gives the order."""
-        names = self._names()
+        """Every item, once only, and source by source so that one at a time is parsed. `place` gives the order."""
+        claimed, identities = self._names.claimed(), self._names.identities
         for source, places in self._places.items():
             feed = self.home if self.home and source == self.sources[0] else source and reopened(source)
-            for place in places:
-                item = self.items[place]
-                story = Story(place, *names[place], item, {}, {})
+            for place, item in zip(places, self._waiting.pop(source), strict=True):
+                story = Story(place, claimed.get(place, ""), identities[place], item, {}, {})
                 if feed and (entry := entry_of(item)):
                     story.feed, story.entry = feed, feed.entries[entry.place]
                     story.before = before = feed.item(story.entry)
@@ -113,23 +127,38 @@ class Edition:
                 _sort_fields(story)
                 yield story
 
-    def _names(self) -> list[tuple[str, str]]:
-        """Each item's id and identity, both unique. Of items that claim one id, the oldest keeps it."""
-        identities: list[str] = []
-        repeats: dict[str, int] = defaultdict(int)
-        claims: dict[str, list[int]] = defaultdict(list)
-        for place, item in enumerate(self.items):
-            name = identity(item)
-            repeats[name] += 1
-            identities.append(name if repeats[name] == 1 else identity({"repeat": repeats[name], "of": name}))
-            claims[_claimed_id(item)].append(place)
-        names = [(UUID(name, version=5).urn, name) for name in identities]
-        claims.pop("", None)
-        for claimed, places in claims.items():
-            if len(places) > 1:
-                places.sort(key=lambda at: (moment(self.items[at].get("published")) or NO_DATE, identities[at]))
-            names[places[0]] = claimed, identities[places[0]]
-        return names
+
+def in_order(written: Iterable[tuple[int, bytes]]) -> Iterator[bytes]:
+    """What was written for each story, by its place. All of it is taken in before the first is given."""
+    with SpooledTemporaryFile(BYTES_IN_MEMORY) as file:
+        for _, start, length in sorted((place, file.tell(), file.write(data)) for place, data in written):
+            file.seek(start)
+            yield file.read(length)
+
+
+class _Names:
+    """Each item's identity, and the id that it claims, both unique. Of items that claim one id, the oldest keeps it."""
+
+    def __init__(self) -> None:
+        self.identities: list[str] = []
+        self._repeats: dict[str, int] = {}
+        self._claims: dict[str, tuple[int, Any]] = {}
+
+    def add(self, item: Item) -> None:
+        claim, name = (len(self.identities), item.get("published")), identity(item)
+        repeat = self._repeats[name] = self._repeats.get(name, 0) + 1
+        self.identities.append(name if repeat == 1 else identity({"repeat": repeat, "of": name}))
+        if claimed := _claimed_id(item):
+            rival = self._claims.get(claimed)
+            self._claims[claimed] = min(rival, claim, key=self._age) if rival else claim
+
+    def claimed(self) -> dict[int, str]:
+        """By the place of the item that keeps it."""
+        return {place: claimed for claimed, (place, _) in self._claims.items()}
+
+    def _age(self, claim: tuple[int, Any]) -> tuple[Any, str]:
+        place, published = claim
+        return moment(published) or NO_DATE, self.identities[place]
 
 
 def _claimed_id(item: Item) -> str:
@@ -160,7 +189,7 @@ def _sort_fields(story: Story) -> None:
                 if fields[field]:
                     break
     story.others = {as_text(key): value for key, value in others.items()}
-    if is_row:
+    if is_row and not (fields["title"] and (fields["summary"] or fields["content"])):
         # Feed apps show no field that they do not know, so a row's columns are spelled out as its text.
         shown = {key: as_text(value) for key, value in story.others.items()}
         if not fields["title"]:

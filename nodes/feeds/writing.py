@@ -1,10 +1,7 @@
 """Writes any items as RSS 2.0, Atom 1.0 or JSON Feed 1.1. The same items always give the same bytes."""
 
-import json
 from collections.abc import Iterable
 from typing import BinaryIO
-
-from lxml import etree
 
 from pipeloom.engine.about import About
 from pipeloom.engine.items import Item
@@ -23,12 +20,11 @@ def write_atom(items: Iterable[Item], out: BinaryIO, about: About) -> None:
 
 
 def write_jsonfeed(items: Iterable[Item], out: BinaryIO, about: About) -> None:
-    text = json.dumps(json_feed(Edition(items, about)), ensure_ascii=False, indent=2)
-    out.write(f"{text}\n".encode())
+    out.writelines(json_feed(Edition(items, about)))
+    out.write(b"\n")
 
 
 def _write_xml(edition: Edition, dialect: Dialect, out: BinaryIO) -> None:
-    root = XmlWriter(edition, dialect).tree()
     out.write(b'<?xml version="1.0" encoding="utf-8"?>\n')
-    out.write(etree.tostring(root, encoding="utf-8"))
+    out.writelines(XmlWriter(edition, dialect).parts())
     out.write(b"\n")

@@ -1,12 +1,15 @@
-"""Builds an RSS or Atom tree, from the source's own elements wherever the flow left a field alone."""
+"""Builds an RSS or Atom document, from the source's own elements wherever the flow left a field alone."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
+from uuid import uuid4
 
 from lxml import etree
 
 from pipeloom.nodes.feeds.copying import is_active, published_copy
-from pipeloom.nodes.feeds.edition import HEADING, Edition, Story
+from pipeloom.nodes.feeds.edition import HEADING, Edition, Story, in_order
 from pipeloom.nodes.feeds.elements import RFC_822, RFC_3339, add, add_atom_field, add_other_field, add_rss_field
 from pipeloom.nodes.feeds.fields import NO_DATE, moment
 from pipeloom.nodes.feeds.memory import Dialect
@@ -32,6 +35,8 @@ HEADING_HELD_BY = {key: key for key in HEADING} | {"subtitle": "description", "l
 ONLY_ONCE = ("guid", "id", "pubDate", "published", "updated")
 IRI = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:[^\s<>\"]+")
 DATE_FORMS = {"pubDate": RFC_822, "published": RFC_3339, "updated": RFC_3339}
+DECLARATION = re.compile(rb' xmlns(?::[^=]+)?="[^"]*"')
+ENTRIES_IN_A_TREE = 200
 
 
 class XmlWriter:
@@ -44,8 +49,49 @@ class XmlWriter:
         self._is_whole = bool(self._home and self._home.dialect == dialect)
         self._declared = dict(pair for source in reversed(edition.sources) for pair in source.namespaces)
         self._namespaces = self._declared | NAMESPACES
+        self._prefixes = set(self._declared if self._is_whole else ())
+        """Those that the root has to declare."""
+        self._newest, self._all_signed = NO_DATE, True
 
-    def tree(self) -> Element:
+    def parts(self) -> Iterator[bytes]:
+        """The document. Its entries are written first, since what stands before them depends on them."""
+        entries = in_order(self._written_entries())
+        first = next(entries, b"")
+        root, channel = self._frame()
+        later = self._fill_channel(channel)
+        if self._is_atom:
+            self._complete_atom_channel(channel)
+        gap = f"entries-{uuid4()}"
+        if first:
+            channel.append(etree.ProcessingInstruction(gap))
+        channel.extend(later)
+        etree.cleanup_namespaces(root, keep_ns_prefixes=list(self._prefixes))
+        _indent(root, 0)
+        _indent(channel, 0 if self._is_atom else 1)
+        start, *end = re.split(rf"<\?{gap} ?\?>".encode(), etree.tostring(root, encoding="utf-8"))
+        between = (channel.text or "").encode()
+        yield start + first
+        yield from (between + entry for entry in entries)
+        yield from end
+
+    def _written_entries(self) -> Iterator[tuple[int, bytes]]:
+        """A few at a time, as a tree takes many times the memory of its text."""
+        stories, kept = self._edition.stories(), list(self._prefixes)
+        while True:
+            root, channel = self._frame()
+            entries = {story.place: self._entry(channel, story) for story in islice(stories, ENTRIES_IN_A_TREE)}
+            if not entries:
+                return
+            etree.cleanup_namespaces(root, keep_ns_prefixes=kept)
+            self._prefixes.update(filter(None, root.nsmap))
+            for place, entry in entries.items():
+                _indent(entry, 1 if self._is_atom else 2)
+                # Written alone, an element repeats the root's declarations.
+                tag, _, rest = etree.tostring(entry, encoding="utf-8").partition(b">")
+                yield place, DECLARATION.sub(b"", tag) + b">" + rest
+
+    def _frame(self) -> tuple[Element, Element]:
+        """An empty root and its channel."""
         # Declaring all at the root first spares lxml a slow search for each element's namespace.
         usual = {prefix: uri for prefix, uri in NAMESPACES.items() if uri not in self._declared.values()}
         nsmap: dict[str | None, str] = {**usual, **self._declared}  # type: ignore[dict-item]
@@ -59,23 +105,7 @@ class XmlWriter:
             channel = add(root, "channel")
         if self._home and self._is_whole and (language := self._home.root.get(XML_LANG)):
             root.set(XML_LANG, language)
-
-        later = self._fill_channel(channel)
-        start = len(channel)
-        entries: dict[int, Element] = {}
-        newest, all_signed = NO_DATE, True
-        for story in self._edition.stories():
-            entries[story.place] = self._entry(channel, story)
-            newest = max(newest, _last_change(story))
-            all_signed = all_signed and entries[story.place].find(f"{ATOM}author") is not None
-        if self._is_atom:
-            self._complete_atom_channel(channel, start, newest, all_signed)
-        channel.extend([*(entries[place] for place in sorted(entries)), *later])
-
-        etree.cleanup_namespaces(root, keep_ns_prefixes=list(self._declared) if self._is_whole else None)
-        for parent, depth in ((root, 0), (channel, 0), *((entry, 1) for entry in entries.values())):
-            _indent(parent, depth + (parent is not root and not self._is_atom))
-        return root
+        return root, channel
 
     def _fill_channel(self, channel: Element) -> list[Element]:
         """Write the channel's own elements, but for those that follow the entries in the source, which it returns."""
@@ -104,10 +134,10 @@ class XmlWriter:
         channel.extend(copies[0])
         return copies[1]
 
-    def _complete_atom_channel(self, channel: Element, start: int, newest: datetime, all_signed: bool) -> None:
-        present = {child.tag for child in list(channel)[:start]}
-        author = None if all_signed else self._edition.heading["title"]
-        required = {"id": self._edition.id, "updated": newest, "author": author}
+    def _complete_atom_channel(self, channel: Element) -> None:
+        present = {child.tag for child in channel}
+        author = None if self._all_signed else self._edition.heading["title"]
+        required = {"id": self._edition.id, "updated": self._newest, "author": author}
         for field, value in required.items():
             if value and ATOM + field not in present:
                 add_atom_field(channel, field, value)
@@ -185,6 +215,8 @@ class XmlWriter:
             if not present & {"title", "description"}:
                 add(entry, "description", story.fields["content"] or "")
             return
+        self._newest = max(self._newest, _last_change(story))
+        self._all_signed &= f"{ATOM}author" in present
         for field, value in (("title", ""), ("updated", _last_change(story))):
             if ATOM + field not in present:
                 add_atom_field(entry, field, value)
