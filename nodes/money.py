@@ -39,23 +39,13 @@ def format_currency(
     >>> list(n.format_currency(1234.5, currency="GBP"))
     [{'value': '£1,234.50'}]
     """
-    from copy import copy
-    from decimal import localcontext
-
-    from babel.numbers import get_currency_precision
-
-    from pipeloom.nodes.values.arithmetic import EXACT, decimal_in, rounded
-    from pipeloom.nodes.values.locales import currency_code, locale_named
+    from pipeloom.nodes.values.arithmetic import decimal_in
+    from pipeloom.nodes.values.locales import amount_writer
 
     if is_blank(amount):
         return None
     number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
-    locale, code = locale_named(language), currency_code(currency, "currency") if currency else None
-    places = get_currency_precision(code) if code and places is None else places
-    pattern = copy(locale.currency_formats["standard"] if code else locale.decimal_formats[None])
-    pattern.frac_prec = (0, 20) if places is None else (places, places)
-    with localcontext(EXACT):
-        return str(pattern.apply(rounded(number, places) or 0, locale, code, currency_digits=False))
+    return amount_writer(language, currency, places)(number)
 
 
 @node.value(
@@ -64,6 +54,7 @@ def format_currency(
     icon="coins",
     keywords="exchangerate exchange rate forex money convert",
     may=May.LOAD,
+    parallel=lambda settings: not isinstance(settings["source"], str),  # one source is read only once
 )
 def exchange_currency(
     amount: Annotated[Any, Setting("The amount; 1 gives the rate")] = 1,
@@ -91,8 +82,9 @@ def exchange_currency(
 
     if is_blank(amount):
         return None
-    request = Request(timeout=timeout, options=http)
-    rates = ctx.once(source, lambda: ctx.load(source, read_rates, request, fallback=True))
+    rates = ctx.once(
+        source, lambda: ctx.load(source, read_rates, Request(timeout=timeout, options=http), fallback=True)
+    )
     number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
     currency, into = currency.strip().upper(), into.strip().upper()
     for setting, code in (("currency", currency), ("into", into)):
