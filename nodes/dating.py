@@ -115,10 +115,12 @@ def format_date(
 
 
 def _zone(name: str) -> tzinfo:
+    if not name:
+        return UTC
     from pipeloom.nodes.values.dates import zone_named
 
     try:
-        return zone_named(name.strip()) if name else UTC
+        return zone_named(name.strip())
     except PipeloomError as error:
         raise PipeloomError(str(error), "zone") from None
 

@@ -1,8 +1,10 @@
 """Moves dates, and writes them out."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from functools import lru_cache
 from typing import Any
 
 from pipeloom.engine import PipeloomError
@@ -21,22 +23,26 @@ PORTABLE = frozenset("cdfGHIjmMSuUVwWxXyYzZ%")
 
 def shifted(moment: datetime, offset: str) -> datetime:
     """A sign holds for the steps after it. Days and longer keep the time on the clock; hours are hours that pass."""
+    try:
+        for is_elapsed, step in _steps(offset):
+            moment = (moment.astimezone(UTC) + step).astimezone(moment.tzinfo) if is_elapsed else moment + step
+    except (OverflowError, ValueError):
+        raise PipeloomError(f"{shorten(offset)} leads outside the years 1 to 9999", "shift") from None
+    return moment
+
+
+@lru_cache(256)
+def _steps(offset: str) -> list[tuple[bool, Any]]:
     from dateutil.relativedelta import relativedelta
 
     if not OFFSET.fullmatch(offset.strip()):
         raise PipeloomError(f'{shorten(offset)} is no length of time. Write one such as "-2 days".', "shift")
-    sign = "+"
-    try:
-        for written, digits, unit in STEP.findall(offset.lower()):
-            sign = written or sign
-            step: Any = {f"{unit}s": int(sign + digits)}
-            if unit in ("hour", "minute", "second"):
-                moment = (moment.astimezone(UTC) + timedelta(**step)).astimezone(moment.tzinfo)
-            else:
-                moment += relativedelta(**step)
-    except (OverflowError, ValueError):
-        raise PipeloomError(f"{shorten(offset)} leads outside the years 1 to 9999", "shift") from None
-    return moment
+    sign, steps = "+", []
+    for written, digits, unit in STEP.findall(offset.lower()):
+        sign = written or sign
+        length: Any = relativedelta if unit in ("year", "month") else timedelta
+        steps.append((unit in ("hour", "minute", "second"), length(**{f"{unit}s": int(sign + digits)})))
+    return steps
 
 
 def start_of(moment: datetime, unit: str) -> datetime:
@@ -77,26 +83,49 @@ def written(moment: datetime, style: str, language: str) -> Any:
 
 def patterned(moment: datetime, pattern: str, language: str) -> str:
     """strftime, with the names of days and months in any language."""
+    return "".join([part if isinstance(part, str) else part(moment) for part in _parts(pattern, language)])
 
-    def part(match: re.Match[str]) -> str:
-        bare, code = match.groups()
-        if code in NAMES:
-            from babel.dates import format_datetime
 
-            from pipeloom.nodes.values.locales import locale_named
-
-            # Many languages inflect a month's name beside a day.
-            name = NAMES[code] if re.search("%-?[de]", pattern) else NAMES[code].replace("M", "L")
-            return format_datetime(moment, name, locale=locale_named(language))
-        if code in COMPOUNDS:
-            return patterned(moment, COMPOUNDS[code], language)
-        if code == "s":
-            return str(int(moment.timestamp()))
-        if code not in PORTABLE and code not in PADDED:
-            raise PipeloomError(f'"{match[0]}" is no date code. Write %% for a per cent sign.', "format")
-        text = moment.strftime(f"%{PADDED.get(code, code)}")
-        return (text.lstrip("0") or "0").rjust(0 if bare else 2) if bare or code in PADDED else text
-
+@lru_cache(256)
+def _parts(pattern: str, language: str) -> list[str | Callable[[datetime], str]]:
     if "%" not in pattern:
         raise PipeloomError(f"{shorten(pattern)} has no date code. Write a pattern such as %Y-%m-%d.", "format")
-    return CODE.sub(part, pattern)
+    first, *rest = CODE.split(pattern)
+    has_day = bool(re.search("%-?[de]", pattern))
+    parts: list[str | Callable[[datetime], str]] = [first]
+    for bare, code, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        parts += [_part(bare, code, language, has_day), text]
+    return parts
+
+
+def _part(bare: str, code: str, language: str, has_day: bool) -> Callable[[datetime], str]:
+    if code in NAMES:
+        # Many languages inflect a month's name beside a day.
+        return _namer(NAMES[code] if has_day else NAMES[code].replace("M", "L"), language)
+    if code in COMPOUNDS:
+        text = COMPOUNDS[code]
+        return lambda moment: patterned(moment, text, language) if "%" in text else text
+    if code == "s":
+        return lambda moment: str(int(moment.timestamp()))
+    if code not in PORTABLE and code not in PADDED:
+        raise PipeloomError(f'"%{bare}{code}" is no date code. Write %% for a per cent sign.', "format")
+    portable = f"%{PADDED.get(code, code)}"
+    if bare or code in PADDED:
+        return lambda moment: (moment.strftime(portable).lstrip("0") or "0").rjust(0 if bare else 2)
+    return lambda moment: moment.strftime(portable)
+
+
+def _namer(pattern: str, language: str) -> Callable[[datetime], str]:
+    """Gives the name of a month, a weekday or half a day, and asks Babel only once for each."""
+    from babel.dates import format_datetime
+
+    from pipeloom.nodes.values.locales import locale_named
+
+    locale, known = locale_named(language), dict[tuple[int, int, bool], str]()
+
+    def name(moment: datetime) -> str:
+        if (key := (moment.month, moment.weekday(), moment.hour < 12)) not in known:
+            known[key] = format_datetime(moment, pattern, locale=locale)
+        return known[key]
+
+    return name

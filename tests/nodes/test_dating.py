@@ -48,6 +48,16 @@ def test_writing(settings, expected):
     assert value_of(n.format_date("2026-03-04T16:05Z", **settings)) == expected
 
 
+def test_a_pattern_may_hold_a_line_break_or_a_tab():
+    assert value_of(n.format_date("2026-03-04T16:05Z", format="%F%n%R%t%p")) == "2026-03-04\n16:05\tPM"
+
+
+def test_names_follow_each_items_date():
+    dates = n.items([{"d": text} for text in ("2026-03-04T09:00Z", "2026-03-04T16:00Z", "2026-03-05", "2026-04-02")])
+    written = [item["d"] for item in dates | n.format_date(field="d", format="%a %b %p")]
+    assert written == ["Wed Mar AM", "Wed Mar PM", "Thu Mar AM", "Thu Apr AM"]
+
+
 def test_case_03_a_column_settles_whether_the_day_is_first():
     rows = n.items([{"d": "25/02/26"}, {"d": "04/03/26"}, {"d": ""}]) | n.format_date(field="d", format="%F")
     assert [row["d"] for row in rows] == ["2026-02-25", "2026-03-04", None]
