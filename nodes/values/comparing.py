@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from numbers import Number
 from typing import Annotated, Any
 from unicodedata import normalize
@@ -21,7 +22,16 @@ Places = Annotated[
 
 SHOWS_DECIMAL_COMMA = r"\W*(?:[\d.'\s]+,(?:\d\d?|\d{4,})|0,\d+|\d+\.\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
 SHOWS_DECIMAL_POINT = r"\W*(?:[\d,'\s]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+,\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
-DAY_AND_MONTH = r"(\d\d?)[-/](\d\d?)[-/]\d\d"
+DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
+
+
+@cache
+def _parsers() -> tuple[Callable[..., datetime | None], Callable[..., float | None]]:
+    """Imported on first use, and only once, as a rule that compares two fields makes a reader for each item."""
+    from pipeloom.nodes.values.dates import parse_date
+    from pipeloom.nodes.values.numbers import parse_number
+
+    return parse_date, parse_number
 
 
 class FieldReader:
@@ -31,10 +41,7 @@ class FieldReader:
     """
 
     def __init__(self, day_first: bool | None = None, decimal_comma: bool | None = None) -> None:
-        from pipeloom.nodes.values.dates import parse_date
-        from pipeloom.nodes.values.numbers import parse_number
-
-        self._parse_date, self._parse_number = parse_date, parse_number
+        self._parse_date, self._parse_number = _parsers()
         self.day_first, self.decimal_comma = day_first, decimal_comma
         self._read_as_decimal = ""
 
@@ -46,6 +53,8 @@ class FieldReader:
                 self._study_date(value)
 
     def number(self, value: Any) -> float | None:
+        if type(value) is int:
+            return value
         if self.decimal_comma is None and isinstance(value, str) and not value.isdecimal():
             self._study_number(value)
             if self.decimal_comma and self._read_as_decimal:
@@ -74,7 +83,7 @@ class FieldReader:
                 self.decimal_comma = False
 
     def _study_date(self, text: str) -> None:
-        if self.day_first is None and (match := re.match(DAY_AND_MONTH, text)):
+        if self.day_first is None and (match := DAY_AND_MONTH.match(text)):
             one, other = int(match[1]), int(match[2])
             self.day_first = None if (one > 12) == (other > 12) else one > 12
 
