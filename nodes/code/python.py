@@ -104,6 +104,8 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _copy(value: Any) -> Any:
     if isinstance(value, dict):
+        if UNCHANGING.issuperset(map(type, value.values())):
+            return inherit(dict(value), value)
         return inherit({key: part if type(part) in UNCHANGING else _copy(part) for key, part in value.items()}, value)
     if type(value) is list:
         return [part if type(part) in UNCHANGING else _copy(part) for part in value]
