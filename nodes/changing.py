@@ -60,23 +60,23 @@ class Replacement:
     def check(self) -> Iterator[Problem]:
         if not self.find:
             raise PipeloomError("is empty", "find")
-        self._replacing("" if self.with_.varies else self.with_.get({}))
+        self.replacing("" if self.with_.varies else self.with_.get({}))
         if self.regex and self.find.endswith("|"):  # `\s*` and `.*` match nothing at all too, but on purpose
             yield from Pattern(self.find, "find").check()
 
     def replacer(self) -> Callable[[Item], Item]:
         field, get = self.field, self.field.get
-        fixed = None if self.with_.varies else self._replacing(self.with_.get({}))
+        fixed = None if self.with_.varies else self.replacing(self.with_.get({}))
 
         def replaced(item: Item) -> Item:
             old = get(item)
-            replace = fixed or self._replacing(self.with_.get(item))
+            replace = fixed or self.replacing(self.with_.get(item))
             new = replace(old) if type(old) is str else _within(old, replace)
             return item if new == old else field.set(item, new)
 
         return replaced
 
-    def _replacing(self, new: str) -> Callable[[str], str]:
+    def replacing(self, new: str) -> Callable[[str], str]:
         old = self.find
         if not (self.regex or self.ignore_case):
             count = 1 if self.first_only else -1
@@ -211,6 +211,10 @@ class TextReplacement:
         new = PerItem.fixed(self.with_)
         return Replacement(Field("text"), self.find, new, self.regex, self.ignore_case, self.first_only)
 
+    @cached_property
+    def replace(self) -> Callable[[str], str]:
+        return self.rule.replacing(self.with_)
+
     def check(self) -> Iterator[Problem]:
         return self.rule.check()
 
@@ -231,4 +235,6 @@ def replace_text(
     >>> list(n.replace_text("deep sea", rules=[{"find": " ", "with": "+"}]))
     [{'value': 'deep+sea'}]
     """
-    return as_text(_in_turn([each.rule.replacer() for each in rules])({"text": text})["text"])
+    for rule in rules:
+        text = rule.replace(text)
+    return text
