@@ -158,7 +158,11 @@ class Preparer:
         """Check a value from a wire or a template. It is data: nothing in it is read as a template."""
         folder, shape = self.folder, replace(shape, per_item=False)
 
+        is_any_text = shape.kind == "text" and not shape.role
+
         def check(arrived: Any) -> Any:
+            if is_any_text and type(arrived) is str:
+                return arrived
             if shape.kind in ("list", "record", "mapping"):
                 preparer = Preparer(folder, written=False)
                 checked = preparer._prepare(shape, arrived, path)
@@ -191,7 +195,14 @@ def _assemble(parts: dict[Any, Any], make: Callable[[dict[Any, Any]], Any]) -> A
 def settling(parts: dict[Any, Any]) -> Callable[[Item], dict[Any, Any]] | None:
     """A function that gives the parts as they are for one item; None if they are the same for all."""
     late = [(key, part.get) for key, part in parts.items() if isinstance(part, Late)]
-    return (lambda item: parts | {key: get(item) for key, get in late}) if late else None
+
+    def settle(item: Item) -> dict[Any, Any]:
+        settled = parts.copy()
+        for key, get in late:
+            settled[key] = get(item)
+        return settled
+
+    return settle if late else None
 
 
 def _renderer(shape: Shape, template: Template, variables: Variables) -> Callable[[Item], Any]:
