@@ -73,7 +73,8 @@ def _ends(flow: Flow) -> tuple[str, str]:
 def _include(flow: Flow, other: Flow) -> tuple[Flow, tuple[str, str]]:
     """Add the other flow's nodes under free ids, but for those that are already there. Also gives its ends' ids."""
     nodes = dict(flow.nodes)
-    present = {id(node): name for name, node in nodes.items()}
+    is_apart = set(map(id, other.nodes.values())).isdisjoint(map(id, nodes.values()))
+    present = {} if is_apart else {id(node): name for name, node in nodes.items()}
     ids = {}
     for name, node in other.nodes.items():
         ids[name] = present.get(id(node)) or unused_id(name, nodes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import AsyncIterator, Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -91,17 +92,14 @@ class Flow:
 
     def without(self, *ids: str) -> Flow:
         """The flow less some nodes; what fed a node's main input now feeds what the node fed."""
-        wires = list(self.wires)
-        for gone in ids:
-            feeds = [wire for wire in wires if wire.target == gone != wire.source and wire.target_port == MAIN]
-            healed = []
-            for wire in wires:
-                if wire.source == gone != wire.target and wire.source_port == MAIN:
-                    healed += [feed._replace(target=wire.target, target_port=wire.target_port) for feed in feeds]
-                elif gone not in (wire.source, wire.target):
-                    healed.append(wire)
-            wires = healed
-        return replace(self, nodes={id: node for id, node in self.nodes.items() if id not in ids}, wires=tuple(wires))
+        if not (gone := set(ids)):
+            return self
+        feeds: dict[str, list[Wire]] = {}
+        for wire in self.wires:
+            if wire.target in gone and wire.target_port == MAIN:
+                feeds.setdefault(wire.target, []).append(wire)
+        wires = [healed for wire in self.wires if wire.target not in gone for healed in _healed(wire, gone, feeds)]
+        return replace(self, nodes={id: node for id, node in self.nodes.items() if id not in gone}, wires=tuple(wires))
 
     # The methods below are the Python interface. Their modules build on this one, so they are imported on use.
 
@@ -132,6 +130,19 @@ class Flow:
         save_flow(self, Path(path))
 
 
+def _healed(wire: Wire, gone: set[str], feeds: Mapping[str, list[Wire]]) -> Iterator[Wire]:
+    """The wire, or if its source is gone, one from each node that fed it. Each path counts, but no cycle."""
+    path: dict[str, Iterator[Wire]] = {wire.target: iter([wire])}
+    while path:
+        feed = next(path[next(reversed(path))], None)
+        if feed is None:
+            path.popitem()
+        elif feed.source not in gone:
+            yield feed._replace(target=wire.target, target_port=wire.target_port)
+        elif feed.source_port == MAIN and feed.source not in path:
+            path[feed.source] = iter(feeds.get(feed.source, ()))
+
+
 def reachable(starts: Iterable[str], edges: Iterable[tuple[str, str]]) -> set[str]:
     onward: dict[str, list[str]] = {}
     for start, end in edges:
@@ -145,10 +156,11 @@ def reachable(starts: Iterable[str], edges: Iterable[tuple[str, str]]) -> set[st
 
 
 def unused_id(wanted: str, taken: Container[str]) -> str:
-    """`wanted` if it is free, else the first free one of `wanted_2`, `wanted_3`..."""
+    """`wanted` if it is free, else a free one of `wanted_2`, `wanted_3`...: the next, if those taken have no gap."""
     if wanted not in taken:
         return wanted
-    stem, number = re.sub(r"_\d+$", "", wanted), 2
-    while f"{stem}_{number}" in taken:
-        number += 1
+    stem, free = re.sub(r"_\d+$", "", wanted), 2
+    while f"{stem}_{free}" in taken:
+        free *= 2
+    number = bisect_left(range(free), True, free // 2 + 1, key=lambda number: f"{stem}_{number}" not in taken)
     return f"{stem}_{number}"
