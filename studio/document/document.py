@@ -9,6 +9,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 import pipeloom.nodes  # noqa: F401  (fills the library)
+from pipeloom import resources
+from pipeloom.engine.addresses import path_from
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import PipeloomError
@@ -18,7 +20,6 @@ from pipeloom.studio.document.layout import placed
 from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.relocating import copy_data, relocated
 from pipeloom.studio.document.trust import Trust
-from pipeloom.studio.look.theme import RESOURCES
 
 
 class Document(QObject):
@@ -58,7 +59,7 @@ class Document(QObject):
 
     @property
     def title(self) -> str:
-        return self.flow.path.name if self.flow.path else "Untitled"
+        return self.flow.path.name if self.flow.path else self.flow.name or "Untitled"
 
     @property
     def is_modified(self) -> bool:
@@ -74,6 +75,10 @@ class Document(QObject):
         node = self.flow.nodes[id]
         node_type = library.type_of(node)
         return node.label or (node_type.title if node_type else node.type)
+
+    def path_to(self, file: Path) -> str:
+        """How the flow names a file."""
+        return path_from(self.path.parent.resolve() if self.path else None, file.resolve())
 
     def edit(self, text: str, flow: Flow, *, merge: Hashable = None, half_typed: bool = False) -> None:
         """Make `flow` the document's, as one step to undo. Edits in a row with the same `merge` are one step."""
@@ -99,6 +104,9 @@ class Document(QObject):
         self._show(replace(self.flow, nodes=dict(self.flow.nodes)))
 
     def accept_trust(self) -> None:
+        if not set(self.trust.awaited(self.flow)) <= set(self.awaited):  # a sub-flow's file changed after it was listed
+            self.recheck()
+            return
         self.trust.accept(self.flow)
         self.awaited = []
         self.logic_changed.emit()
@@ -145,7 +153,7 @@ class Document(QObject):
 
 
 def is_bundled(path: Path) -> bool:
-    return path.resolve().is_relative_to(RESOURCES.resolve())
+    return path.resolve().is_relative_to(Path(resources.__file__).parent.resolve())
 
 
 def _has_home(flow: Flow) -> bool:

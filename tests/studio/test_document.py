@@ -140,10 +140,13 @@ def test_another_programs_change_to_a_sub_flows_file_is_not_the_users_edit(opene
     document.save(document.path)
     document.recheck()
     assert [need.kind for need in document.awaited] == ["write"] and Document.open(document.path).awaited
+    inner(step=node("write_file", path="c.csv"))
+    document.accept_trust()
+    assert "c.csv" in str(document.awaited[0]) and not document.trust.covers(document.flow)
     document.accept_trust()
     assert document.trust.covers(document.flow)
 
-    inner(step=node("write_file", path="a.csv", append=True))
+    inner(step=node("write_file", path="c.csv", append=True))
     assert document.trust.covers(document.flow)
     tab = Document.open(path)
     tab.accept_trust()
