@@ -90,7 +90,7 @@ class Chromium:
             raise PipeloomError(f"{self._program} did not start: {cause(error)}") from None
 
     async def _closed(self) -> None:
-        with suppress(Error, PipeloomError):
+        with suppress(Exception):  # Ctrl-C ends Playwright's driver too, which it tells by a bare Exception
             await self._launch.result().close()
         if self._playwright:
             await self._playwright.stop()
