@@ -1,14 +1,16 @@
 """Holds a template to its limits of time and size, which Jinja's sandbox leaves to its user."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sized
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
 from time import thread_time
 from typing import Any
 
-from jinja2 import nodes, pass_context
+from jinja2 import nodes, pass_context, pass_eval_context
+from jinja2.filters import do_format, do_replace, sync_do_join, sync_do_map
+from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
 
 from pipeloom.engine.errors import PipeloomError
@@ -18,6 +20,7 @@ WIDENING = frozenset({"batch", "center", "expandtabs", "indent", "ljust", "rjust
 """The filters and methods that build something as large as a number says."""
 WIDEST = 99_999
 WIDE_PLACE = re.compile(r"%(?:\(\w*\))?[-+ #]*(?:\d*\.)?(?:\d{6}|\*)|\{[^{}:]*:[^{}]{0,20}\d{6}")
+TOO_LONG = "the template builds over {} MB of text: shorten it"
 TOO_WIDE = f"the template asks for a width or count of over {WIDEST:,}"
 
 
@@ -65,9 +68,9 @@ def metered(tree: nodes.Template) -> nodes.Template:
 @pass_context  # or Jinja would call it while compiling
 def meter(_: Context, value: Any, is_printed: bool) -> Any:
     budget = _budget.get()
-    size = len(value) if isinstance(value, str) else 8 * len(value) if isinstance(value, list | tuple) else 0
+    size = _size(value)
     if size > budget.characters:
-        raise TEMPLATE_MEGABYTES.refusal("the template builds over {} MB of text: shorten it")
+        raise TEMPLATE_MEGABYTES.refusal(TOO_LONG)
     if thread_time() > budget.deadline:
         raise TEMPLATE_SECONDS.refusal("the template took over {} s on one item: simplify it")
     if is_printed:
@@ -85,6 +88,50 @@ def narrowed(filter: Callable[..., Any]) -> Callable[..., Any]:
         return filter(*args, **kwargs)
 
     return checked
+
+
+def check_growth(name: str, text: Any, *arguments: Any) -> None:
+    """Refuses a `join` or `replace` that multiplies two large things. For a join, `text` goes between the parts."""
+    size = 0
+    if name == "replace" and len(arguments) > 1:
+        size = str(text).count(str(arguments[0])) * len(str(arguments[1]))
+    elif name == "join" and arguments and isinstance(arguments[0], Sized):
+        size = len(str(text)) * len(arguments[0])
+    if size > WIDEST and size > TEMPLATE_MEGABYTES.value * MEGABYTE:
+        raise TEMPLATE_MEGABYTES.refusal(TOO_LONG)
+
+
+@pass_eval_context
+def join(context: EvalContext, value: Any, d: Any = "", attribute: Any = None) -> str:
+    check_growth("join", d, parts := list(value))
+    return sync_do_join(context, parts, d, attribute)
+
+
+@pass_eval_context
+def replace(context: EvalContext, text: Any, old: Any, new: Any, count: int | None = None) -> str:
+    check_growth("replace", text, old, new)
+    return do_replace(context, text, old, new, count)
+
+
+@pass_context
+def map_(context: Context, value: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    room = TEMPLATE_MEGABYTES.value * MEGABYTE
+    for each in sync_do_map(context, value, *args, **kwargs):
+        if (room := room - _size(each)) < 0:
+            raise TEMPLATE_MEGABYTES.refusal(TOO_LONG)
+        yield each
+
+
+def format_(pattern: Any, *args: Any, **kwargs: Any) -> str:
+    check_places(pattern)
+    return do_format(pattern, *args, **kwargs)
+
+
+FILTERS: dict[str, Any] = {"_meter": meter, "join": join, "replace": replace, "map": map_, "format": format_}
+
+
+def _size(value: Any) -> int:
+    return len(value) if isinstance(value, str) else 8 * len(value) if isinstance(value, list | tuple) else 0
 
 
 def check_width(*arguments: Any) -> None:

@@ -5,21 +5,24 @@ from functools import lru_cache
 from typing import Any
 
 from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, meta, nodes
-from jinja2.filters import do_format
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
-from pipeloom.engine.metering import WIDENING, check_places, check_width, meter, metered, narrowed, on_budget
+from pipeloom.engine.metering import (
+    FILTERS,
+    WIDENING,
+    check_growth,
+    check_places,
+    check_width,
+    metered,
+    narrowed,
+    on_budget,
+)
 
 LARGEST_PRODUCT = 10_000_000
 TOO_DEEP = "the template is nested too deeply"
-
-
-def _format(pattern: Any, *args: Any, **kwargs: Any) -> str:
-    check_places(pattern)
-    return do_format(pattern, *args, **kwargs)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -29,12 +32,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
         super().__init__(undefined=ChainableUndefined, keep_trailing_newline=True, finalize=finalize)
         self.policies["json.dumps_kwargs"] = {"default": as_text, "ensure_ascii": False}
         self.filters |= {name: narrowed(self.filters[name]) for name in WIDENING & self.filters.keys()}
-        self.filters |= {"_meter": meter, "format": _format}
+        self.filters |= FILTERS
         del self.globals["lipsum"]
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if getattr(function, "__name__", "") in WIDENING:
-            check_width(*args, *kwargs.values())
+        if isinstance(text := getattr(function, "__self__", None), str):
+            check_growth(function.__name__, text, *args)
+            if function.__name__ in WIDENING:
+                check_width(*args, *kwargs.values())
         return super().call(context, function, *args, **kwargs)
 
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
