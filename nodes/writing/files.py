@@ -29,7 +29,7 @@ class Layout:
     text: Callable[[Item], str]
     header: str
     footer: str
-    exact: bool
+    exact: bool = False
 
     def fill(self, out: IO[bytes], format: str, items: Iterable[Item]) -> None:
         """`out` can be read too, and stands at the end of what the file already holds."""

@@ -174,11 +174,16 @@ class Chain:
         """Start with an item that holds the flow's inputs."""
         values = {name: Held(self.new_field(name)) for name in kinds}
         ids = [
-            self.draft.add("input", {"name": each.field, "kind": kinds[name]}, name=name)
+            self.draft.add("input", {"name": each.field, "kind": kinds[name], "label": name}, name=name)
             for name, each in values.items()
         ]
         if ids:
-            self.begin("build_item", {"fields": [{"name": each.field} for each in values.values()]}, name="inputs")
+            self.begin(
+                "build_item",
+                {"fields": [{"name": each.field} for each in values.values()]},
+                name="inputs",
+                label="Start",
+            )
         for place, id in enumerate(ids):
             self.draft.wire(id, f"{self.last}.fields.{place}.value")
         return dict(values)
@@ -220,7 +225,7 @@ class Chain:
         return Held(pick, "text")
 
     def spread(self, values: Held, name: str, keep: list[str]) -> None:
-        self.add("sub_items", {"field": values.field, "keep": keep, "name": name, "whole": True})
+        self.add("sub_items", {"field": values.field, "keep": keep, "name": name, "whole": True}, label=f"Each {name}")
 
     def afresh(self, draft: Draft) -> "Chain":
         """A chain whose fields are its own, but which counts towards the same limit."""

@@ -38,6 +38,7 @@ def is_opml(original: Original) -> bool:
 
 def convert_opml(original: Original, draft: Draft) -> None:
     """One Fetch Feed for each folder, merged, with the newest items first."""
+    from pipeloom.nodes.feeds.parsing import attributes_of
     from pipeloom.nodes.pages.decoding import decoded_markup
     from pipeloom.nodes.pages.opml import subscriptions
     from pipeloom.nodes.pages.trees import parse_xml
@@ -55,7 +56,7 @@ def convert_opml(original: Original, draft: Draft) -> None:
     root = parse_xml(text).root
     draft.name = (root.findtext("head/title") or "").strip() or draft.name
     for outline in root.iter("outline"):
-        if not len(outline) and "xmlurl" not in map(str.lower, outline.keys()):
+        if not len(outline) and "xmlurl" not in (name.lower() for name, _ in attributes_of(outline)):
             draft.changed(
                 "", f'"{outline.get("text") or outline.get("title") or "An entry"}" names no feed, so it is left out.'
             )

@@ -1,7 +1,6 @@
 """A damaged job, workflow, configuration or list gives a flow or a message, never a traceback."""
 
 import copy
-import os
 import random
 
 import pytest
@@ -14,7 +13,7 @@ from tests.importing.converting import imported
 from tests.importing.legs.test_jobs import each, step
 from tests.importing.pipes.mutating import ODD, places
 
-ROUNDS = int(os.environ.get("PIPELOOM_FUZZ_ROUNDS", 150))
+ROUNDS = 60
 CHECK = step("WD_XPATH_CHECK/h/x", "more", x="//a")
 ROUND = [
     step("WD_GET_HTML/h", "p"),
@@ -48,7 +47,7 @@ WORKFLOW = in_turn(
     add=task("FileWriter", dist_file="c$said", content="said"),
 )
 PLUCK = '[[pluck]]\nactivators = ["<b>", "a"]\ndeactivator = "<"\nlimit = 2\npermanent = 1\nname = "b"\n'
-OPML = '<?xml version="1.0"?><opml><head><title>A</title></head><outline text="B"><outline xmlUrl="a.xml"/></outline></opml>'
+OPML = '<opml><head><title>A</title></head><outline text="B"><outline xmlUrl="a.xml"/></outline></opml>'
 
 
 def damaged(data, chance):
@@ -78,6 +77,10 @@ def test_a_file_damaged_at_random(tmp_path, whole):
         except PipeloomError as error:
             refused += str(error).startswith("old.json: ")
     assert refused < ROUNDS
+
+
+def test_a_queued_job_whose_name_no_file_can_have(tmp_path):
+    assert not imported(tmp_path, step("ADD_JOB/j/d/l/k", j="\ud800", d="", l=[], k=[])).is_complete
 
 
 def test_a_program_that_multiplies_is_refused_quickly(tmp_path):

@@ -69,7 +69,7 @@ def map_par(call: Call, list: Value, name: Value, steps: Value) -> Value | None:
 
     if call.room is Room.ANY:
         return draw(call.chain, Room.ANY)
-    gathered = call.chain.gather(call.step.yields or f"each_{called}", draw_inside, title=f"For each {called}")
+    gathered = call.chain.gather(call.step.yields or "results", draw_inside, title=f"For each {called}")
     return Held(gathered, "list") if result else Constant([])
 
 

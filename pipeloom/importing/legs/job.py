@@ -69,7 +69,7 @@ def _queued_steps(call: Call, file: str) -> list[Step]:
     if file in call.scope.job.files:
         raise NotCarried(f"It queues {file}, which queues this job. Make one flow of the two, which can queue itself.")
     try:
-        if PurePath(file).name != file or "\0" in file:
+        if PurePath(file).name != file or not file.isprintable():
             raise PipeloomError("is not a file's name")
         return steps_in(parse_json(read_original(call.chain.draft.origin / f"{file}.json").body))
     except PipeloomError as error:

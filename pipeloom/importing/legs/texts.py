@@ -5,9 +5,11 @@ import re
 from typing import Any
 
 from pipeloom.engine.addresses import is_url
+from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
 from pipeloom.importing.chain import Constant, Held, NotCarried, Value, computed, expression, inert, joined, setting
 from pipeloom.importing.legs.calling import Action, Call, fixed
+from pipeloom.importing.legs.steps import steps_in
 
 JAVA_ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
 MATCHES_ALL = (".*", "^.*$", "")
@@ -47,7 +49,8 @@ def _extracting(markup: str, matches: str) -> Action:
             own = {"fields": fields}
             result = Held(fields[-1]["name"], "text", may_lack=True)
         links = isinstance(selector, Held) or "@" in json.dumps(own)
-        call.chain.add("extract", {**own, "field": field, "optional": True, "markup": markup, "keep_links": links})
+        settings = {**own, "field": field, "optional": True, "markup": markup, "keep_links": links}
+        call.chain.add("extract", settings, label="" if "fields" in own else f"Extract {call.step.yields}".strip())
         if not _is_idle(validator):
             call.chain.changed("legs never applied this step's validator, and nor does the flow. A Filter would.")
         return result
@@ -95,7 +98,6 @@ def extract_regex(call: Call, text: Value, regex: Value) -> Value:
 
 def _groups(regex: Value) -> int | None:
     """None if only a run or the flow's own check can tell."""
-    from pipeloom.engine.errors import PipeloomError
     from pipeloom.nodes.values.patterns import Pattern
 
     try:
@@ -120,7 +122,9 @@ def replace_regex(call: Call, text: Value, regex: Value, replacement: Value) -> 
 def _is_only_fetched(call: Call) -> bool:
     """An address that is built in the node which fetches it shows which site the flow may reach."""
     readers = [step for step in call.rest if call.step.yields in step.mentions]
-    if call.step.transform or len(readers) != 1 or readers[0].transform:
+    if call.step.transform or len(readers) != 1:
+        return False
+    if any(call.step.yields in step.mentions for step in steps_in(readers[0].transform or [])):
         return False
     return readers[0].action in ("FETCH", "FETCH_RAW", "WD_VISIT")
 
