@@ -13,9 +13,10 @@ from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http import Http
 from pipeloom.engine.services.request import Request
 from pipeloom.engine.trust.permit import Permit
+from pipeloom.importing import format_name
 
 A_FLOW = "a flow"
-"""In place of a node type: the file is to be opened, not read."""
+"""In place of a node type: the file is to be opened or imported, not read."""
 SAMPLE = 256 * 1024
 PATIENCE = 10
 BY_SUFFIX = {
@@ -47,6 +48,8 @@ def reader_for(address: str) -> str:
             return "list_files"
         if not path.is_file():
             raise PipeloomError("there is no such file")
+        if format_name(path) not in ("", "OPML"):  # a list of feeds is as likely meant as a source
+            return A_FLOW
         with path.open("rb") as file:
             return _by_content(Document(address, file.read(SAMPLE)), path.suffix.lower())
     except OSError as error:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 Answer = QMessageBox.StandardButton
 FLOWS = f"Flows (*{SUFFIX});;All files (*)"
+OPENED = f"Flows and files to import (*.json *.toml *.opml *.xml);;{FLOWS}"
 RECENT_KEPT = 10
 
 
@@ -55,13 +56,17 @@ class Files:
         self._window.show_document(Document())
 
     def choose_and_open(self) -> None:
-        for chosen in QFileDialog.getOpenFileNames(self._window, "Open a flow", str(self._folder()), FLOWS)[0]:
+        for chosen in QFileDialog.getOpenFileNames(self._window, "Open a flow", str(self._folder()), OPENED)[0]:
             self.open(Path(chosen))
 
     def open(self, path: Path) -> Workspace | None:
-        """Or go to the tab that has it."""
+        """Or go to the tab that has it. Another tool's file is imported."""
+        from pipeloom.importing import format_name
+
         if workspace := self._window.tabs.showing(path):
             self._window.tabs.go_to(workspace)
+        elif format_name(path):
+            return self._import(path)
         elif document := self._read(path):
             workspace = self._window.show_document(document)
         if workspace and workspace.document.path:
@@ -165,6 +170,22 @@ class Files:
         menu.clear()
         for name, path in examples().items():
             menu.addAction(name, partial(self.open, path))
+
+    def _import(self, path: Path) -> Workspace | None:
+        from pipeloom.studio.window.importing import ImportReport, document_of, imported_from
+
+        try:
+            imported = imported_from(path, self._window)
+        except PipeloomError as error:
+            self._window.tell(f"{path.name} could not be imported.", explain(error))
+            return None
+        if not imported:
+            return None
+        workspace = self._window.show_document(document_of(imported))
+        ImportReport(imported, workspace)
+        if workspace.draft:
+            workspace.draft.write()
+        return workspace
 
     def _read(self, path: Path) -> Document | None:
         try:
