@@ -21,7 +21,6 @@ from pipeloom.engine import (
     Unreachable,
     node,
 )
-from pipeloom.engine.addresses import host_of
 from pipeloom.engine.errors import TrustNeeded
 from pipeloom.engine.services.http import shown
 
@@ -31,10 +30,7 @@ FEEDS_TO_TRY = 3
 
 def _summary(settings: Mapping[str, Any]) -> str:
     sources = settings["sources"]
-    if isinstance(sources, list) and len(sources) != 1:
-        return f"{len(sources)} feeds"
-    source = str(sources[0] if isinstance(sources, list) else sources)
-    return host_of(source) or source.replace("\\", "/").rpartition("/")[2]
+    return str(sources[0]) if len(sources) == 1 else f"{len(sources)} feeds"
 
 
 @node.source(group=SOURCES, summary=_summary, icon="feed", keywords="rss atom podcast blog news", may=May.LOAD)
@@ -98,23 +94,30 @@ def _load(source: str, request: Request, ctx: Context) -> list[Item]:
 
 
 def _items(ctx: Context, document: Document) -> list[Item]:
+    from pipeloom.nodes.feeds.recalling import keep, recalled
+
+    if items := recalled(document):
+        return items
     from pipeloom.nodes.feeds.reading import read_feed
 
     try:
-        return read_feed(document, lambda loss: ctx.partial(f"{shown(document.address)}: {loss}"))
+        items = read_feed(document, lambda loss: ctx.partial(f"{shown(document.address)}: {loss}"))
     except PipeloomError as error:
         raise type(error)(f"{shown(document.address)}: {error}") from None
+    keep(document, items)
+    return items
 
 
 def _items_or_feeds(ctx: Context, document: Document) -> list[Item] | tuple[str, ...]:
     """A feed's items, or the addresses of the feeds that a page names."""
-    from pipeloom.nodes.feeds.reading import NotAFeed
-
     try:
         return _items(ctx, document)
-    except NotAFeed as error:
+    except PipeloomError as error:
         from pipeloom.nodes.feeds.discovery import find_feeds
+        from pipeloom.nodes.feeds.reading import NotAFeed
 
+        if not isinstance(error, NotAFeed):
+            raise
         if feeds := find_feeds(document):
             return tuple(feed["url"] for feed in feeds)
         raise NotAFeed(f"{error}, and names none") from None

@@ -99,8 +99,10 @@ def full_text(
         raise PipeloomError("found no article in the page. If it has one, give a `selector`")
 
     def read(document: Document) -> str:
-        with naming(link):
-            return ctx.derived(f"article {selector}", document, lambda: cut(document))
+        if (name := f"article {selector}") not in document.derived:
+            with naming(link):
+                document.derived[name] = cut(document).encode()
+        return document.derived[name].decode()
 
     request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http).onward(site, link)
     return to.set(item, ctx.load(link, read, request, reuse=True))
@@ -161,7 +163,11 @@ def watch_page(
     selector: Annotated[str, Setting("CSS or XPath for the part to watch; all if empty", example=".price")] = "",
     ignore: Annotated[str, Setting("A regular expression for text that does not count", example=r"\d+ views")] = "",
     first_run: Annotated[
-        Literal["quiet", "all"], Setting("Whether the first run only notes the text, or gives it all as a change")
+        Literal["quiet", "all"],
+        Setting(
+            "Whether the first run only notes the text, or gives it all as a change",
+            words={"quiet": "only note the text", "all": "give all of it"},
+        ),
     ] = "quiet",
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,

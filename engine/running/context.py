@@ -139,10 +139,6 @@ class Context:
 
         return self._runtime.pool.call(load) if is_url(address) else load()
 
-    def derived(self, name: str, document: Document, make: Callable[[], str]) -> str:
-        """Slow work on a document, done once across runs and previews. `name` says all else that it depends on."""
-        return self._runtime.sources.derived(name, document, make)
-
     def check_private(self, host: str) -> None:
         """Refuse a private host that the flow may not reach, for a node that makes its own connections."""
         self._require(May.FETCH | May.SEND)

@@ -8,9 +8,10 @@ import json
 import os
 import threading
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 
 from pipeloom.engine.limits import CACHE_MEGABYTES, MEGABYTE
@@ -26,6 +27,8 @@ class Copy:
     document: Document
     time: float
     """When the server last gave or confirmed it."""
+    derived: Mapping[str, bytes]
+    """What the document's `derived` held when it was stored."""
 
 
 def identity(url: str, request: Request) -> bytes:
@@ -47,25 +50,34 @@ class ReplyCache:
         try:
             with open(self._path(key), "rb") as file:
                 salt, size = file.read(SALT_SIZE), int.from_bytes(file.read(3))
-                address, headers, status, private, checksum = json.loads(_masked(file.read(size), key + salt))
+                address, headers, status, private, sizes, checksum = json.loads(_masked(file.read(size), key + salt))
+                derived = {name: file.read(length) for name, length in sizes}
                 body, time = file.read(), os.fstat(file.fileno()).st_mtime
         except (OSError, ValueError, TypeError):
             return None
-        document = Document(address, body, headers.get("content-type", ""), headers, status, frozenset(private))
-        return Copy(document, time) if zlib.crc32(body) == checksum else None
+        document = Document(
+            address, body, headers.get("content-type", ""), headers, status, frozenset(private), derived
+        )
+        return Copy(document, time, dict(derived)) if _checksum(document) == checksum else None
 
-    def put(self, key: bytes, document: Document) -> None:
+    def put(self, key: bytes, document: Document, time: float | None = None) -> None:
+        """`time` is when the server last gave or confirmed it, if not just now."""
         headers = {name: value for name, value in document.headers.items() if name != "set-cookie"}
-        about = [document.address, headers, document.status, sorted(document.private_hosts), zlib.crc32(document.body)]
+        sizes = [(name, len(part)) for name, part in document.derived.items()]
+        about = [document.address, headers, document.status, sorted(document.private_hosts), sizes, _checksum(document)]
         salt = os.urandom(SALT_SIZE)
         head = _masked(json.dumps(about).encode(), key + salt)
+        parts = (head, *document.derived.values(), document.body)
         # No fsync: the checksum finds what a power cut leaves. What a full disk leaves is swept like any old file.
         with suppress(OSError, OverflowError):
-            aside = self._folder / f"{salt.hex()}.part"
-            aside.write_bytes(b"".join((salt, len(head).to_bytes(3), head, document.body)))
-            aside.replace(self._path(key))
+            aside = os.path.join(self._folder, f"{salt.hex()}.part")
+            with open(aside, "wb") as file:
+                file.write(b"".join((salt, len(head).to_bytes(3), *parts)))
+            if time:
+                os.utime(aside, (time, time))
+            os.replace(aside, self._path(key))
         with self._lock:
-            self._unswept += len(head) + len(document.body)
+            self._unswept += sum(map(len, parts))
             if self._unswept > self._limit / 8:
                 self._sweep()
 
@@ -90,10 +102,10 @@ class ReplyCache:
         self._limit = CACHE_MEGABYTES.default * MEGABYTE  # so that a wrong value is told once, not again at closing
         return CACHE_MEGABYTES.value * MEGABYTE
 
-    def _path(self, key: bytes) -> Path:
+    def _path(self, key: bytes) -> str:
         from hashlib import sha256
 
-        return self._folder / sha256(key).hexdigest()
+        return os.path.join(self._folder, sha256(key).hexdigest())
 
     def _sweep(self) -> None:
         """Remove the oldest copies until the rest fit."""
@@ -109,6 +121,10 @@ class ReplyCache:
             if room < 0:
                 with suppress(OSError):
                     os.unlink(path)
+
+
+def _checksum(document: Document) -> int:
+    return reduce(lambda so_far, part: zlib.crc32(part, so_far), document.derived.values(), zlib.crc32(document.body))
 
 
 def _masked(data: bytes, key: bytes) -> bytes:

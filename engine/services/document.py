@@ -15,6 +15,9 @@ class Document:
     status: int = 200
     private_hosts: frozenset[str] = frozenset()
     """The hosts on the way that turned out to be private. A stored copy is only for flows that may reach them."""
+    derived: dict[str, bytes] = field(default_factory=dict, repr=False, compare=False)
+    """Slow work on it, each under a name that says all else it depends on. What a `parse` of `Context.load` adds here
+    is stored with the reply, and comes back for as long as the reply stays the same."""
 
     def text(self) -> str:
         """The body of a page or of JSON, decoded as a browser would."""

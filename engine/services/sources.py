@@ -55,7 +55,10 @@ class Sources:
         copy = self._copy(key)
         if copy and (reuse or self._prefer_cache):
             with suppress(PipeloomError):  # it was good enough for another reader, but is not for this one
-                return parse(copy.document)
+                result = parse(copy.document)
+                if copy.document.derived != copy.derived:
+                    self._cache.put(key, copy.document, copy.time)
+                return result
         try:
             document = self._fetch(address, request, copy)
             result = parse(document)
@@ -91,17 +94,6 @@ class Sources:
             raise
         self._keep(key, document, copy)
 
-    def derived(self, name: str, document: Document, make: Callable[[], str]) -> str:
-        """What `make` gives, stored beside the replies for as long as the document stays the same."""
-        from hashlib import sha256
-
-        key = sha256(ascii((name, document.address, document.content_type)).encode() + document.body).digest()
-        if copy := self._cache.get(key):
-            return copy.document.body.decode()
-        text = make()
-        self._cache.put(key, Document("", text.encode()))
-        return text
-
     def _copy(self, key: bytes) -> Copy | None:
         copy = self._cache.get(key)
         try:
@@ -117,6 +109,12 @@ class Sources:
             conditions = {ask: old.headers[name] for name, ask in CONDITIONS.items() if _usable(old.headers.get(name))}
             document = self._http.send(url, request, conditions)
             if document.status != 304:
+                if (document.address, document.content_type, document.body) == (
+                    old.address,
+                    old.content_type,
+                    old.body,
+                ):
+                    document.derived.update(old.derived)
                 return document
             # If the redirects now end elsewhere, "not modified" speaks of another document.
             if document.address == old.address:
@@ -124,7 +122,7 @@ class Sources:
         return self._http.send(url, request)
 
     def _keep(self, key: bytes, document: Document, copy: Copy | None) -> None:
-        if copy and document is copy.document:
+        if copy and document is copy.document and document.derived == copy.derived:
             self._cache.confirm(key)
         else:
             self._cache.put(key, document)
