@@ -81,7 +81,7 @@ class Server(QObject):
             return
         self.trouble = ""
         try:
-            if self._document.awaited:
+            if self._document.trust.awaited(self._document.flow):  # asked anew, as a sub-flow's file may have changed
                 raise PipeloomError("the flow waits for your trust")
             with closing(Store()) as store:
                 self._write_copy(store)

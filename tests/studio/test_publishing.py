@@ -164,3 +164,13 @@ def test_the_panel_lists_runs_and_forgets_state_after_asking(studio):
     assert list(pipeloom.run(user.document.path)) == []
     user.push(panel.findChild(QMessageBox).button(QMessageBox.StandardButton.Yes))
     assert not panel.state.topLevelItemCount() and len(list(pipeloom.run(user.document.path))) == 2
+
+
+def test_publishing_gives_no_trust_to_a_sub_flows_file_that_changed_unseen(studio, write, web):
+    write("inner.flow.json", json.dumps(data_of(rows="items")))
+    user = opened(studio, ["run out"], run=("flow", {"flow": "inner.flow.json"}), out="output")
+    user.document.accept_trust()
+    user.settle()
+    write("inner.flow.json", json.dumps(data_of(news=("fetch_feed", {"sources": [web.page("/f", rss("a"))]}))))
+    bar = published(user)
+    assert "trust" in bar.note.text() and get(bar.url.text()) == "status 404" and not web.requests
