@@ -12,12 +12,15 @@ MAX_MEGABYTES = 10.0
 @dataclass(frozen=True)
 class Query:
     activators: Annotated[
-        list[str], Setting("Texts to find in this order; the capture starts after the last", example="<title>")
+        list[str],
+        Setting(
+            "Texts to find in this order; the capture starts after the last", label="Starts after", example="<title>"
+        ),
     ]
-    deactivator: Annotated[str, Setting("The text that ends a capture", example="</title>")]
+    deactivator: Annotated[str, Setting("The text that ends a capture", label="Ends before", example="</title>")]
     name: Annotated[str, Setting("The field for its captures; its place from 0 if empty", example="title")] = ""
-    permanent: Annotated[int, Setting("How many activators stay found after a capture", minimum=0)] = 0
-    finisher: Annotated[str, Setting("A text that ends the search, once something is captured")] = ""
+    permanent: Annotated[int, Setting("How many activators stay found after a capture", minimum=0, advanced=True)] = 0
+    finisher: Annotated[str, Setting("A text that ends the search, once something is captured", advanced=True)] = ""
     limit: Annotated[int, Setting("Stop after this many captures; 0 for no limit", minimum=-1)] = 0
     maximum: Annotated[
         int, Setting("Leave out captures of this many bytes or more; 0 for none", minimum=-1, advanced=True)

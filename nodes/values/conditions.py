@@ -96,7 +96,11 @@ class Rule:
 Rules = Annotated[list[Rule], Setting("What an item is tested for", minimum=1)]
 Match = Annotated[
     Literal["all", "any"],
-    Setting("How many of the rules an item must meet", words={"all": "all of them", "any": "at least one"}),
+    Setting(
+        "How many of the rules an item must meet",
+        words={"all": "all of them", "any": "at least one"},
+        only_if=lambda settings: len(settings["rules"]) != 1,
+    ),
 ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 from pathlib import Path
+from statistics import fmean
 from typing import TypeVar
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
@@ -27,7 +28,7 @@ from pipeloom.studio.document.edits import add_node, fits_into, splice
 from pipeloom.studio.document.layout import free_place
 from pipeloom.studio.document.notes import with_contents
 from pipeloom.studio.document.tidying import CARD_HEIGHT, ROW
-from pipeloom.studio.document.wiring import connect, gives_value, refusal
+from pipeloom.studio.document.wiring import connect, refusal
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.preview.results import Results
 
@@ -138,17 +139,22 @@ class Canvas(Viewport):
         self.reveal(self.drawing.cards[id])
 
     def add_next(self, node_type: NodeType) -> None:
-        """Add a node below the selected one and wire it on; with none selected, in view."""
-        document, above = self.document, self.document.current
+        """Add a node below the selected ones and wire them into it; with none selected, in view."""
+        document = self.document
+        cards = [self.drawing.cards[id] for id in document.selection]
+        above = [card for card in cards if card.outputs and node_type.needs_items]
         corner = self.visible_area.center() - HALF_CARD - QPointF(0, self.visible_area.height() / 4)
-        follows = above is not None and node_type.needs_items and bool(self.drawing.cards[above].outputs)
         if above:
-            area = self.drawing.cards[above].area
-            corner = area.bottomLeft() + QPointF(0, ROW - CARD_HEIGHT) if follows else area.topLeft()
+            bottom = max(card.area.bottom() for card in above)
+            corner = QPointF(fmean(card.x() for card in above), bottom + ROW - CARD_HEIGHT)
+        elif cards:
+            corner = cards[0].pos()
         flow, id = add_node(document.flow, node_type, free_place(document.flow, (corner.x(), corner.y())))
-        if above and follows and not gives_value(document.plan, above):
-            wire = Wire(above, id)
-            flow = flow if refusal(flow, document.plan, wire) else connect(flow, wire)
+        for card in above:
+            # Of a selected chain only the end goes on, or its items would arrive several times.
+            is_end = flow.downstream(card.id).intersection(each.id for each in above) == {card.id}
+            if is_end and not card.face.gives_value and not refusal(flow, document.plan, wire := Wire(card.id, id)):
+                flow = connect(flow, wire)
         self.show_added(node_type, flow, id)
 
     def _show_flow(self) -> None:

@@ -1,5 +1,6 @@
 """How a node and its ports are drawn."""
 
+import re
 from typing import NamedTuple
 
 from NodeGraphQt.constants import PortTypeEnum
@@ -42,7 +43,7 @@ class Status(NamedTuple):
 
     badge: str = ""
     role: str = ""
-    """The colour of its gravest problem: "error", "warning" or "muted"."""
+    """Its gravest problem: "error", "warning", "muted" for a note, or "to do" if the node is only unfinished."""
     message: str = ""
     mark: str = ""
     """What the node did to the followed item."""
@@ -129,21 +130,9 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
     def dress(self, face: Face, status: Status) -> None:
         if (face, status) != (self.face, self.status):
             self.face, self.status = face, status
-            self.setToolTip(
-                tooltip(
-                    "\n".join(
-                        filter(
-                            None,
-                            (
-                                f"{face.title} ({self.id})",
-                                face.summary,
-                                status.message,
-                                status.mark and f"Followed item: {status.mark}",
-                            ),
-                        )
-                    )
-                )
-            )
+            mark = status.mark and f"Followed item: {status.mark}"
+            lines = f"{face.title} ({self.id})", face.summary, status.message, mark
+            self.setToolTip(tooltip("\n".join(filter(None, lines))))
             self.setOpacity(0.5 if face.disabled else 1)
             self.repaint()
 
@@ -172,7 +161,9 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             self._paint_mark(painter)
         title_end = self._paint_badge(painter)
         _write(painter, QRectF(TEXT_LEFT, 10, title_end - TEXT_LEFT, 20), self.face.title, 13, "text", bold=True)
-        line, role = (self.status.message, "error") if is_wrong else (self.face.summary, "muted")
+        line, role = self.face.summary, "muted"
+        if is_wrong or self.status.role == "to do":
+            line, role = _cause(self.status.message), "error" if is_wrong else "accent"
         _write(painter, QRectF(TEXT_LEFT, 31, self.width - TEXT_LEFT - 10, 18), line, 12, role)
         for name, port in (*self.inputs.items(), *self.outputs.items()):
             if port.is_setting:
@@ -229,6 +220,12 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             paint_icon(painter, QRectF(right - 16, 12, 16, 16), name, theme[self.status.role])
             right -= 20
         return right
+
+
+def _cause(message: str) -> str:
+    """Without the address that it starts with, which would fill the card."""
+    cause = re.sub(r"^\S*[/\\]\S*: ", "", message)
+    return cause[:1].upper() + cause[1:]
 
 
 def _write(painter: QPainter, rect: QRectF, text: str, pixels: int, role: str, bold: bool = False) -> None:

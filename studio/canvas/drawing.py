@@ -5,7 +5,6 @@ from collections import defaultdict
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 
-from pipeloom.engine.checking.step import NO_INPUT
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.flow.model import Wire
@@ -16,8 +15,9 @@ from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.layout import positions
 from pipeloom.studio.document.notes import notes_of
+from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.document.wiring import gives_value, ports_of, wires_in_effect
-from pipeloom.studio.look.widgets import SEVERITY_ROLES, gravest_first, sentence
+from pipeloom.studio.look.widgets import gravest_first, is_to_do, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 
@@ -132,7 +132,7 @@ class Drawing:
         document = self._document
         node = document.flow.nodes[id]
         node_type = library.type_of(node)
-        summary = summarise(node_type, node.settings, incoming) if node_type else "not installed"
+        summary = summarise(node_type, node.settings, incoming, brief=True) if node_type else "not installed"
         return Face(node_type, document.name_of(id), summary, gives_value(document.plan, id), node.disabled)
 
     def _status(self, id: str) -> Status:
@@ -146,6 +146,5 @@ class Drawing:
         problems = gravest_first(results.problems(id))
         if not problems:
             return Status(badge)
-        # A card that was only just put down is unfinished, not wrong.
-        role = "warning" if problems[0].message == NO_INPUT else SEVERITY_ROLES[problems[0].severity]
-        return Status(badge, role, sentence(problems[0]))
+        first = labelled(self._document.flow, problems[0])
+        return Status(badge, "to do" if is_to_do(first) else role_of(first), sentence(first))

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from threading import Thread
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
-from PySide6.QtCore import QMimeData, QObject, QPointF, Signal
+from PySide6.QtCore import QMimeData, QObject, QPointF
 from PySide6.QtWidgets import QApplication
 
-from pipeloom.engine.addresses import host_of, path_from
+from pipeloom.engine.addresses import host_of
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
@@ -26,6 +24,7 @@ from pipeloom.studio.document.layout import free_place
 from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.recognising import A_FLOW, reader_for
 from pipeloom.studio.document.settings import set_setting
+from pipeloom.studio.look.waiting import in_background
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas
@@ -36,16 +35,13 @@ MOST_NODES = 2000
 
 
 class Receiver(QObject):
-    _recognised = Signal(str, list)
-
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas)
         self._canvas, self._document = canvas, canvas.document
         self._own_text = ""
         """What was last copied here, if all of it was the user's own."""
-        self.waiting: dict[str, Pill] = {}
+        self.waiting: list[Pill] = []
         """What stands in for the addresses that are being looked at."""
-        self._recognised.connect(self._add_sources)
 
     def copy(self) -> None:
         part = self._selected()
@@ -119,32 +115,22 @@ class Receiver(QObject):
             pill.setPos(place)
             pill.setZValue(5)
             self._canvas.scene().addItem(pill)
-            self.waiting[key := uuid4().hex] = pill
-            Thread(target=self._recognise, args=(key, addresses), daemon=True).start()
+            self.waiting.append(pill)
+            in_background(self, partial(_readers, addresses), lambda done: self._add_sources(pill, done.result()))
 
-    def _recognise(self, key: str, addresses: list[str]) -> None:
-        found: dict[str, str | Exception] = {}
-        for address in addresses:
-            try:
-                found[address] = reader_for(address)
-            except Exception as error:  # whatever it is, the window is waiting to hear
-                found[address] = error
-        with suppress(RuntimeError):  # the flow was closed meanwhile
-            self._recognised.emit(key, list(found.items()))
-
-    def _add_sources(self, key: str, found: list[tuple[str, str | Exception]]) -> None:
-        pill, document = self.waiting.pop(key), self._document
+    def _add_sources(self, pill: Pill, found: dict[str, str | Exception]) -> None:
+        document = self._document
+        self.waiting.remove(pill)
         corner = self._canvas.aligned(pill.pos() - HALF_CARD)
         self._canvas.scene().removeItem(pill)
         flow, ids, refusals = document.flow, [], []
-        for address, reader in found:
+        for address, reader in found.items():
             if reader == A_FLOW:
                 self._canvas.open_wanted.emit(Path(address))
             elif isinstance(reader, str) and (node_type := library.get(reader)):
                 flow, id = add_node(flow, node_type, free_place(flow, (corner.x(), corner.y())))
                 name, shape = next(iter(node_type.shape.parts.items()))
-                home = document.path.parent.resolve() if document.path else None
-                written = address if host_of(address) else path_from(home, Path(address).resolve())
+                written = address if host_of(address) else document.path_to(Path(address))
                 flow = set_setting(flow, id, (name,), [written] if shape.kind == "list" else written)
                 ids.append(id)
             else:
@@ -156,6 +142,16 @@ class Receiver(QObject):
             self._canvas.reveal_selection()
         if refusals:
             self._refuse(" ".join(refusals))
+
+
+def _readers(addresses: list[str]) -> dict[str, str | Exception]:
+    found: dict[str, str | Exception] = {}
+    for address in addresses:
+        try:
+            found[address] = reader_for(address)
+        except Exception as error:  # whatever it is, the other addresses still count
+            found[address] = error
+    return found
 
 
 def _address(line: str) -> str:

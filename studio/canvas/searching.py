@@ -16,9 +16,9 @@ from pipeloom.studio.document.layout import free_place
 from pipeloom.studio.document.tidying import CARD_HEIGHT, CARD_WIDTH
 from pipeloom.studio.document.wiring import connect, gives_value, open_ports, port_label
 from pipeloom.studio.look.icons import icon, tile
+from pipeloom.studio.look.node_search import search_nodes
 from pipeloom.studio.look.search_popup import Choice, SearchPopup
 from pipeloom.studio.look.widgets import menu_text, popup_menu
-from pipeloom.studio.window.palette import search_nodes
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas
@@ -44,7 +44,7 @@ def search_next(canvas: Canvas) -> None:
 
         fits = partial(fits_into, document.plan, wire=wire)
         _search_nodes(canvas, canvas.mapFromScene(middle), "Put a node into the wire", fits, insert)
-    elif document.current:
+    elif document.selection:
         _search_nodes(canvas, _under_selection(canvas), "Add the next node", lambda _: True, canvas.add_next, True)
     else:
         search_here(canvas, canvas.mapFromScene(canvas.landing()))
@@ -88,11 +88,22 @@ def offer_wires(canvas: Canvas, wires: list[Wire], point: QPoint, instead_of: Wi
         return make(wires[0])
     menu, is_forked = popup_menu(canvas), len({wire.source_port for wire in wires}) > 1
     for wire in wires:
-        text = "run after it" if wire.target_port == AFTER else port_label(wire.target_port)
+        text = (
+            "run after it" if wire.target_port == AFTER else port_label(wire.target_port or _main_setting(canvas, wire))
+        )
         text = f"{port_label(wire.source_port)} → {text}" if is_forked and wire.target_port != AFTER else text
         menu.addAction(menu_text(text[0].upper() + text[1:]), partial(make, wire))
     menu.popup(canvas.mapToGlobal(point))
     menu.setActiveAction(menu.actions()[0])
+
+
+def _main_setting(canvas: Canvas, wire: Wire) -> str:
+    """Where a value goes that is wired into the main input."""
+    cards = canvas.drawing.cards
+    node_type = cards[wire.target].face.node_type
+    return (
+        (node_type.subject or node_type.instead_of_items) if node_type and cards[wire.source].face.gives_value else ""
+    )
 
 
 def search_target(canvas: Canvas, *, rare: bool = False) -> None:

@@ -9,20 +9,16 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import AFTER, Flow, Node, Wire, unused_id
 from pipeloom.studio.document.layout import card_boxes, placed, positions
-from pipeloom.studio.document.settings import blank
+from pipeloom.studio.document.settings import fresh
 from pipeloom.studio.document.tidying import CARD_HEIGHT, CARD_WIDTH, ROW, Point
 from pipeloom.studio.document.wiring import gives_value
 
 
 def add_node(flow: Flow, node_type: NodeType, place: Point) -> tuple[Flow, str]:
-    """Also gives the new node's id. A list that must be filled starts with one row to fill."""
+    """Also gives the new node's id."""
     id = unused_id(node_type.name, flow.nodes)
-    settings = {
-        name: [blank(part.element)]
-        for name, part in node_type.shape.parts.items()
-        if part.kind == "list" and part.required and part.element
-    }
-    return placed(replace(flow, nodes={**flow.nodes, id: Node(node_type.name, settings)}), {id: place}), id
+    node = Node(node_type.name, fresh(node_type.shape))
+    return placed(replace(flow, nodes={**flow.nodes, id: node}), {id: place}), id
 
 
 def change_node(flow: Flow, id: str, **changes: Any) -> Flow:

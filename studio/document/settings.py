@@ -1,11 +1,13 @@
 """Reads and edits a node's settings as the flow writes them, at any depth."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Role, Shape
+from pipeloom.engine.errors import Problem
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.engine.templates import template_in
@@ -26,8 +28,31 @@ def label_of(name: str, shape: Shape) -> str:
     return shape.about.label or name.replace("_", " ").capitalize()
 
 
+def labelled(flow: Flow, problem: Problem) -> Problem:
+    """With the settings in it called as the form calls them."""
+    whole = _shape_of(flow, problem.node) if problem.node in flow.nodes else ANYTHING
+    shape = whole.at(problem.setting)
+    setting = shape.about.label if shape and shape.about.label else problem.setting
+    return replace(problem, setting=setting, message=with_labels(problem.message, whole))
+
+
+def with_labels(text: str, shape: Shape) -> str:
+    """Each `name` in quotation marks, and a setting's as its label."""
+    return re.sub(
+        r"`([^`]*)`", lambda at: f"“{label_of(at[1], shape.parts[at[1]]) if at[1] in shape.parts else at[1]}”", text
+    )
+
+
+def fresh(shape: Shape) -> Any:
+    """What a new node or row starts with: each list that must be filled has a row to fill."""
+    if shape.kind != "record":
+        return blank(shape)
+    lists = {name: part.element for name, part in shape.parts.items() if part.kind == "list" and part.required}
+    return {name: [fresh(element)] for name, element in lists.items() if element}
+
+
 def blank(shape: Shape) -> Any:
-    """What a new row holds."""
+    """What an empty row holds."""
     if shape.kind == "text" and shape.role not in (None, Role.CODE):
         return None
     empties: dict[str, Any] = {"list": [], "record": {}, "mapping": {}, "flag": False}

@@ -9,12 +9,12 @@ from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import Problem, nearest
 from pipeloom.engine.fields import as_text, shorten
 from pipeloom.engine.templates import PLACEHOLDER, Template, now_variable, template_in
-from pipeloom.studio.document.settings import Address, dotted, setting_at, values_of
+from pipeloom.studio.document.settings import Address, dotted, labelled, setting_at, values_of
 from pipeloom.studio.inspector.binding import Binding
 from pipeloom.studio.inspector.completing import Suggestion, in_template
 from pipeloom.studio.inspector.matches import lit_samples
 from pipeloom.studio.inspector.notes import Fix
-from pipeloom.studio.look.widgets import restyle
+from pipeloom.studio.look.widgets import restyle, role_of
 
 
 def field_suggestions(binding: Binding) -> list[Suggestion]:
@@ -54,17 +54,17 @@ def advise(binding: Binding, problems: list[Problem]) -> list[Problem]:
     own = [problem for problem in problems if problem.node == binding.id]
     for problem in problems:
         path = note_for(problem.setting if problem in own else "")
-        shape = binding.step.type.shape.at(problem.setting) if binding.step and path != problem.setting else None
-        found[path].append(replace(problem, setting=shape.about.label) if shape and shape.about.label else problem)
+        worded = labelled(binding.document.flow, problem)
+        found[path].append(replace(worded, setting="") if path == problem.setting else worded)
     for address, shape in binding.shapes.items():
         path, box = dotted(address), binding.boxes[dotted(address)]
-        severities = {problem.severity for problem in own if problem.setting == path}
-        if box.property("in_error") != ("error" in severities):
-            box.setProperty("in_error", "error" in severities)
-            restyle(box, "invalid", "error" in severities)
+        roles = {role_of(problem) for problem in own if problem.setting == path}
+        if box.property("in_error") != ("error" in roles):
+            box.setProperty("in_error", "error" in roles)
+            restyle(box, "invalid", "error" in roles)
         if path in binding.wires:
             continue
-        if fix := _template_fix(binding, address, shape) or (_field_fix(binding, address) if severities else None):
+        if fix := _template_fix(binding, address, shape) or (_field_fix(binding, address) if roles else None):
             fixes.setdefault(note_for(path), fix)
         if shape.about.as_pattern:
             matches[note_for(path)] = _matches(binding, address, shape)

@@ -1,7 +1,6 @@
 """The boxes for single values. Each shows a value as the flow writes it, and calls `changed` with the next."""
 
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from math import isfinite
@@ -15,6 +14,7 @@ from pipeloom.engine.checking.values import as_flag
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import ABSENT, as_text
+from pipeloom.studio.document.settings import ANYTHING, with_labels
 from pipeloom.studio.inspector.text_area import TextArea, code_font
 from pipeloom.studio.look.widgets import column, holding, label, menu_text, restyle
 
@@ -79,9 +79,9 @@ def json_box(value: Any, changed: Changed) -> QWidget:
     return whole
 
 
-def prose(help: str) -> str:
-    """Help as one paragraph, with its `names` in quotation marks."""
-    return re.sub(r"`([^`]*)`", r"“\1”", " ".join(help.split()))
+def prose(help: str, of: Shape = ANYTHING) -> str:
+    """Help as one paragraph."""
+    return with_labels(" ".join(help.split()), of)
 
 
 def written(value: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QFrame, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
@@ -66,8 +66,13 @@ class Form:
     def _labelled(self, shape: Shape, raw: Any, address: Address) -> QBoxLayout:
         name = label_of(str(address[-1]), shape)
         editor = self._editor(shape, raw, address, name)
-        is_check_box = editor.inherits("QCheckBox")
-        heading = row(editor if is_check_box else label(name, "heading"), None)
+        if is_in_heading := isinstance(editor, QComboBox):
+            heading = row(label(name, "heading", wrap=True), editor)
+            heading.setStretch(0, 2)
+            heading.setStretch(1, 3)
+        else:
+            is_in_heading = isinstance(editor, QCheckBox)
+            heading = row(editor if is_in_heading else label(name, "heading"), None)
         if takes_template(shape) and (_is_field(shape) or not isinstance(editor, QLineEdit)):
             more = button("ellipsis", f"{name}: {MODES.lower()}", lambda: self._modes(address, shape, more), "small")
             more.setFocusPolicy(Qt.FocusPolicy.TabFocus if shape.kind in CONTAINERS else Qt.FocusPolicy.NoFocus)
@@ -75,7 +80,7 @@ class Form:
         layout = column(heading, spacing=4)
         if shape.about.help:
             layout.addWidget(label(prose(shape.about.help), "muted", wrap=True))
-        if not is_check_box:
+        if not is_in_heading:
             layout.addWidget(editor)
         layout.addWidget(self._binding.note(address))
         return layout
@@ -218,7 +223,7 @@ class Form:
 
     def _add_row(self, address: Address, shape: Shape) -> None:
         binding = self._binding
-        flow = settings.set_setting(binding.document.flow, binding.id, address, settings.blank(shape))
+        flow = settings.set_setting(binding.document.flow, binding.id, address, settings.fresh(shape))
         binding.reshape("Add row", flow, address)
 
     def _remove_row(self, address: Address, count: int) -> None:

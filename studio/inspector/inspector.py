@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QTextCursor
@@ -12,6 +13,8 @@ from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdi
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
+from pipeloom.engine.flow.file import load_flow
+from pipeloom.examples import examples
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.edits import change_node
 from pipeloom.studio.inspector.advice import advise
@@ -25,10 +28,13 @@ from pipeloom.studio.look.widgets import button, column, counted, label, row, sh
 from pipeloom.studio.picking import opening
 from pipeloom.studio.preview.results import Results
 
+EXAMPLES_SHOWN = 3
+
 
 class Inspector(QScrollArea):
     sub_flow_wanted = Signal(str, str)
     """The node, and the path of its setting that holds the sub-flow to open."""
+    open_wanted = Signal(Path)
     _binding: Binding
     _shown: object
 
@@ -158,20 +164,19 @@ class Inspector(QScrollArea):
             layout.addWidget(kept)
 
     def _add_help(self, heading: QBoxLayout, title_row: QBoxLayout, node_type: NodeType) -> None:
-        more = button("circle-question-mark", "Help and an example", self._explain)
+        more = button("circle-question-mark", "Help and examples", self._explain)
         more.setCheckable(True)
         more.setChecked(self._explains)
-        self._binding.register(":help", more, "Help and an example")
+        self._binding.register(":help", more, "Help and examples")
         title_row.addWidget(more)
-        paragraphs = [prose(each) for each in node_type.help.split("\n\n")]
+        paragraphs = [prose(each, node_type.shape) for each in node_type.help.split("\n\n")]
         heading.addWidget(label("\n\n".join(paragraphs if self._explains else paragraphs[:1]), "muted", wrap=True))
-        if self._explains and node_type.example:
-            example = text_box(node_type.example, True, lambda _: None, fixed_width=True)
-            example.setReadOnly(True)
-            self._binding.register(":example", example, "An example")
-            heading.addSpacing(6)
-            heading.addWidget(label("An example, written in Python, and what it gives", "muted", wrap=True))
-            heading.addWidget(example)
+        flows = {path: load_flow(path) for path in examples().values()} if self._explains else {}
+        using = [path for path, flow in flows.items() if node_type in map(library.type_of, flow.nodes.values())]
+        for path in sorted(using, key=lambda path: len(flows[path].nodes))[:EXAMPLES_SHOWN]:
+            link = button("book-open", f"Example: {flows[path].name}", partial(self.open_wanted.emit, path), "link")
+            link.setObjectName(":example")
+            heading.addLayout(row(link, None))
 
     def _explain(self) -> None:
         self._explains = not self._explains

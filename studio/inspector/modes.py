@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QPlainTextEdit, QWidget
 
+from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import MAIN, Node, Wire, unused_id
@@ -122,18 +123,16 @@ def takes_file(shape: Shape) -> bool:
 
 
 def browse(binding: Binding, address: Address, shape: Shape, parent: QWidget) -> None:
-    flow = binding.document.flow
-    start = os.fspath(flow.folder)
+    start = os.fspath(binding.document.path.parent if binding.document.path else Path.home())
     if shape.about.holds == "folder":
         chosen = QFileDialog.getExistingDirectory(parent, "Choose a folder", start)
     elif shape.role is Role.DESTINATION:
-        chosen = QFileDialog.getSaveFileName(parent, "Choose where to write", start)[0]
+        chosen, _ = QFileDialog.getSaveFileName(parent, "Choose where to write", start)
+    elif shape.role is Role.DATABASE and binding.step and binding.step.may & May.WRITE:
+        keeps = QFileDialog.Option.DontConfirmOverwrite  # a database is written into, not replaced
+        chosen, _ = QFileDialog.getSaveFileName(parent, "Choose or name a database", start, options=keeps)
     else:
-        chosen = QFileDialog.getOpenFileName(parent, "Choose a file", start, "Flows (*.json)" * (shape.kind == "flow"))[
-            0
-        ]
+        kinds = "Flows (*.json)" * (shape.kind == "flow")
+        chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a file", start, kinds)
     if chosen:
-        path = Path(chosen)
-        if binding.document.path and path.is_relative_to(flow.folder):
-            path = path.relative_to(flow.folder)
-        binding.put("Choose a file", address, path.as_posix())
+        binding.put("Choose a file", address, binding.document.path_to(Path(chosen)))

@@ -18,7 +18,6 @@ class Fix(NamedTuple):
 class Note(QWidget):
     def __init__(self, path: str) -> None:
         super().__init__()
-        self._path = path
         self._fix: Fix | None = None
         self._problems = label(wrap=True)
         self._button = button("wand-sparkles", "", lambda: self._fix and self._fix.apply(), "link")
@@ -31,8 +30,7 @@ class Note(QWidget):
         self.hide()
 
     def tell(self, problems: list[Problem], fix: Fix | None, matches: str) -> None:
-        with_setting = any(each.setting != self._path for each in problems)
-        show_problems(self._problems, problems, boxed=False, with_setting=with_setting)
+        show_problems(self._problems, problems, boxed=False)
         self._fix = fix
         if fix:
             self._button.setText(menu_text(fix.text))

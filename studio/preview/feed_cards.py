@@ -29,7 +29,7 @@ def lines_of(item: Item) -> tuple[str, str, str]:
         return shown(first[1]), first[0], "  ·  ".join(f"{name}: {shown(value, 60)}" for name, value in rest[:8])
     date = item.get("published")
     if isinstance(date, datetime):
-        date = f"{date.day} {date:%b %Y, %H:%M}"
+        date = f"{date.day} {date:%b %Y, %H:%M}".removesuffix(", 00:00")
     source = FEED_TITLE.get(item) or host_of(as_text(item.get("link")))
     byline = "  ·  ".join(shown(part) for part in (source, date, item.get("author")) if part)
     return shown(item["title"]) or "(no title)", byline, _readable(as_text(item.get("summary") or item.get("content")))

@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
-from pipeloom.engine.checking.step import NO_INPUT
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.fields import shorten
 from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import button, column, counted, gravest_first, holding, label, row, sentence, tooltip
 from pipeloom.studio.preview.following import FollowBar
@@ -160,7 +160,7 @@ class PreviewPanel(QWidget):
         switch.setText(f"{count:,} ")
         switch.setAccessibleName(counted(count, "problem"))
         switch.setToolTip(tooltip(f"List the flow's {counted(count, 'problem')}"))
-        switch.setIcon(icon("triangle-alert", "error" if self._document.plan.errors else "warning"))
+        switch.setIcon(self.problems.item(0).icon() if count else icon("triangle-alert"))
         self.problems.setVisible(switch.isChecked())
         self.stack.setVisible(not switch.isChecked())
         if switch.isChecked():
@@ -179,11 +179,9 @@ class PreviewPanel(QWidget):
             problems = gravest_first(results.problems(id))
             is_stuck = id in document.plan.blocked or (id == "" and results.report.state == "failed")
             if problems and (is_stuck or (id and problems[0].severity == "error")):
-                if id == node and problems[0].message == NO_INPUT:
-                    return "Wire a node into this one to see its items."
-                if id and id != node:
-                    return f"Waiting for {document.name_of(id)}, which has a problem."
-                return sentence(problems[0]) + "." * (not problems[0].message.endswith(("?", ".")))
+                why = sentence(labelled(document.flow, problems[0]))[:400]
+                why += "." * (not why.endswith(("?", ".")))
+                return f"Waiting for {document.name_of(id)}. {why}" if id not in ("", node) else why
         return "Nothing ran here." if results.is_fresh else "Working…"
 
     def _say(self, text: str) -> None:

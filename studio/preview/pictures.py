@@ -1,12 +1,11 @@
 """Small copies of the items' pictures. The child fetches them, and a thread scales them."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QBuffer, QObject, QRect, QSize, Signal
 from PySide6.QtGui import QImage, QImageReader
 
+from pipeloom.studio.look.waiting import in_background
 from pipeloom.studio.preview import fetching
 from pipeloom.studio.preview.results import Results
 
@@ -15,37 +14,27 @@ SIDE = 120
 AT_A_TIME, MOST_HELD, MOST_PIXELS = 6, 500, 30_000_000
 FORMATS = (b"png", b"jpeg", b"gif", b"webp")
 """Not SVG, which can name local files and take any time to draw."""
-_scaler = ThreadPoolExecutor(1, "pictures")
 
 
 class Pictures(QObject):
     arrived = Signal()
-    _scaled = Signal(tuple)
 
     def __init__(self, results: Results) -> None:
         super().__init__(results)
         self._results = results
         self._held: dict[bytes, QImage] = {}
         self._asked: set[bytes] = set()
-        self._scaled.connect(self._take)
 
     def get(self, key: bytes) -> QImage | None:
         """None while it is on its way, and a null image if it cannot be had."""
         if key not in self._held and key not in self._asked and len(self._asked) < AT_A_TIME and self._results.is_fresh:
             self._asked.add(key)
             failed = partial(self._fail, key, self._results.report)
-            self._results.ask(
-                fetching.picture, key, then=lambda data: _scaler.submit(self._scale, key, data), failed=failed
-            )
+            self._results.ask(fetching.picture, key, then=partial(self._scale, key), failed=failed)
         return self._held.get(key)
 
     def _scale(self, key: bytes, data: bytes) -> None:
-        image = _thumbnail(data)
-        with suppress(RuntimeError):  # the tab was closed meanwhile
-            self._scaled.emit((key, image))
-
-    def _take(self, scaled: tuple[bytes, QImage]) -> None:
-        self._keep(*scaled)
+        in_background(self, partial(_thumbnail, data), lambda done: self._keep(key, done.result()))
 
     def _fail(self, key: bytes, report: object, _: str) -> None:
         if self._results.is_fresh and report is self._results.report:

@@ -4,11 +4,13 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from pipeloom.engine.errors import Problem
+from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import SEVERITY_ROLES, gravest_first, sentence
+from pipeloom.studio.look.widgets import gravest_first, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 MOST_LISTED = 100
+SIGNS = {"error": "circle-alert", "warning": "triangle-alert", "muted": "pencil"}
 
 
 class ProblemList(QListWidget):
@@ -33,8 +35,8 @@ class ProblemList(QListWidget):
             for problem in self._listed:
                 id = problem.node.partition("/")[0]
                 text = f"{document.name_of(id)}: " if id else ""
-                sign = "circle-alert" if problem.severity == "error" else "triangle-alert"
-                QListWidgetItem(icon(sign, SEVERITY_ROLES[problem.severity]), text + sentence(problem)[:400], self)
+                text += sentence(labelled(document.flow, problem))[:400]
+                QListWidgetItem(icon(SIGNS[role_of(problem)], role_of(problem)), text, self)
         return len(problems)
 
     def _go(self, entry: QListWidgetItem) -> None:

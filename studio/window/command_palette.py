@@ -11,9 +11,9 @@ from PySide6.QtCore import QPoint, QSize
 from pipeloom.engine.declaring.library import library
 from pipeloom.examples import examples
 from pipeloom.studio.look.icons import icon, tile
+from pipeloom.studio.look.node_search import search_nodes
 from pipeloom.studio.look.search_popup import Choice, SearchPopup
 from pipeloom.studio.look.widgets import keys_of
-from pipeloom.studio.window.palette import search_nodes
 
 if TYPE_CHECKING:
     from pipeloom.studio.window.window import Window

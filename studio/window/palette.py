@@ -1,59 +1,16 @@
 """The palette: every node type by group, to search and to drag onto the canvas."""
 
-import json
-from difflib import get_close_matches
-from functools import cache
-
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
 
-from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.studio.look.icons import icon, tile
-from pipeloom.studio.look.theme import RESOURCES, font
+from pipeloom.studio.look.node_search import is_up_front, search_nodes
+from pipeloom.studio.look.theme import font
 from pipeloom.studio.look.widgets import column, label, menu_text, tooltip
 
 ICON = QSize(22, 22)
-
-
-@cache
-def _most_used() -> dict[str, int]:
-    return {name: place for place, name in enumerate(json.loads((RESOURCES / "palette.json").read_bytes()))}
-
-
-def _by_use() -> list[NodeType]:
-    return sorted(library, key=lambda each: _most_used().get(each.name, len(_most_used())))
-
-
-def _is_up_front(node_type: NodeType) -> bool:
-    """A plug-in was installed in order to be used, so its nodes are never folded away."""
-    return node_type.name in _most_used() or not node_type.function.__module__.startswith("pipeloom.nodes.")
-
-
-def search_nodes(query: str) -> list[NodeType]:
-    """The types that match every word, best first. If there are none, those that match a near spelling."""
-    words = query.casefold().split()
-
-    def rank(each: NodeType) -> int | None:
-        title = each.title.casefold()
-        if title.startswith(" ".join(words)):
-            return int(title != " ".join(words))
-        named = f" {title} {each.name}"
-        known = f"{named} {each.keywords}".casefold()
-        if each.group.title.casefold().removesuffix("s") in (word.removesuffix("s") for word in words):
-            known += f" {each.group.title.casefold()}"
-        texts = (named, known, f"{known} {each.help.partition(chr(10))[0].casefold()}")
-        starts = [all(f" {word}" in text for word in words) for text in texts]
-        hits = [*starts, all(word in known for word in words)]
-        return hits.index(True) + 2 if any(hits) else None
-
-    ranks = {each: place for each in _by_use() if (place := rank(each)) is not None}
-    if ranks:
-        return sorted(ranks, key=ranks.__getitem__)
-    vocabulary = {word for each in library for word in f"{each.title} {each.keywords}".casefold().split()}
-    mended = [next(iter(get_close_matches(word, vocabulary, 1, cutoff=0.75)), word) for word in words]
-    return search_nodes(" ".join(mended)) if mended != words else []
 
 
 class Fold(QTreeWidgetItem):
@@ -178,15 +135,15 @@ class Palette(QWidget):
             self.nodes.setCurrentItem(best)
 
     def _list_groups(self, types: list[NodeType]) -> None:
-        for group in sorted({each.group for each in types}):
+        for group in dict.fromkeys(each.group for each in types):
             heading = QTreeWidgetItem(self.nodes, [group.title.upper()])
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(0, font(10, bold=True))
             heading.setSizeHint(0, QSize(0, 28))
             heading.setTextAlignment(0, Qt.AlignmentFlag.AlignBottom)
             members = [each for each in types if each.group == group]
-            rest: list[QTreeWidgetItem] = [Entry(each) for each in members if not _is_up_front(each)]
-            self.nodes.addTopLevelItems([*map(Entry, filter(_is_up_front, members)), *rest])
+            rest: list[QTreeWidgetItem] = [Entry(each) for each in members if not is_up_front(each)]
+            self.nodes.addTopLevelItems([*map(Entry, filter(is_up_front, members)), *rest])
             if len(rest) > 1:
                 self.nodes.addTopLevelItem(fold := Fold(rest))
                 fold.toggle()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QProgressBar
 
 from pipeloom.engine.declaring.node_type import May
+from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.widgets import counted, gravest_first, sentence
 from pipeloom.studio.preview.messages import Report
 
@@ -30,7 +31,7 @@ class RunBar(QProgressBar):
         if not step and (errors := document.plan.errors):
             document.select([errors[0].node])
             where = f"{document.name_of(document.current)}: " if document.current else ""
-            window.say(f"Cannot run. {where}{sentence(errors[0])}", "error")
+            window.say(f"Cannot run. {where}{sentence(labelled(document.flow, errors[0]))}", "error")
             return
         # Until a flow is saved, a relative path has no folder that the user chose.
         writes = any(each.may & May.WRITE for each in document.plan.to_run() if step in (None, each.id))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QSplitter, QWidget
 
+from pipeloom.engine.declaring.library import library
+from pipeloom.engine.trust.needs import WORDING, Need
 from pipeloom.studio.canvas.canvas import Canvas
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.inline import InlineDocument, sub_flow_settings
@@ -37,11 +39,17 @@ class TrustBanner(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        text = "\n".join(f"•  {need}" for need in self._document.awaited)
+        text = "\n".join(f"•  {self._worded(need)}" for need in self._document.awaited)
         self.needs.setPlainText(text)
         lines = sum(1 + len(line) // 60 for line in text.splitlines())
         self.needs.setFixedHeight(self.fontMetrics().lineSpacing() * min(lines, 10) + 14)
         self.setVisible(bool(text))
+
+    def _worded(self, need: Need) -> str:
+        """The node goes by its type, since its name is a stranger's text."""
+        node = self._document.flow.nodes.get(need.node.partition("/")[0])
+        node_type = library.type_of(node) if node else None
+        return WORDING[need.kind].format(need.detail) + (f"  ({node_type.title})" if node_type else "")
 
 
 class Workspace(QSplitter):

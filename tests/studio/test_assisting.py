@@ -10,6 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
+from shiboken6 import isValid
 
 from pipeloom.engine.flow.file import dump_flow
 from pipeloom.engine.services.secrets import Secrets
@@ -188,6 +189,7 @@ def use_secret(user, name, value):
     user.press("Tab")
     user.type(value)
     user.press("Return")
+    user.until(lambda: not isValid(dialog) or dialog.problem.isVisible())
     return dialog
 
 
@@ -274,7 +276,8 @@ def test_a_file_beside_the_flow_is_chosen_by_its_name(studio, write):
     assert settings(user) == {"flow": "inner.flow.json"} and user.sees("name") == ["apple"]
 
 
-def test_the_help_button_shows_the_example(studio):
+def test_the_help_button_leads_to_an_example_that_uses_the_node(studio):
     user = on(studio, node("limit"))
     user.push(":help")
-    assert "n.limit(" in user.inspector.box(":example").toPlainText()
+    user.push(":example")
+    assert len(user.window.tabs.workspaces) == 2 and any(each.type == "limit" for each in user.flow.nodes.values())

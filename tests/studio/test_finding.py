@@ -16,9 +16,9 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.examples import examples
+from pipeloom.studio.look.node_search import search_nodes
 from pipeloom.studio.look.theme import RESOURCES, theme
 from pipeloom.studio.window.files import preferences
-from pipeloom.studio.window.palette import search_nodes
 from tests.studio.user import FRUIT, LEFT, node
 
 PLUG_IN = '''
@@ -31,7 +31,8 @@ def shout(item):
 '''
 PALETTE_LISTER = """
 from PySide6.QtWidgets import QApplication
-from pipeloom.studio.window.palette import Palette, search_nodes
+from pipeloom.studio.look.node_search import search_nodes
+from pipeloom.studio.window.palette import Palette
 
 application = QApplication([])
 palette = Palette()

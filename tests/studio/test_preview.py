@@ -45,10 +45,10 @@ def test_a_changed_file_is_read_again_and_a_failed_source_stays_named(studio, wr
     assert user.sees("title") == ["Newer"]
 
 
-def test_a_node_in_error_shows_what_comes_in(studio):
+def test_an_unfinished_node_shows_what_comes_in(studio):
     user = studio({"rows": FRUIT, "it": node("sort", by=[{}])}, [["rows", "it"]])
     assert user.sees("name") == ["apple", "pear", "plum"]
-    assert user.preview.notice.text().startswith("Field must be set.") and user.card("it").status.role == "error"
+    assert user.preview.notice.text().startswith("Fill in “Field”.")
 
 
 def test_the_preview_outlives_a_runaway_pattern_and_a_crash(studio):

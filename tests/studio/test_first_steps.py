@@ -1,0 +1,127 @@
+"""What a newcomer meets in the first minutes, on a small screen."""
+
+import json
+import threading
+from dataclasses import replace
+
+import keyring.core
+import pytest
+from keyring.backends import null
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QWidget
+
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.declaring.library import library
+from pipeloom.engine.flow.file import load_flow
+from pipeloom.engine.flow.model import Flow, Node, Wire
+from pipeloom.examples import examples
+from pipeloom.studio.document.edits import add_node
+from pipeloom.studio.look.widgets import is_to_do
+from tests.studio.test_inspector import texts
+from tests.studio.user import FRUIT, node
+
+
+@pytest.mark.parametrize("is_wired", [False, True])
+def test_no_node_is_wrong_when_it_has_just_been_added(is_wired):
+    for node_type in (each for each in library if each.name != "placeholder"):
+        flow, id = add_node(Flow({"rows": Node("items", FRUIT["settings"])}), node_type, (0, 0))
+        flow = replace(flow, wires=(Wire("rows", id),)) if is_wired and node_type.inputs else flow
+        assert [str(each) for each in make_plan(flow).errors if each.node and not is_to_do(each)] == []
+
+
+def test_an_unfinished_card_says_what_it_waits_for_and_a_wrong_one_is_red(studio):
+    user = studio({"hook": node("send_webhook"), "it": node("limit", count="many")}, [["it", "hook"]])
+    assert user.card("hook").status[1:3] == ("to do", "Fill in “URL”")
+    assert user.card("it").status.role == "error"
+    user.select("it")
+    user.fill("count", "3")
+    assert user.card("it").status[1:3] == ("to do", "Wire items into it")
+
+
+@pytest.mark.parametrize(
+    ("subject", "summary"),
+    [
+        (node("read_table", source="/a/long/way/down/sales.csv"), "sales.csv"),
+        (node("read_lines", source="C:\\Users\\desk\\list.txt"), "list.txt"),
+        (node("write_file", path="out/2026/news.rss"), "news.rss"),
+        (node("fetch_feed", sources="https://desk:sesame@www.a.example/feed/?key=1"), "a.example/feed"),
+        (node("shell", command="wc -c"), "wc -c"),
+    ],
+)
+def test_a_card_shows_the_telling_part_of_its_setting(studio, subject, summary):
+    assert studio({"it": {**subject, "disabled": True}}).card("it").face.summary == summary
+
+
+def test_output_and_filters_action_need_no_scrolling(studio):
+    user = studio({"rows": FRUIT, "it": node("filter", rules=[{"field": "name", "value": "p"}])}, [["rows", "it"]])
+    user.window.resize(1280, 680)
+    user.select("it")
+    user.settle()
+    nodes, action = user.window.node_palette.nodes, user.inspector.box("mode")
+    [output] = nodes.findItems("Output", Qt.MatchFlag.MatchExactly)
+    assert nodes.viewport().rect().contains(nodes.visualItemRect(output))
+    assert user.inspector.viewport().rect().contains(action.mapTo(user.inspector.viewport(), action.rect().center()))
+
+
+def test_every_example_fits_its_card_on_the_welcome_page():
+    for name, path in examples().items():
+        flow = load_flow(path)
+        assert len(flow.name) <= 26 and len(flow.description.partition(". ")[0]) <= 73, name
+
+
+def test_a_node_that_is_added_merges_the_ends_of_the_selection(studio):
+    user = studio({"a": FRUIT, "b": FRUIT, "first": node("limit", count=1)}, [["b", "first"]])
+    user.press("Ctrl+A")
+    user.press("Ctrl+F")
+    user.type("output")
+    user.press("Return")
+    assert user.sees("name") == ["apple", "pear", "plum", "apple"]
+
+
+def test_a_value_dropped_on_a_card_can_stand_in_for_its_items(studio):
+    user = studio({"words": node("input", default="tide,fog"), "it": node("split_text", separator=",")})
+    user.drag(user.output_of("words"), user.middle_of("it"))
+    user.pick("Text")
+    user.select("it")
+    assert user.wires == [("words", "it")] and len(user.sees("text")) == 2
+
+
+def test_a_note_calls_a_setting_as_the_form_does(studio, web):
+    url = web.page("/api", json.dumps({"links": {"next": "/api?page=2"}, "items": [{"id": 1}]}))
+    user = studio({"it": node("fetch_json", source=url)})
+    user.push(user.banner.accept)
+    user.select("it")
+    user.until(lambda: 'set “Next page” to "links.next"' in " ".join(texts(user)))
+
+
+def test_a_new_database_is_named_in_the_file_dialog_and_found_after_save_as(studio, tmp_path):
+    user = studio({"rows": FRUIT}, id="shop")
+    user.select("rows")
+    user.window.add_node(library.get("write_sql"))
+    name = str(tmp_path / "shop.db")
+    user.answering(lambda dialog: (dialog.findChild(QWidget, "fileNameEdit").setText(name), dialog.accept()))
+    next(each for each in user.inspector.box("database").actions() if each.text() == "Browse").trigger()
+    assert user.flow.nodes["write_sql"].settings["database"] == "shop.db"
+    (tmp_path / "inner").mkdir()
+    user.document.save(tmp_path / "inner" / "shop.flow.json")
+    assert user.flow.nodes["write_sql"].settings["database"] == "../shop.db"
+
+
+def test_the_secret_dialog_does_not_wait_for_the_keyring(studio, monkeypatch):
+    unlocked = threading.Event()
+
+    class Locked(null.Keyring):
+        def get_password(self, service, username):
+            assert threading.current_thread() is not threading.main_thread()
+            unlocked.wait()
+            return '["shop"]'
+
+    monkeypatch.setattr(keyring.core, "_keyring_backend", Locked())
+    user = studio({"it": node("fetch_feed", http={"user": "desk"})})
+    user.select("it")
+    user.push("http.password")
+    dialog = QApplication.activeModalWidget()
+    assert dialog.name == ""
+    unlocked.set()
+    user.until(lambda: dialog.name == "shop")
+    dialog.reject()
