@@ -26,6 +26,7 @@ shift
 policy=/usr/sbin/policy-rc.d
 finish() {
     for service in $services; do
+        rm -f /etc/systemd/system/sockets.target.wants/$service.socket
         [ -e /etc/init.d/$service ] && update-rc.d $service disable && echo "$service will not start at boot."
     done
     [ -z "$ours" ] || rm -f $policy
