@@ -289,3 +289,18 @@ def test_fetch_page_counts_pages_to_the_last(web, past_the_end):
     url = web.page("/list?page=1", "<li>one</li>")
     items, said = ran(n.fetch_page(url, selector="li", paging="page_number"))
     assert ([item["text"] for item in items], said) == (["one", "two"], "")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_change_names_just_the_lines_that_came_and_went(seed, write, saved):
+    chance = random.Random(seed)
+    old = [chance.choice([f"Line {k}", f"Line {k}", "Read more"]) for k in range(300)]
+    gone = {line for line in chance.sample(old, 30) if line != "Read more"}
+    new = [f"New {line}" if line in gone else line for line in old]
+    new.append(moved := new.pop(next(k for k, line in enumerate(new) if line.startswith("Line"))))
+    flow = saved(n.watch_page(str(write("page.html", "<p>".join(old)))))
+    ran(flow)
+    write("page.html", "<p>".join(new))
+    (change,) = ran(flow)[0]
+    assert Counter(old) - Counter(change["removed"]) + Counter(change["added"]) == Counter(new)
+    assert set(change["removed"]) - {"Read more"} == gone | {moved}
