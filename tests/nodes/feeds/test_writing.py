@@ -180,3 +180,19 @@ def test_a_piece_of_an_entry_is_written_as_a_row(format):
     (item,) = read(rss(episode(1)))
     back = read(written([changed(item, drop=item, text=word) for word in ("ebb", "flow")], format))
     assert [(piece["title"], piece["enclosures"]) for piece in back] == [("ebb", []), ("flow", [])]
+
+
+@every_format
+def test_a_long_mix_of_sources_keeps_its_order_and_its_late_extensions(format):
+    one, other = (
+        read(
+            rss(*(f"<title>{name} {k}</title><guid>{name}:{k}</guid>" for k in range(1100))), f"https://{name}.example/"
+        )
+        for name in ("a", "b")
+    )
+    items = [*one, *other, *({"title": f"Row {k}", "summary": "Text"} for k in range(2100))]
+    random.Random(1).shuffle(items)
+    items.append({"title": "Last", "summary": "Text", "georss:point": "1 2"})
+    again = read(written(items, format))
+    assert [item["title"] for item in again] == [item["title"] for item in items]
+    assert again[-1]["georss:point"] == "1 2"
