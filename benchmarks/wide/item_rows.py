@@ -105,12 +105,20 @@ ROWS = [
     stream("join", n.join(other=n.items(ZONES), fields=["country"]), joined),
     stream("unique", n.unique(fields=["title"]), lambda items: firsts(items, "title"), holds=True),
     stream("unique_stories", n.unique_stories(), None, fewer=10, holds=True),
-    stream("sort: text", n.sort(by=[{"field": "country"}]), lambda it: sorted(it, key=itemgetter("country"))),
-    stream("sort: number", n.sort(by=[{"field": "price"}]), lambda it: sorted(it, key=lambda x: float(x["price"]))),
+    stream(
+        "sort: text", n.sort(by=[{"field": "country"}]), lambda it: sorted(it, key=itemgetter("country")), holds=True
+    ),
+    stream(
+        "sort: number",
+        n.sort(by=[{"field": "price"}]),
+        lambda it: sorted(it, key=lambda x: float(x["price"])),
+        holds=True,
+    ),
     stream(
         "sort: date, first 50",
         n.sort(by=[{"field": "published"}]) | n.limit(50),
         lambda items: heapq.nsmallest(50, items, lambda item: datetime.fromisoformat(item["published"])),
+        holds=True,
     ),
     stream("pick_value", n.pick_value("id", "last"), lambda items: [{"value": deque(items, 1)[0]["id"]}]),
     kept("filter: text", n.filter(rules("title", "contains", "ko")), lambda item: "ko" in item["title"].casefold()),

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from email.message import EmailMessage
+from html import escape
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -64,14 +65,14 @@ def posted(session: requests.Session, web: str, item: Item) -> Item:
     return item
 
 
-def mailed(sample: Sample) -> Iterator[Item]:
+def mailed(sample: Sample) -> list[Item]:
+    items, message = list(sample.items()), EmailMessage()
+    lines = [f"{item['title']}\n{html.fromstring(item['summary']).text_content()}\n{item['link']}" for item in items]
+    message.set_content("\n\n".join(lines))
+    message.add_alternative("".join(f"<p>{escape(line)}</p>" for line in lines), "html")
     with smtplib.SMTP("127.0.0.1", sample.mail, "localhost") as server:
-        for item in sample.items():
-            message = EmailMessage()
-            message["Subject"] = item["title"]
-            message.set_content(item["summary"])
-            server.send_message(message, "desk@news.example", "desk@news.example")
-            yield item
+        server.send_message(message, "desk@news.example", "desk@news.example")
+    return items
 
 
 def remembered(sample: Sample) -> Iterator[Item]:
@@ -238,8 +239,9 @@ ROWS = [
     Row("send_message", fed(lambda it: n.send_message(it.web.replace("http", "json") + "/api")), fewer=5000),
     Row(
         "send_email",
-        fed(lambda it: n.send_email("desk@news.example", f"127.0.0.1:{it.mail}", batch=1, security="none")),
+        fed(lambda it: n.send_email("desk@news.example", f"127.0.0.1:{it.mail}", security="none")),
         mailed,
-        fewer=NETWORK,
+        fewer=100,
+        holds=True,
     ),
 ]
