@@ -22,7 +22,7 @@ class Hand:
         if outer is None:
             self._name, self._key = runtime.about.name, runtime.state().key
         elif flow.path != outer.path:
-            self._name, self._key = name_of(flow), runtime.store.state(flow.id, flow.path, {}).flow
+            self._name, self._key = name_of(flow), runtime.store.key_of(flow)
         else:  # written inside the node, so it has no identity of its own
             self._name = flow.name or f"{runtime.about.name}/{node}".lstrip("/")
             self._key = f"{runtime.state().key} queued {node}/"

@@ -13,11 +13,7 @@ from pipeloom.engine.services.home import state_folder
 from pipeloom.engine.state.history import PastRun, past_runs
 from pipeloom.engine.state.sqlite_tables import SqliteTables
 from pipeloom.engine.state.state import State, flow_key
-from pipeloom.engine.state.tables import Tables, dated, forget_before, one, today
-
-__all__ = ["PastRun", "State", "Store", "open_store"]
-
-CLAIM_DAYS = 400
+from pipeloom.engine.state.tables import Tables, one
 
 
 def _state_file() -> Path:
@@ -56,20 +52,13 @@ class Store:
         tables = self.tables if flow_id or path else self._unsaved
         return State(tables, lambda: flow_key(tables, flow_id, path), inputs)
 
+    def key_of(self, flow: Flow) -> str:
+        """What names the flow in the tables, whatever its inputs."""
+        return self.state(flow.id, flow.path, {}).flow
+
     def history(self, flow: Flow | None = None, limit: int = 50) -> list[PastRun]:
         """The latest runs of one flow or of all, the latest first."""
-        return past_runs(self.tables, self.state(flow.id, flow.path, {}).flow if flow else None, limit)
-
-    def claim_once(self, name: str) -> bool:
-        """True for the first caller with this name, on whichever machine, and false for all others for a year."""
-        forget_before(self.tables, "claims", today() - CLAIM_DAYS)
-        return self.tables.swap("claims", os.fsencode(name), None, dated(today()))
-
-    def value(self, name: str) -> bytes | None:
-        return one(self.tables, "values", os.fsencode(name))
-
-    def set_value(self, name: str, value: bytes) -> None:
-        self.tables.put("values", {os.fsencode(name): value})
+        return past_runs(self.tables, self.key_of(flow) if flow else None, limit)
 
     def close(self) -> None:
         self.replies.close()

@@ -30,7 +30,7 @@ def command(
             _cancel(Queue(store.tables), cancel)
             return
         if waiting:
-            rows = _jobs(Queue(store.tables), store.state(flow.id, flow.path, {}).flow if flow else None, limit)
+            rows = _jobs(Queue(store.tables), store.key_of(flow) if flow else None, limit)
         else:
             rows = list(map(PastRun.as_data if as_json else _row, store.history(flow, limit)))
     if rows or as_json:

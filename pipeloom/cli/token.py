@@ -18,4 +18,4 @@ def command(name: str, renew: bool, queue: str | None) -> None:
     """Print the token with which a POST to `pipeloom serve` runs a flow."""
     flow = load(name)
     with closing(open_store(queue)) as store:
-        click.echo(post_token(store.tables, store.state(flow.id, flow.path, {}).flow, renew))
+        click.echo(post_token(store.tables, store.key_of(flow), renew))

@@ -113,7 +113,7 @@ class Job:
         if not (self.flow.id or self.flow.path):
             return self.flow
         with closing(Store()) as store:
-            return replace(self.flow, id=CARRIED + store.state(self.flow.id, self.flow.path, {}).flow)
+            return replace(self.flow, id=CARRIED + store.key_of(self.flow))
 
     @property
     def scheduled(self) -> Flow:

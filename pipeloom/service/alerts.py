@@ -25,8 +25,7 @@ def note_outcome(store: Store, flow: Flow, run: PastRun, trusted: bool) -> None:
         return
     if not trusted and unmet(needs_to_notify(flow), granted(store, flow)):
         return
-    state = store.state(flow.id, flow.path, {})
-    before = one(store.tables, HEALTH, key := state.flow.encode())
+    before = one(store.tables, HEALTH, key := store.key_of(flow).encode())
     after: bytes | None = None if run.outcome == "done" else FAILING
     if run.outcome == "partial" and before != FAILING and (count := int(before or 0) + 1) < PARTIAL_RUNS:
         after = str(count).encode()

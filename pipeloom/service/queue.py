@@ -38,7 +38,7 @@ def submit(
         job = Job(
             name_of(flow),
             pack(run.plan),
-            store.state(flow.id, flow.path, {}).flow if is_saved else digest(dump_flow(flow)).hex(),
+            store.key_of(flow) if is_saved else digest(dump_flow(flow)).hex(),
             inputs,
             named=[] if visitor else list(inputs),
             items=items,

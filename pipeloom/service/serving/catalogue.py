@@ -119,7 +119,7 @@ class Catalogue:
         served = replace(
             served,
             flow=flow,
-            key=self.store.state(flow.id, flow.path, {}).flow,
+            key=self.store.key_of(flow),
             stamps={path: _stamp(path) for path in _sub_flow_files(plan)} | served.stamps,
             inputs={name: step for name, step in plan.inputs.items() if step in steps},
             acts=acts(plan),

@@ -50,7 +50,7 @@ def test_tables_agree_with_dictionaries(store):
 def test_one_of_many_callers_gets_each_claim(url):
     def claims(_):
         with closing(open_store(url)) as store:
-            return [minute for minute in range(30) if store.claim_once(f"flow {minute}")]
+            return [minute for minute in range(30) if store.tables.swap("claims", bytes([minute]), None, b"mine")]
 
     with ThreadPoolExecutor(4) as pool:
         assert sorted(minute for won in pool.map(claims, range(4)) for minute in won) == list(range(30))
@@ -58,16 +58,16 @@ def test_one_of_many_callers_gets_each_claim(url):
 
 def test_values_are_shared_and_trust_is_not(redis_url, monkeypatch, tmp_path):
     with closing(open_store(redis_url)) as store:
-        store.set_value("last", b"\xff"), store.grant("/a", {"x"})
+        store.tables.put("values", {b"last": b"\xff"}), store.grant("/a", {"x"})
     monkeypatch.setenv("PIPELOOM_HOME", str(tmp_path))
     with closing(open_store(redis_url)) as store:
-        assert (store.value("last"), store.value("other"), store.grants("/a")) == (b"\xff", None, None)
+        assert (store.tables.get("values", [b"last", b"other"]), store.grants("/a")) == ({b"last": b"\xff"}, None)
 
 
 @pytest.mark.parametrize("address", ["unix://:hunter2@{}/none", "redis://:hunter2@x:port", "amqp://:hunter2@x"])
 def test_a_wrong_url_is_explained_without_its_password(address, tmp_path):
     with pytest.raises(PipeloomError, match=r"(?i)redis") as caught:
-        open_store(address.format(tmp_path)).value("x")
+        open_store(address.format(tmp_path)).tables.keys("x")
     assert "hunter2" not in str(caught.value)
 
 
