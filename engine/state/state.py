@@ -3,12 +3,12 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pipeloom.engine.state.dates import first_seen
 from pipeloom.engine.state.seen import SeenSet
 from pipeloom.engine.state.tables import Tables, digest, new_id, one
 
@@ -59,10 +59,7 @@ class State:
         self, node: str, keys: Sequence[str], times: Sequence[datetime | None] = (), *, record: bool = True
     ) -> list[datetime]:
         """When the node first asked about each key. A new one gets its time in `times`, or else now."""
-        table, digests, now = self._table("dates", node), list(map(digest, keys)), datetime.now(UTC).isoformat()
-        new = {key: (time.isoformat() if time else now).encode() for key, time in zip_longest(digests, times)}
-        known = self._tables.add(table, new) if record else new | self._tables.get(table, digests)
-        return [datetime.fromisoformat(known[key].decode()) for key in digests]
+        return first_seen(self._tables, self._table("dates", node), keys, times, record)
 
     def seen(self, node: str, shared_as: str = "") -> SeenSet:
         """The node's own set, or the one that all flows share under a name."""

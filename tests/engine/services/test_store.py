@@ -39,6 +39,21 @@ def test_a_first_time_may_be_given_and_a_look_records_nothing(store):
     assert looked > then
 
 
+def test_a_first_time_is_forgotten_once_it_was_unlisted_on_enough_days_of_use(store, monkeypatch):
+    monkeypatch.setattr("pipeloom.engine.state.dates.DAYS_KEPT", 3)
+    state, then = store.state("id", None, {}), datetime(2026, 3, 1, tzinfo=UTC)
+
+    def remembered_after(day, *listed):
+        monkeypatch.setattr("pipeloom.engine.state.dates.today", lambda: day)
+        state.first_seen("page", listed)
+        return [time == then for time in state.first_seen("page", ["/stays", "/goes"], record=False)]
+
+    monkeypatch.setattr("pipeloom.engine.state.dates.today", lambda: 1)
+    state.first_seen("page", ["/stays", "/goes"], [then, then])
+    assert [remembered_after(day, "/stays") for day in (2, 2, 2, 2, 900, 901)] == [[True, True]] * 6
+    assert [remembered_after(day, "/stays") for day in range(902, 910)] == [[True, False]] * 8
+
+
 def test_state_belongs_to_one_flow_one_node_and_one_set_of_inputs(store):
     store.state("id", None, {"a": 1, "b": 2}).put("node", "name", {"k": [1]})
     assert store.state("id", None, {"b": 2, "a": 1}).get("node", "name") == {"k": [1]}
