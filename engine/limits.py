@@ -29,7 +29,7 @@ class Limit:
 
     def refusal(self, fault: str, setting: str = "") -> PipeloomError:
         """`fault` ends in advice, and has {} where the limit's value goes."""
-        return PipeloomError(f"{f'{self.value:,g}'.join(fault.rsplit('{}', 1))}, or raise {self.variable}", setting)
+        return PipeloomError(f"{f'{self.value:,.12g}'.join(fault.rsplit('{}', 1))}, or raise {self.variable}", setting)
 
 
 REGEX_SECONDS = Limit("REGEX_SECONDS", 5)

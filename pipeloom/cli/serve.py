@@ -16,6 +16,7 @@ from pipeloom.cli.completing import flow_names
 from pipeloom.cli.flows import queue_option
 from pipeloom.cli.reporting import Log, log_options
 from pipeloom.engine.errors import Problem, problem_of
+from pipeloom.engine.limits import MEGABYTE
 from pipeloom.engine.services.store import open_store
 from pipeloom.service.serving.access import TOKEN_PARAMETER, Access
 from pipeloom.service.serving.catalogue import Catalogue, Served
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from pipeloom.service.serving.launching import Launcher
 
 TICK = 0.5
-MEGABYTE = 1_000_000
 _positive: dict[str, Any] = {"type": click.FloatRange(0, 1e6, min_open=True), "show_default": True, "metavar": "N"}
 
 

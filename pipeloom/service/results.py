@@ -1,6 +1,6 @@
 """A run's result in every served format, and keeping it in the store for whichever machine serves it."""
 
-import os
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,21 +10,22 @@ from itertools import islice
 
 from pipeloom.engine.about import About
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.engine.errors import PipeloomError, Problem, RunFailed
+from pipeloom.engine.errors import PipeloomError, Problem, RunFailed, problem_of
 from pipeloom.engine.items import Item
+from pipeloom.engine.limits import Limit
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.state.tables import Tables, one
 from pipeloom.nodes.writing.formats import Format, write
 
 FORMATS: tuple[Format, ...] = ("html", "rss", "atom", "json", "csv", "jsonfeed")
-MOST_ITEMS = int(os.environ.get("PIPELOOM_SERVE_ITEMS") or 50_000)
+SERVE_ITEMS = Limit("SERVE_ITEMS", 50_000)
 STAMP = b"stamp"
 
 
 class TooLarge(RunFailed):
     def __init__(self) -> None:
-        advice = "add a Limit, or raise PIPELOOM_SERVE_ITEMS"
-        super().__init__(Problem(f"the result has over {MOST_ITEMS:,} items, too many to serve: {advice}"))
+        refusal = SERVE_ITEMS.refusal("the result has over {} items, too many to serve: add a Limit")
+        super().__init__(problem_of(refusal))
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ class Result:
 
 def result_of(items: Iterable[Item], about: About) -> Result:
     """Written at once, as items may hold any object, and bytes can be measured and stored."""
-    taken = list(islice(items, MOST_ITEMS + 1))
-    if len(taken) > MOST_ITEMS:
+    most = int(min(SERVE_ITEMS.value, sys.maxsize - 1))
+    taken = list(islice(items, most + 1))
+    if len(taken) > most:
         raise TooLarge
     bodies: dict[str, bytes] = {}
     digest = sha256()

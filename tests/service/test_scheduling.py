@@ -214,7 +214,7 @@ def test_run_every_refuses_an_unclear_interval(interval):
 
 
 def test_a_result_too_large_to_serve_loses_no_item(write, tmp_path, monkeypatch):
-    monkeypatch.setattr("pipeloom.service.results.MOST_ITEMS", 1)
+    monkeypatch.setenv("PIPELOOM_SERVE_ITEMS", "1")
     news, save = titled("a", "b", "c"), ("write_file", {"path": "all.json"})
     write("saves.flow.json", flow_text(EACH_MINUTE, news=news, save=save, out="output"))
     new = write("new.flow.json", flow_text(EACH_MINUTE, news=news, new="only_new", out="output"))
