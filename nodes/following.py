@@ -113,7 +113,7 @@ def full_text(
     summary="{source}",
     icon="network",
     keywords="spider site links follow scrape robots recursive",
-    may=May.FETCH | May.SECRETS | May.REMEMBER,
+    may=May.FETCH | May.SECRETS | May.CLAIM,
     check=_check,
 )
 def crawl(
@@ -153,7 +153,7 @@ def crawl(
     summary="{source}",
     icon="eye",
     keywords="monitor diff difference changed alert price track",
-    may=May.LOAD | May.REMEMBER,
+    may=May.LOAD | May.CLAIM,
     check=_check,
     title="Watch for Change",
 )

@@ -12,7 +12,6 @@ from pipeloom.engine import (
     Argument,
     Context,
     Item,
-    May,
     PerItem,
     PipeloomError,
     Setting,
@@ -20,8 +19,6 @@ from pipeloom.engine import (
     SubFlow,
     node,
 )
-from pipeloom.engine.checking.plan import Plan
-from pipeloom.engine.checking.step import Step
 from pipeloom.engine.errors import did_you_mean
 from pipeloom.engine.fields import paths_in
 from pipeloom.engine.spool import Spool
@@ -32,33 +29,18 @@ ItemInputs = Annotated[Mapping[str, PerItem[Argument]], Setting("Values for the 
 OneAtATime = Annotated[bool, Setting("Finish each item before starting the next", advanced=True, fixed=True)]
 
 
-def _steps(flow: SubFlow | None) -> Iterator[Step]:
-    """All that a sub-flow runs, however deep."""
-    for step in flow.to_run() if isinstance(flow, Plan) else ():
-        yield step
-        for inner in step.sub_plans.values():
-            yield from _steps(inner)
-
-
 def _overlaps(settings: Mapping[str, Any]) -> bool:
     """Threads only help a sub-flow that waits, and would shuffle what it adds to one file or table."""
-    steps = [step for value in settings.values() if isinstance(value, Plan) for step in _steps(value)]
-    adds = any(
-        step.may & May.WRITE and (step.settings.get("append") or step.type.shape.at("database")) for step in steps
-    )
-    waits = any(
-        step.may & (May.FETCH | May.SEND | May.COMMAND | May.CODE) or step.type.parallel is True for step in steps
-    )
-    return waits and not adds and not settings["one_at_a_time"]
+    flows = [flow for name in ("flow", "then", "else") if (flow := settings.get(name))]
+    return any(flow.waits for flow in flows) and not (settings["one_at_a_time"] or any(flow.appends for flow in flows))
 
 
 def _runner(flow: SubFlow, inputs: Mapping[str, PerItem[Any]], ctx: Context) -> Callable[[Item], Iterator[Item]]:
-    assert isinstance(flow, Plan)
     getters = [(name, value.get) for name, value in inputs.items() if name in flow.inputs]
 
     def run(item: Item) -> Iterator[Item]:
         yield from ctx.run_flow(flow, (item,), {name: get(item) for name, get in getters})
-        if not flow.result:  # it ends in a sink, and those pass their items on
+        if not flow.has_result:  # it ends in a sink, and those pass their items on
             yield item
 
     return run
@@ -104,7 +86,7 @@ def loop(
     ['ebb']
     """
     run = _runner(flow, inputs, ctx)
-    has_effects = any(step.is_root for step in _steps(flow))
+    has_effects = flow.has_effects
 
     def first(item: Item) -> list[Item]:
         results = run(item)
@@ -224,8 +206,7 @@ def flow(
     >>> list(n.items([{"n": 1}, {"n": 2}]) | n.flow("top.flow.json", inputs={"top": 1}))
     [{'n': 1}]
     """
-    assert isinstance(flow, Plan)
-    if flow.result:
+    if flow.has_result:
         yield from ctx.run_flow(flow, items, inputs)
         return
     passed, stream = Spool(), iter(items)

@@ -26,7 +26,7 @@ def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
     ),
     icon="sparkles",
     keywords="seen unread fresh alert once since last run",
-    may=May.REMEMBER,
+    may=May.CLAIM,
 )
 def only_new(
     items: Stream,
@@ -73,7 +73,7 @@ def only_new(
     summary="last {count}",
     icon="archive",
     keywords="history accumulate remember archive backlog retain earlier runs",
-    may=May.REMEMBER,
+    may=May.KEEP,
     reads="all",
 )
 def keep_last(

@@ -19,10 +19,9 @@ def check_calls(step: Step) -> Iterator[Problem]:
         for name, each in plan.inputs.items():
             if each.id in plan.needed and each.settings.get("default") is None and not (whole or name in given):
                 yield Problem(f'its input "{name}" has no default: give it a value in `inputs`', setting=path)
-        steps = plan.to_run()
-        if not plan.result and sum(each.type.role == "output" for each in steps) > 1:
+        if plan.has_several_outputs:
             yield Problem("has several outputs, but a flow that is run by another may have only one", setting=path)
-        takers = [each.type for each in steps if each.takes_outer_items]
+        takers = [each.type for each in plan.to_run() if each.takes_outer_items]
         if step.type.stands_alone and not plan.errors:
             if MAIN in step.feeds and not takers:
                 yield Problem("takes no items, so those wired in would be lost: add an Incoming node", setting=path)

@@ -14,7 +14,6 @@ from pipeloom.engine.checking.settings import UNKNOWN, Late, Preparer
 from pipeloom.engine.checking.step import NO_INPUT, Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.engine.declaring.shapes import SubFlow
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain
 from pipeloom.engine.flow.file import flow_from_data, load_flow
 from pipeloom.engine.flow.model import MAIN, Flow, Wire, reachable
@@ -24,7 +23,7 @@ DEEPEST_NESTING = 20
 
 
 @dataclass(eq=False)
-class Plan(SubFlow):
+class Plan:
     flow: Flow
     steps: dict[str, Step] = field(default_factory=dict)
     """Every enabled node of a known type, each after those that feed it."""
@@ -42,6 +41,29 @@ class Plan(SubFlow):
     def errors(self) -> list[Problem]:
         return [problem for problem in self.problems if problem.severity == "error"]
 
+    @property
+    def has_result(self) -> bool:
+        return bool(self.result)
+
+    @property
+    def has_several_outputs(self) -> bool:
+        """Whether it has no result only because none of its outputs was chosen."""
+        return not self.result and sum(step.type.role == "output" for step in self.to_run()) > 1
+
+    @property
+    def has_effects(self) -> bool:
+        return any(step.is_root for step in self.all_to_run())
+
+    @property
+    def waits(self) -> bool:
+        slow = May.FETCH | May.SEND | May.COMMAND | May.CODE
+        return any(step.may & slow or step.type.parallel is True for step in self.all_to_run())
+
+    @property
+    def appends(self) -> bool:
+        writers = (step for step in self.all_to_run() if step.may & May.WRITE)
+        return any(step.settings.get("append") or step.type.shape.at("database") for step in writers)
+
     def raise_errors(self) -> Plan:
         if self.errors:
             raise InvalidFlow(*self.errors)
@@ -49,6 +71,20 @@ class Plan(SubFlow):
 
     def to_run(self) -> list[Step]:
         return [step for id, step in self.steps.items() if id in self.needed]
+
+    def all_to_run(self) -> Iterator[Step]:
+        """All that a run runs, in sub-flows too."""
+        for step in self.to_run():
+            yield step
+            for sub_plan in step.sub_plans.values():
+                yield from sub_plan.all_to_run()
+
+    def nested(self) -> Iterator[Plan]:
+        """The plan and those of all its sub-flows, however deep."""
+        yield self
+        for step in self.steps.values():
+            for sub_plan in step.sub_plans.values():
+                yield from sub_plan.nested()
 
     def upstream(self, *ids: str) -> set[str]:
         """The nodes and all that they depend on, by wire or through a template that reads an input."""

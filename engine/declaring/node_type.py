@@ -33,8 +33,11 @@ class May(Flag):
     COMMAND = auto()
     QUEUE = auto()
     SECRETS = auto()
-    REMEMBER = auto()
-    """Keep state that depends on what the run delivers: see `Context.claim`."""
+    KEEP = auto()
+    """Keep items from run to run, which takes nothing from a later run."""
+    CLAIM = auto()
+    """Use items up, by keeping state that depends on what the run delivers: see `Context.claim`."""
+    REMEMBER = KEEP | CLAIM
     LOAD = FETCH | READ | SECRETS
     """What a node with a `Source` setting needs."""
     EFFECTS = SEND | WRITE | COMMAND | QUEUE

@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Generic,
+    Literal,
+    NamedTuple,
+    Protocol,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
@@ -86,8 +98,28 @@ class PerItem(Generic[T]):
         return cls(lambda _: value, varies=False)
 
 
-class SubFlow:
+class SubFlow(Protocol):
     """A setting that holds a flow: the path of its file, or the flow itself. `Context.run_flow` runs it."""
+
+    @property
+    def inputs(self) -> Collection[str]:
+        """The names of its inputs."""
+
+    @property
+    def has_result(self) -> bool:
+        """If not, it ends in sinks."""
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether it writes or sends, and so has to run to its end."""
+
+    @property
+    def waits(self) -> bool:
+        """Whether it spends time on the network or in code, so that threads help it."""
+
+    @property
+    def appends(self) -> bool:
+        """Whether it adds to a file or table, where the order of its runs shows."""
 
 
 Kind = Literal["text", "integer", "number", "flag", "choice", "list", "mapping", "record", "flow", "any"]

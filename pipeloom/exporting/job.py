@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeloom import resources
-from pipeloom.engine.checking.plan import Plan, make_plan
+from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, Problem, did_you_mean
 from pipeloom.engine.flow.file import name_of
@@ -65,19 +65,12 @@ def slug_of(flow: Flow) -> str:
     return re.sub(r"[^a-z0-9]+", "-", anyascii(name).lower())[:60].strip("-") or "flow"
 
 
-def plans_in(plan: Plan) -> Iterator[Plan]:
-    yield plan
-    for step in plan.steps.values():
-        for sub_plan in step.sub_plans.values():
-            yield from plans_in(sub_plan)
-
-
 class Job:
     def __init__(self, flow: Flow, terms: Terms) -> None:
         self.flow, self.terms = flow, terms
         self.plan = make_plan(flow).raise_errors()
         self.notes = [str(problem) for problem in self.plan.problems]
-        self.steps = [step for plan in plans_in(self.plan) for step in plan.to_run()]
+        self.steps = [step for plan in self.plan.nested() for step in plan.to_run()]
         for name in terms.inputs.keys() - self.plan.inputs.keys():
             raise refuse(f'the flow has no input "{name}".{did_you_mean(name, self.plan.inputs)}')
 
@@ -135,7 +128,7 @@ class Job:
         for name, step in self.plan.inputs.items():
             if step.id in self.plan.needed and step.settings.get("default") is None and name not in self.terms.inputs:
                 raise refuse(f'the input "{name}" has no default: give it one, or export with -i {name}=...')
-        if not self.plan.result and sum(step.type.role == "output" for step in self.plan.to_run()) > 1:
+        if self.plan.has_several_outputs:
             raise refuse("the flow has several outputs: disable all but one")
         return ["run", path, *self.input_arguments, *["--trust"] * trust]
 

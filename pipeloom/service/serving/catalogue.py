@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pipeloom.engine.checking.plan import Plan, make_plan
+from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, explain
@@ -120,14 +120,14 @@ class Catalogue:
             served,
             flow=flow,
             key=self.store.key_of(flow),
-            stamps={path: _stamp(path) for path in _sub_flow_files(plan)} | served.stamps,
+            stamps={path: _stamp(path) for each in plan.nested() if (path := each.flow.path)} | served.stamps,
             inputs={name: step for name, step in plan.inputs.items() if step in steps},
-            acts=acts(plan),
+            acts=any(step.is_root or step.may & May.CLAIM for step in plan.all_to_run()),
             takes_items=any(step.takes_outer_items for step in steps),
             needs_items=needs_items,
         )
         reasons = list(map(str, plan.errors))
-        if not plan.result and sum(step.type.role == "output" for step in steps) > 1:
+        if plan.has_several_outputs:
             reasons.append("the flow has several outputs, and an address can show only one: disable the others")
         if needs_items and flow.schedule and not reasons:
             reasons = list(map(str, make_plan(flow).errors))
@@ -136,21 +136,6 @@ class Catalogue:
         if not self.trusted and (wanted := unmet(needs_of(plan), grants)):
             return replace(served, obstacle="untrusted", reasons=list(dict.fromkeys(map(_gist, wanted))))
         return served
-
-
-def acts(plan: Plan) -> bool:
-    def uses_up(step: Step) -> bool:
-        # Keep Last remembers too, but takes nothing from a later run.
-        return bool(step.type.abilities(step.node.settings) & May.REMEMBER) and step.type.name != "keep_last"
-
-    return any(step.is_root or uses_up(step) or any(map(acts, step.sub_plans.values())) for step in plan.to_run())
-
-
-def _sub_flow_files(plan: Plan) -> Iterator[Path]:
-    for step in plan.steps.values():
-        for sub_plan in step.sub_plans.values():
-            yield from filter(None, [sub_plan.flow.path])
-            yield from _sub_flow_files(sub_plan)
 
 
 def _stamp(path: Path) -> Stamp:
