@@ -55,6 +55,11 @@ class Plan:
         return any(step.is_root for step in self.all_to_run())
 
     @property
+    def acts(self) -> bool:
+        """Whether a run writes, sends or uses up new items."""
+        return any(step.is_root or step.may & May.CLAIM for step in self.all_to_run())
+
+    @property
     def waits(self) -> bool:
         slow = May.FETCH | May.SEND | May.COMMAND | May.CODE
         return any(step.may & slow or step.type.parallel is True for step in self.all_to_run())

@@ -4,7 +4,6 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
-from pipeloom.service.serving.catalogue import acts
 from pipeloom.studio.look.widgets import button, column, label, row
 from pipeloom.studio.publishing.server import Server
 from pipeloom.studio.window.workspace import Workspace
@@ -51,6 +50,6 @@ class FeedBar(QFrame):
         for each in (self.copy, self.open):
             each.setEnabled(bool(address))
         error = f"The feed waits for a fix. {plan.errors[0]}" if plan.errors else ""
-        self.note.setText(self.server.trouble or error or ACTS * acts(plan))
+        self.note.setText(self.server.trouble or error or ACTS * plan.acts)
         self.note.setVisible(bool(self.note.text()))
         self.setVisible(self.server.is_on or bool(self.server.trouble))

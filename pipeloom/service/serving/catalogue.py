@@ -11,7 +11,6 @@ from typing import Literal
 
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.checking.step import Step
-from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, explain
 from pipeloom.engine.flow.file import SUFFIX, load_flow, name_of
 from pipeloom.engine.flow.model import Flow
@@ -122,7 +121,7 @@ class Catalogue:
             key=self.store.key_of(flow),
             stamps={path: _stamp(path) for each in plan.nested() if (path := each.flow.path)} | served.stamps,
             inputs={name: step for name, step in plan.inputs.items() if step in steps},
-            acts=any(step.is_root or step.may & May.CLAIM for step in plan.all_to_run()),
+            acts=plan.acts,
             takes_items=any(step.takes_outer_items for step in steps),
             needs_items=needs_items,
         )
