@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pipeloom.engine import CHANGE, TEXT, AnyField, Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, node
+from pipeloom.engine import CHANGE, TEXT, AnyField, Field, Item, PerItem, Problem, Setting, as_text, node
 from pipeloom.engine.fields import ABSENT, find, shorten
-from pipeloom.nodes.values.patterns import Find, IsRegex, Pattern
+from pipeloom.nodes.values.patterns import Find, IsRegex
+from pipeloom.nodes.values.replacing import FirstOnly, IgnoreCase, TextReplacement
 
 
 @dataclass(frozen=True)
@@ -54,38 +54,26 @@ class Replacement:
     find: Find
     with_: Annotated[PerItem[str], Setting("What to put there", label="Replace with")] = PerItem.fixed("")  # noqa: RUF009
     regex: IsRegex = False
-    ignore_case: Annotated[bool, Setting("Match capitals and small letters alike", advanced=True)] = False
-    first_only: Annotated[bool, Setting("Replace only the first match", advanced=True)] = False
+    ignore_case: IgnoreCase = False
+    first_only: FirstOnly = False
 
     def check(self) -> Iterator[Problem]:
-        if not self.find:
-            raise PipeloomError("is empty", "find")
-        self.replacing("" if self.with_.varies else self.with_.get({}))
-        if self.regex and self.find.endswith("|"):  # `\s*` and `.*` match nothing at all too, but on purpose
-            yield from Pattern(self.find, "find").check()
+        return self._with("" if self.with_.varies else self.with_.get({})).check()
 
     def replacer(self) -> Callable[[Item], Item]:
         field, get = self.field, self.field.get
-        fixed = None if self.with_.varies else self.replacing(self.with_.get({}))
+        fixed = None if self.with_.varies else self._with(self.with_.get({})).replace
 
         def replaced(item: Item) -> Item:
             old = get(item)
-            replace = fixed or self.replacing(self.with_.get(item))
+            replace = fixed or self._with(self.with_.get(item)).replacing(as_data=True)
             new = replace(old) if type(old) is str else _within(old, replace)
             return item if new == old else field.set(item, new)
 
         return replaced
 
-    def replacing(self, new: str) -> Callable[[str], str]:
-        old = self.find
-        if not (self.regex or self.ignore_case):
-            count = 1 if self.first_only else -1
-            return lambda text: text.replace(old, new, count)
-        from regex import escape
-
-        pattern = Pattern(old if self.regex else escape(old), "find", self.ignore_case)
-        # What a template gives is data, so a "$1" in it is only text.
-        return pattern.replacing(new if self.regex and not self.with_.varies else lambda _: new, int(self.first_only))
+    def _with(self, new: str) -> TextReplacement:
+        return TextReplacement(self.find, new, self.regex, self.ignore_case, self.first_only)
 
 
 def _within(value: Any, replace: Callable[[str], str]) -> Any:
@@ -196,27 +184,6 @@ def _only(holder: Any, paths: list[str]) -> Any:
             key = max((key for key in holder if f"{path}.".startswith(f"{key}.")), key=len)
             within.setdefault(key, []).append(path[len(key) + 1 :])
     return {key: _only(holder[key], rests) for key, rests in within.items()}
-
-
-@dataclass(frozen=True)
-class TextReplacement:
-    find: Find
-    with_: Annotated[str, Setting("What to put there", label="Replace with")] = ""
-    regex: IsRegex = False
-    ignore_case: Annotated[bool, Setting("Match capitals and small letters alike", advanced=True)] = False
-    first_only: Annotated[bool, Setting("Replace only the first match", advanced=True)] = False
-
-    @cached_property
-    def rule(self) -> Replacement:
-        new = PerItem.fixed(self.with_)
-        return Replacement(Field("text"), self.find, new, self.regex, self.ignore_case, self.first_only)
-
-    @cached_property
-    def replace(self) -> Callable[[str], str]:
-        return self.rule.replacing(self.with_)
-
-    def check(self) -> Iterator[Problem]:
-        return self.rule.check()
 
 
 @node.value(

@@ -1,7 +1,6 @@
 """Nodes that write files."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Annotated, Any, Literal
 
@@ -21,7 +20,7 @@ from pipeloom.engine import (
     inherit,
     node,
 )
-from pipeloom.nodes.values.patterns import Find, IsRegex, Pattern
+from pipeloom.nodes.values.replacing import TextReplacement
 from pipeloom.nodes.writing.formats import Format, format_for
 
 FileFormat = Literal[Format, "text"]
@@ -124,25 +123,6 @@ def _by_path(items: Stream, path: PerItem[str]) -> Iterator[tuple[str, Stream]]:
         yield target, (inherit(FILE_NUMBER.drop(item), item) for item in group)
 
 
-@dataclass(frozen=True)
-class Substitution:
-    find: Find
-    with_: Annotated[str, Setting("What to put there", label="Replace with")] = ""
-    regex: IsRegex = False
-
-    def check(self) -> Iterator[Problem]:
-        if not self.find:
-            yield Problem("is empty", setting="find")
-        self.apply("")
-
-    def apply(self, text: str) -> str:
-        return (
-            Pattern(self.find, "find").replacing(self.with_)(text)
-            if self.regex
-            else text.replace(self.find, self.with_)
-        )
-
-
 @node.source(
     group=OUTPUTS,
     summary="{source} → {path}",
@@ -155,7 +135,7 @@ def copy_file(
     *,
     source: Annotated[Source, Setting("The file or URL to copy")],
     path: Annotated[Destination, Setting("Where the copy goes")],
-    substitutions: Annotated[Sequence[Substitution], Setting("Made in the copy, one after another")] = (),
+    substitutions: Annotated[Sequence[TextReplacement], Setting("Made in the copy, one after another")] = (),
     encoding: Annotated[str, Setting("Of the file, when there are substitutions", advanced=True)] = "utf-8",
     ctx: Context,
 ) -> list[Item]:
@@ -179,7 +159,7 @@ def copy_file(
             with naming(source):
                 text = "".join(decoded([data], encoding, ctx.note))
             for rule in substitutions:
-                if (changed := rule.apply(text)) == text and rule.find != rule.with_:
+                if (changed := rule.replace(text)) == text and rule.find != rule.with_:
                     ctx.warn(f'"{rule.find}" changes nothing in the file', "substitutions")
                 text = changed
             text_writer(out, encoding)(mark_of(data, encoding) + text)
