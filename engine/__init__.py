@@ -33,6 +33,7 @@ from pipeloom.engine.errors import PipeloomError, Problem, Unreachable
 from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item, Stream, inherit
 from pipeloom.engine.running.context import Context
+from pipeloom.engine.running.novelty import Novelty
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.request import PLAIN_HTTP, Http, HttpOptions, Request, Timeout
 
@@ -63,6 +64,7 @@ __all__ = [
     "HttpOptions",
     "Item",
     "May",
+    "Novelty",
     "PerItem",
     "PipeloomError",
     "Problem",

@@ -1,4 +1,4 @@
-"""The limits that no node's setting governs. The variable PIPELOOM_ and a limit's name changes it."""
+"""A limit that no node's setting governs. The variable PIPELOOM_ and its name changes it."""
 
 import os
 from dataclasses import dataclass
@@ -30,14 +30,3 @@ class Limit:
     def refusal(self, fault: str, setting: str = "") -> PipeloomError:
         """`fault` ends in advice, and has {} where the limit's value goes."""
         return PipeloomError(f"{f'{self.value:,.12g}'.join(fault.rsplit('{}', 1))}, or raise {self.variable}", setting)
-
-
-REGEX_SECONDS = Limit("REGEX_SECONDS", 5)
-TEMPLATE_SECONDS = Limit("TEMPLATE_SECONDS", 5)
-TEMPLATE_MEGABYTES = Limit("TEMPLATE_MEGABYTES", 50)
-XPATH_SECONDS = Limit("XPATH_SECONDS", 10)
-COMMAND_MEGABYTES = Limit("COMMAND_MEGABYTES", 100)
-ARTICLE_MEGABYTES = Limit("ARTICLE_MEGABYTES", 10)
-WORKBOOK_MEGABYTES = Limit("WORKBOOK_MEGABYTES", 2000)
-SPILL_MEGABYTES = Limit("SPILL_MEGABYTES", 20_000)
-CACHE_MEGABYTES = Limit("CACHE_MEGABYTES", 500)

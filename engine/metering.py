@@ -14,8 +14,10 @@ from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.limits import MEGABYTE, TEMPLATE_MEGABYTES, TEMPLATE_SECONDS
+from pipeloom.engine.limits import MEGABYTE, Limit
 
+TEMPLATE_SECONDS = Limit("TEMPLATE_SECONDS", 5)
+TEMPLATE_MEGABYTES = Limit("TEMPLATE_MEGABYTES", 50)
 WIDENING = frozenset({"batch", "center", "expandtabs", "indent", "ljust", "rjust", "round", "slice", "tojson", "zfill"})
 """The filters and methods that build something as large as a number says."""
 WIDEST = 99_999

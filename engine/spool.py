@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item, Origin, TrackedItem, with_origin
-from pipeloom.engine.limits import MEGABYTE, SPILL_MEGABYTES
+from pipeloom.engine.limits import MEGABYTE, Limit
 
+SPILL_MEGABYTES = Limit("SPILL_MEGABYTES", 20_000)
 BATCH = 1000
 
 

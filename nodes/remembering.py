@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Annotated, Literal
 
-from pipeloom.engine import ARRANGE, Context, Field, Item, May, Setting, Stream, as_text, node
+from pipeloom.engine import ARRANGE, Context, Field, Item, May, Novelty, Setting, Stream, as_text, node
 
 SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")]
 
@@ -55,10 +55,8 @@ def only_new(
     >>> len(list(pipeloom.run("new.flow.json"))), len(list(pipeloom.run("new.flow.json")))
     (2, 0)
     """
-    from pipeloom.nodes.values.novelty import Novelty
-
     state = ctx.state
-    novelty = Novelty(ctx, state.seen(ctx.node, shared_as), _key_by(fields), remember_days)
+    novelty = Novelty(ctx, _key_by(fields), remember_days, shared_as)
     is_first = not state.get(ctx.node, "has run")
     if is_first:
         ctx.at_end(lambda succeeded: state.put(ctx.node, "has run", succeeded))
@@ -107,8 +105,8 @@ def keep_last(
 
     present = filled({}, items)
     while True:
-        before = ctx.state.kept(ctx.node)
+        version, before = ctx.state.kept(ctx.node)
         result = list(filled(dict(present), restored(before)).values())
         # Stored now, not at the end: an item must be kept before Only New can count it as seen.
-        if not ctx.keeps or ctx.state.keep(ctx.node, before, stored(result, ctx.redact)):
+        if not ctx.keeps or ctx.state.keep(ctx.node, version, stored(result, ctx.redact)):
             return result

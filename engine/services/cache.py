@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from pathlib import Path
 
-from pipeloom.engine.limits import CACHE_MEGABYTES, MEGABYTE
+from pipeloom.engine.limits import MEGABYTE, Limit
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.home import cache_folder
 from pipeloom.engine.services.request import Request
 
+CACHE_MEGABYTES = Limit("CACHE_MEGABYTES", 500)
 SALT_SIZE = 16
 
 

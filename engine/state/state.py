@@ -72,13 +72,19 @@ class State:
     def put(self, node: str, name: str, json_value: Any) -> None:
         self._tables.put(self._table("values", node), {name.encode(): json.dumps(json_value).encode()})
 
-    def kept(self, node: str) -> bytes | None:
-        """What `keep` stored."""
-        return one(self._tables, self._table("kept", node), b"")
+    def kept(self, node: str) -> tuple[bytes | None, dict[str, Any] | None]:
+        """A version to hand to `keep`, and what that stored."""
+        from pipeloom.engine.state.encoding import decode
 
-    def keep(self, node: str, old: bytes | None, new: bytes) -> bool:
-        """Store a JSON object with "items", unless another run has stored some since `kept` gave `old`."""
-        return old == new or self._tables.swap(self._table("kept", node), b"", old, new)
+        version = one(self._tables, self._table("kept", node), b"")
+        return version, decode(version) if version else None
+
+    def keep(self, node: str, version: bytes | None, content: dict[str, Any]) -> bool:
+        """Store an object with "items", unless another run has stored one since `kept` gave this version."""
+        from pipeloom.engine.state.encoding import encode
+
+        new = encode(content)
+        return version == new or self._tables.swap(self._table("kept", node), b"", version, new)
 
     def memories(self, shared_sets: Mapping[str, str] | None = None) -> Iterator[Memory]:
         """All that the flow remembers, with any inputs. `shared_sets` gives each node's name for the set it shares."""

@@ -11,9 +11,10 @@ from time import monotonic
 
 from pipeloom.engine import Context, PipeloomError
 from pipeloom.engine.fields import shorten
-from pipeloom.engine.limits import COMMAND_MEGABYTES, MEGABYTE
+from pipeloom.engine.limits import MEGABYTE, Limit
 from pipeloom.engine.services.secrets import PREFIX
 
+COMMAND_MEGABYTES = Limit("COMMAND_MEGABYTES", 100)
 POLL_SECONDS = 0.05
 ERROR_SHOWN = 2000
 Process = subprocess.Popen[bytes]

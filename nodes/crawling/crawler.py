@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from protego import Protego
 from requests.utils import requote_uri
 
-from pipeloom.engine import Context, Document, Item, PipeloomError, Request, inherit
+from pipeloom.engine import Context, Document, Item, Novelty, PipeloomError, Request, inherit
 from pipeloom.engine.addresses import host_of, is_url
 from pipeloom.engine.services.http import shown
 from pipeloom.nodes.crawling.robots import Robots
@@ -21,7 +21,6 @@ from pipeloom.nodes.pages.decoding import may_be_page, page_source
 from pipeloom.nodes.pages.trees import parse_html
 from pipeloom.nodes.tables.decoding import naming
 from pipeloom.nodes.values.markup import absolute
-from pipeloom.nodes.values.novelty import Novelty
 from pipeloom.nodes.values.paging import with_login
 from pipeloom.nodes.values.patterns import Pattern
 
@@ -58,7 +57,7 @@ class Crawler:
             raise PipeloomError(f"{shown(self.source)} is not a URL: a crawl starts at http:// or https://", "source")
         novelty = None
         if remember:
-            novelty = Novelty(ctx, ctx.state.seen(ctx.node), lambda item: item["url"], REMEMBER_DAYS)
+            novelty = Novelty(ctx, lambda item: item["url"], REMEMBER_DAYS)
         self._met.add(start)
         level, room = [start], max_pages
         for distance in range(depth + 1):

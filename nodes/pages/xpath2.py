@@ -21,12 +21,13 @@ from elementpath import (
 from elementpath.datatypes import Integer
 from lxml import etree
 
-from pipeloom.engine.limits import XPATH_SECONDS
+from pipeloom.engine.limits import Limit
 from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.nodes.pages.trees import Tree
 
 # unparsed-text() and environment-variable() came with XPath 3, which this parser does not know.
 READS_OUTSIDE = ("doc", "doc-available", "collection")
+XPATH_SECONDS = Limit("XPATH_SECONDS", 10)
 MOST_VALUES = 1_000_000
 MOST_CHARACTERS = 100_000_000
 TOKENS: dict[str, Any] = dict(XPath2Parser.symbol_table)

@@ -16,9 +16,10 @@ from python_calamine import (
 )
 
 from pipeloom.engine.errors import PipeloomError, did_you_mean
-from pipeloom.engine.limits import MEGABYTE, WORKBOOK_MEGABYTES
+from pipeloom.engine.limits import MEGABYTE, Limit
 from pipeloom.nodes.tables.decoding import Tell
 
+WORKBOOK_MEGABYTES = Limit("WORKBOOK_MEGABYTES", 2000)
 DAMAGE = (CalamineError, BadZipFile, NotImplementedError, UnicodeError)
 
 

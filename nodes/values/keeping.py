@@ -4,22 +4,22 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from html import unescape
+from typing import Any
 
 from pipeloom.engine import Item
 from pipeloom.engine.items import Origin, with_origin
-from pipeloom.engine.state.encoding import decode, encode
 from pipeloom.nodes.feeds.memory import Entry, Source, Whereabouts, entry_of
 
 URL = re.compile(r"""https?://[^\s"'<>]+""")
 
 
-def stored(items: Sequence[Item], redact: Callable[[str], str]) -> bytes:
+def stored(items: Sequence[Item], redact: Callable[[str], str]) -> dict[str, Any]:
     sources: dict[Source, int] = {}
     rows = []
     for item in items:
         entry = entry_of(item)
         rows.append([item, entry and [sources.setdefault(entry.source, len(sources)), entry.place, entry.distinction]])
-    return encode({"sources": [_packed(source, redact) for source in sources], "items": rows})
+    return {"sources": [_packed(source, redact) for source in sources], "items": rows}
 
 
 def _packed(source: Source, redact: Callable[[str], str]) -> list[object]:
@@ -31,8 +31,8 @@ def _packed(source: Source, redact: Callable[[str], str]) -> list[object]:
     return [source.dialect, zlib.compress(body, 1), address, source.namespaces, source.mark]
 
 
-def restored(data: bytes | None) -> Iterable[Item]:
-    content = decode(data) if data else {"sources": [], "items": []}
+def restored(content: dict[str, Any] | None) -> Iterable[Item]:
+    content = content or {"sources": [], "items": []}
     sources = [
         Source(
             dialect, zlib.decompress(body), address, tuple(map(tuple, namespaces)), is_earlier=True, stored_mark=mark

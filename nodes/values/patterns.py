@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from pipeloom.engine import PipeloomError, Problem, Setting, as_text
 from pipeloom.engine.fields import shorten
-from pipeloom.engine.limits import REGEX_SECONDS
+from pipeloom.engine.limits import Limit
 
+REGEX_SECONDS = Limit("REGEX_SECONDS", 5)
 REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|\\g<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
 PROBE_SECONDS, ODD_LETTER = 0.1, "\ufffe"
 MOST_REPEATS = 100_000

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from hashlib import blake2b
 from itertools import islice
 
-from pipeloom.engine import Context, Item, Stream
+from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.spool import Spool
-from pipeloom.engine.state.seen import Entry, SeenSet
+from pipeloom.engine.state.seen import Entry
 from pipeloom.engine.state.tables import today
 
 LARGEST_BATCH = 500
@@ -18,8 +18,9 @@ LONGEST_REST = 63
 class Novelty:
     """One node's use of a seen set in one run. Nothing is stored before the run ends, and nothing in a dry run."""
 
-    def __init__(self, ctx: Context, seen: SeenSet, key: Callable[[Item], str], remember_days: int) -> None:
-        self._ctx, self._seen, self._key, self._days = ctx, seen, key, remember_days
+    def __init__(self, ctx: Context, key: Callable[[Item], str], remember_days: int, shared_as: str = "") -> None:
+        self._ctx, self._key, self._days = ctx, key, remember_days
+        self._seen = ctx.state.seen(ctx.node, shared_as)
         self._today = today()
         # Shared by the rounds of a Loop, since nothing is stored between them.
         self._met: set[bytes] = ctx.shared(("met", ctx.node), lambda: nullcontext(set()))
@@ -55,6 +56,8 @@ class Novelty:
         return len(self._met)
 
     def _looked_up(self, items: Stream) -> Iterator[tuple[Item, bytes, Entry | None]]:
+        from hashlib import blake2b
+
         source, size = iter(items), 1
         while batch := list(islice(source, size)):
             keys = [blake2b(self._key(item).encode(errors="surrogatepass"), digest_size=16).digest() for item in batch]
