@@ -1,6 +1,6 @@
 """Jinja's sandbox, set up for items. Imported only for templates that go beyond plain placeholders."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableMapping
 from functools import lru_cache
 from typing import Any
 
@@ -67,6 +67,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if size > LARGEST_PRODUCT:
             raise PipeloomError(f"the result of {operator} in the template is too large")
         return super().call_binop(context, operator, left, right)
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja copies these for each item, which takes microseconds from its own ChainMap."""
+        return {**self.globals, **(d or {})}
 
 
 SANDBOX = Sandbox()
