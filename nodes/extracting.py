@@ -115,12 +115,11 @@ def extract_json(
     >>> [item["prices"] for item in replies | n.extract_json(field="body", path="offers[*].price", to="prices")]
     [[4, 7]]
     """
-    from pipeloom.nodes.tables.json_reading import parse_json
+    from pipeloom.nodes.tables.json_reading import json_in_text
     from pipeloom.nodes.values.json_paths import JsonPath, all_matches
 
     if isinstance(data, str):
-        data = parse_json([data.encode(errors="replace")], lambda _: None)
-        data = list(data) if isinstance(data, Iterator) else data
+        data = json_in_text(data)
     if jsonpath:
         return all_matches(path, data)
     if not optional:

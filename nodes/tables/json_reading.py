@@ -34,6 +34,15 @@ def parse_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "") -> A
     return json_value("".join(chain(start, second, lines)))
 
 
+def json_in_text(text: str) -> Any:
+    """The value of a text that is JSON or, as a list, JSON Lines."""
+    try:
+        return json_value(text)
+    except PipeloomError:
+        data = parse_json([text.encode(errors="replace")], lambda _: None)
+        return list(data) if isinstance(data, Iterator) else data
+
+
 def _up_to_text(lines: Iterator[str]) -> list[str]:
     taken = []
     for line in lines:
