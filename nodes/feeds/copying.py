@@ -1,6 +1,7 @@
 """Copies a source's elements for publishing: unchanged, unless they would run a script, mislead or give it away."""
 
 import re
+from copy import copy as copy_of
 from html import unescape
 
 from lxml.etree import tostring
@@ -34,7 +35,7 @@ def is_active(html: str) -> bool:
 
 def published_copy(element: Element, feed: XmlFeed, link: str | None = None) -> Element | None:
     """A copy of a child of the channel or of the entry at `link`; None if it must not be published."""
-    copy = element.__copy__()  # lxml's is deep, and far quicker than through deepcopy
+    copy = copy_of(element)  # lxml copies the children too, and far quicker than through deepcopy
     copy.tail = None
     return copy if _make_fit(copy, element, feed, link) else None
 
