@@ -109,11 +109,11 @@ def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell, declared: str = 
 
 
 def _detect(chunks: Iterator[bytes], tell: Tell, declared: str) -> tuple[str, Iterator[bytes]]:
-    sample, chunks = peek(chunks, 1)
-    if _is_utf8(sample, declared):
+    first, chunks = peek(chunks, 1)
+    if _is_utf8(first, declared):
         return "utf-8", chunks
     sample, chunks = peek(chunks, SAMPLE)
-    if _is_utf8(sample, declared):
+    if len(sample) > len(first) and _is_utf8(sample, declared):
         return "utf-8", chunks
     if declared and not declared.startswith("utf") and not _is_wide(sample):
         return declared, chunks
