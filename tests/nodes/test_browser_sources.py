@@ -116,7 +116,7 @@ def test_it_says_what_is_missing(web, write, monkeypatch):
     with pytest.raises(RunFailed, match=r"Install Chromium|pipeloom\[browser\]"):
         list(n.browser(web.url))
     monkeypatch.setitem(sys.modules, "playwright", None)
-    with pytest.raises(RunFailed, match=r"pipeloom\[browser\]"):
+    with pytest.raises(RunFailed, match="needs Playwright"):
         list(n.browser(web.url))
 
 
