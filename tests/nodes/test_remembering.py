@@ -7,8 +7,8 @@ import pipeloom
 from pipeloom import PipeloomError, Run, RunFailed, node
 from pipeloom import nodes as n
 from pipeloom.engine import May
+from pipeloom.engine.running import novelty
 from pipeloom.nodes.feeds.memory import entry_of
-from pipeloom.nodes.values import novelty
 from tests.flows import template
 
 
