@@ -94,11 +94,14 @@ def _load(source: str, request: Request, ctx: Context) -> list[Item]:
 
 
 def _items(ctx: Context, document: Document) -> list[Item]:
-    from pipeloom.nodes.feeds.recalling import keep, recalled
+    from pipeloom.nodes.feeds.recalling import recalled
 
-    if items := recalled(document):
-        return items
+    return recalled(document) or ctx.parsing(lambda: _read(ctx, document))
+
+
+def _read(ctx: Context, document: Document) -> list[Item]:
     from pipeloom.nodes.feeds.reading import read_feed
+    from pipeloom.nodes.feeds.recalling import keep
 
     try:
         items = read_feed(document, lambda loss: ctx.partial(f"{shown(document.address)}: {loss}"))

@@ -85,11 +85,14 @@ def fetch_page(
 
     request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http)
 
+    def cut(document: Document) -> list[Item]:
+        text = page_source(document)
+        parts = pieces(between(text, from_, to, keep_from), split)
+        return page_items(text, parts, ctx.redact(str(document.address)), selector)
+
     def read(address: str, document: Document) -> list[Item]:
         with naming(address):
-            text = page_source(document)
-            parts = pieces(between(text, from_, to, keep_from), split)
-            return page_items(text, parts, ctx.redact(str(document.address)), selector)
+            return ctx.parsing(lambda: cut(document))
 
     if not (max_pages or next.strip() or paging != "next"):
         return ctx.load(source, partial(read, source), request)

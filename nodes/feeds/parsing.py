@@ -1,7 +1,6 @@
 """Turns a feed's XML into a tree, mending the slips that leave its structure in no doubt."""
 
 import re
-import threading
 from copy import deepcopy
 from html import escape
 from html.entities import html5
@@ -27,9 +26,6 @@ SAFE_XML: dict[str, Any] = {
     "collect_ids": False,
 }
 """The options of every XML parser. libxml2 refuses entities that swell, and is not let fetch any."""
-
-FEW_AT_ONCE = threading.Semaphore(2)
-"""Held while a document's tree lives. A tree is many times its size, and Python reads only one at a time."""
 
 
 def parse(body: bytes) -> Element:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pipeloom.engine import Context, Document, Item, PipeloomError
 from pipeloom.engine.errors import NothingFound
 from pipeloom.engine.services.http import shown
-from pipeloom.nodes.feeds.parsing import FEW_AT_ONCE, Element
+from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.nodes.pages.contents import content, text_line
 from pipeloom.nodes.pages.fields import contents_of, fields_within, never_found
 from pipeloom.nodes.pages.selectors import selector_for
@@ -47,8 +47,7 @@ class Listing:
 
     def read(self, address: str, document: Document) -> Page:
         # Dating may wait for the store. By then the tree, which is many times the page's size, is gone.
-        with FEW_AT_ONCE:
-            page = self._undated(address, document)
+        page = self.ctx.parsing(lambda: self._undated(address, document))
         set_dates(page.items, self.day_first, self.ctx)
         return page
 

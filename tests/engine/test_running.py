@@ -336,3 +336,13 @@ def test_a_flow_cannot_contain_itself(tmp_path):
     flow = replace(counting(1) | repeat(path.name), path=path)
     with pytest.raises(PipeloomError, match="cannot contain itself"):
         list(flow)
+
+
+def test_many_workers_parse_on_few_threads():
+    @node.each(parallel=True)
+    def parsed(item, *, ctx):
+        return {"thread": ctx.parsing(lambda: time.sleep(0.002) or threading.get_ident())}
+
+    threads = [item["thread"] for item in counting(40) | parsed()]
+    assert len(threads) == 40
+    assert len(set(threads)) <= 2
