@@ -1,6 +1,5 @@
 """A first-in, first-out queue of items that moves to disk as it grows."""
 
-import pickle
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -39,6 +38,8 @@ class SpillFile:
         return offset
 
     def get(self, offset: int) -> Any:
+        import pickle
+
         self._file.seek(offset)
         return pickle.load(self._file)
 
@@ -92,6 +93,8 @@ class Spool:
     __del__ = close
 
     def _spill(self, batch: list[Item]) -> tuple[int, dict[int, Origin]] | list[Item]:
+        import pickle
+
         origins = {index: item.origin for index, item in enumerate(batch) if type(item) is TrackedItem}
         try:
             data = pickle.dumps(list(map(dict, batch)) if origins else batch, pickle.HIGHEST_PROTOCOL)

@@ -4,8 +4,6 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from w3lib.encoding import html_body_declared_encoding
-
 from pipeloom.engine import Document, PipeloomError
 from pipeloom.nodes.tables.decoding import Tell, charset_in, decoded, peek
 
@@ -47,6 +45,8 @@ def _in_other_encoding(document: Document) -> str:
 
 def declared_in(start: bytes) -> str:
     """The encoding that markup names. The space is for w3lib, which crashes on bytes that end in "<meta"."""
+    from w3lib.encoding import html_body_declared_encoding
+
     return html_body_declared_encoding(start + b" ") or ""
 
 
