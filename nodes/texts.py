@@ -16,6 +16,11 @@ STRETCH = 1 << 16
 SPACE = re.compile(r"\s|\Z")
 
 
+def _visible(text: str) -> str:
+    """For a card, where white space alone would not show."""
+    return f'"{repr(text)[1:-1]}"' if text.isspace() else text
+
+
 @node.value(
     group=TEXT,
     summary=lambda settings: settings["separator"].join(map(as_text, settings["parts"])),
@@ -49,7 +54,7 @@ def _check_pattern(setting: str) -> Callable[[Mapping[str, Any]], Iterator[Probl
 
 @node.value(
     group=TEXT,
-    summary="{take}: {find}",
+    summary=lambda settings: f"{settings['take']}: {_visible(settings['find'])}",
     icon="text-search",
     keywords="strfind refind regex extract match capture search before after",
     check=_check_pattern("find"),
@@ -113,7 +118,7 @@ def substring(
 
 @node.stream(
     group=TEXT,
-    summary=lambda settings: f"{settings['field']} at {settings['separator'] or 'white space'}",
+    summary=lambda settings: f"{settings['field']} at {_visible(settings['separator']) or 'white space'}",
     icon="split",
     keywords="tokenizer stringtokenizer tokenise words lines explode",
     check=_check_pattern("separator"),

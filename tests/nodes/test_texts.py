@@ -5,6 +5,8 @@ import pytest
 
 from pipeloom import InvalidFlow, RunFailed
 from pipeloom import nodes as n
+from pipeloom.engine.declaring.library import library
+from pipeloom.engine.declaring.summary import summarise
 from tests.flows import pipeloom_command, template, value_of
 
 
@@ -82,3 +84,17 @@ def test_split_text_takes_a_value_in_place_of_items():
         list(n.items([{"text": "a"}]) | n.split_text(text="b"))
     with pytest.raises(InvalidFlow, match="nothing is wired"):
         list(n.split_text())
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "card"),
+    [
+        ("split_text", {"field": "title", "separator": " "}, 'title at " "'),
+        ("split_text", {"field": "title", "separator": "\n"}, r'title at "\n"'),
+        ("split_text", {"field": "title", "separator": ","}, "title at ,"),
+        ("split_text", {"field": "title"}, "title at white space"),
+        ("find_text", {"find": "\t", "take": "before"}, r'before: "\t"'),
+    ],
+)
+def test_a_card_shows_a_setting_that_is_only_white_space(name, settings, card):
+    assert summarise(library.get(name), settings) == card
