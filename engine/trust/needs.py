@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate_database
@@ -108,10 +109,12 @@ class Survey(Foresight):
             for sub_plan in step.sub_plans.values():
                 inside = self._inside(step, sub_plan, fed or (reads_file and step.type.feeds_back))
                 yield from inside.needs(sub_plan.to_run())
-        if any(step.may & (May.FETCH | May.SEND) and step.wires for step in steps):
+        if reaching := [step for step in steps if step.may & (May.FETCH | May.SEND) and step.wires]:
             # Any address written anywhere in the flow may reach such a node, as from an `items` node.
+            before = self.plan.upstream(*(wire.source for step in reaching for wire in step.wires))
             for step in steps:
-                if step.type.role != "output" and (step.type.kind in ("source", "value") or step.sub_plans):
+                builds = step.id in before and not step.type.keeps_items
+                if step.type.role != "output" and (step.type.kind in ("source", "value") or step.sub_plans or builds):
                     yield from (_host_need(host, self.prefix + step.id) for host in _hosts_in(_all_written(step)))
 
     def _inside(self, step: Step, sub_plan: Plan, fed: bool) -> "Survey":
@@ -155,7 +158,8 @@ class Survey(Foresight):
         sub_flows = (plan.flow.path for plan in step.sub_plans.values() if plan.flow.path != self.plan.flow.path)
         for path in (*self.paths(step), *(os.path.abspath(each) for each in sub_flows if each)):
             if path != "-" and not is_within(path, self.folder):
-                yield path
+                # A path in the folder that is not within it passes through a link, and would not show where that leads.
+                yield os.path.realpath(path) if Path(path).is_relative_to(self.folder) else path
         if ANY_FILE in self.addresses(step, Role.SOURCE):
             yield f"whichever file this names: {self.described(step, Role.SOURCE)}"
 

@@ -170,3 +170,25 @@ def test_neither_the_names_nor_the_content_of_listed_files_reach_a_request(saved
     ]:
         (need,) = asked(saved([wires], other=other, **LISTED))
         assert need.startswith(f"{leaking}: put a file's content into requests")
+
+
+@pytest.mark.parametrize("maker", ["set_fields", "build_item", "build_url"])
+def test_a_private_address_that_the_flow_builds_is_one_that_it_names(saved, web, maker):
+    web.page("/a", "[1]")
+    url = template(web.url + "/{{ title }}")
+    settings = {"base": url, "to": "url"} if maker == "build_url" else {"fields": [{"name": "url", "value": url}]}
+    flow = saved(
+        ["rows make api"], rows=ROWS, make=(maker, settings), api=("fetch_json", {"source": template("{{ url }}")})
+    )
+    assert asked(flow) == ["make: reach the private address 127.0.0.1"]
+    assert list(Run(flow, trusted=True)) == [{"value": 1}]
+
+
+def test_a_private_address_that_no_request_can_get_is_not_named(saved):
+    flow = saved(
+        ["rows api mark"],
+        rows=ROWS,
+        api=("fetch_json", {"source": template("https://api.example/{{ title }}")}),
+        mark=("set_fields", {"fields": [{"name": "home", "value": "http://localhost/"}]}),
+    )
+    assert asked(flow) == []
