@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 from pipeloom.engine import SOURCES, Context, May, PipeloomError, Setting, Source, Stream, Unreachable, node
-from pipeloom.engine.addresses import Named
-from pipeloom.engine.errors import TrustNeeded
+from pipeloom.engine.addresses import Given, Named
 from pipeloom.engine.services.http import shown
+from pipeloom.engine.trust.permit import is_within
 
 
 @node.source(
@@ -33,7 +33,7 @@ def list_files(
     """List files in the order of their paths: one item each, with `path`, `name`, `size` and `modified`.
 
     To read them, wire it into a source with `{{ path }}` as its source. Names that start with a dot are left out
-    unless the pattern has such a name.
+    unless the pattern has such a name. So is a link that leads out of both the listed folder and the flow's.
 
     >>> _ = Path("may.csv").write_text("town,sales")
     >>> [(file["name"], file["size"]) for file in n.list_files("*.csv")]
@@ -47,11 +47,12 @@ def list_files(
     ctx.check_read(named(folder))
     count = 0
     for path in _matching(folder, Path(pattern).relative_to(folder).parts):
+        # Consent was given to a pattern, which does not show where the links among its files lead.
+        if not (named is Given or is_within(str(path), folder) or is_within(str(path), ctx.folder)):
+            ctx.partial(f"{path} is left out: it links outside {folder}. List the folder that it links to")
+            continue
         try:
-            ctx.check_read(named(path))
             facts = path.stat()
-        except TrustNeeded:
-            ctx.partial(f"{path} is left out: it links outside the flow's folder, so reading it needs trust")
         except FileNotFoundError:  # gone since it was listed
             pass
         else:

@@ -61,3 +61,19 @@ def test_looking_outside_the_folder_needs_trust(folder):
 def test_text_from_data_is_never_a_pattern(folder):
     with pytest.raises(PipeloomError, match="that the flow or its user names"):
         list(n.items([{"where": str(folder)}]) | n.list_files(template("{{ where }}")))
+
+
+@pytest.mark.parametrize("listed", ["sales [new]", "elsewhere"])
+def test_trust_does_not_let_a_link_lead_out_of_the_listed_folder(folder, write, listed):
+    own = write(f"{listed}/own.txt", "own")
+    (own.parent / "own too.txt").symlink_to(own)
+    (own.parent / "own not.txt").symlink_to(folder.parent / "outside.csv")
+    done = run(folder, f"../{listed}/own*.txt", "--trust")
+    assert (done.returncode, [file["name"] for file in done.items]) == (3, ["own too.txt", "own.txt"])
+    assert "own not.txt is left out" in done.stderr
+
+
+def test_consent_to_a_linked_folder_names_where_it_leads(folder, write):
+    (folder / "data").symlink_to(write("private/a.csv", "a").parent)
+    done = run(folder, "data/*.csv")
+    assert done.returncode == 2 and f"read {folder.parent / 'private' / '*.csv'}" in done.stderr
