@@ -122,6 +122,11 @@ class Chain:
     _has_written: bool = False
     _awaited: str = ""
 
+    @property
+    def has_written(self) -> bool:
+        """Whether it wrote a file that nothing has waited for yet."""
+        return self._has_written
+
     def wrote(self, *, ends_item: bool = False) -> None:
         self._has_written = True
         if ends_item:

@@ -107,6 +107,16 @@ class Walk:
     def _stores(self, task: Task) -> bool:
         return any(each.get("container") for each in self._with_children(task).values())
 
+    def _may_read_what_it_writes(self, loop: Task) -> bool:
+        """A command may read any file, and a name that holds a variable may be any name."""
+        tasks = [each for id, each in self._with_children(loop).items() if id != loop.id]
+        read, written = (
+            {as_text(each[key]).rpartition("/")[2] for each in tasks if each.get(key)}
+            for key in ("source_file", "dist_file")
+        )
+        may_meet = any(one == other or "$" in one + other for one in read for other in written)
+        return may_meet or (bool(written) and any(each.get("statement") for each in tasks))
+
     def _with_children(self, task: Task) -> dict[str, Any]:
         kept, waiting = (
             {task.id: task.written},
@@ -188,6 +198,12 @@ class Walk:
 
         def each_round(body: Chain) -> bool:
             self.follow(as_text(children["unit_task"]), body, inner, above, task.shared)
+            if body.has_written and self._may_read_what_it_writes(task):
+                chain.draft.changed(
+                    "",
+                    f"{task.id}: a record may not see what an earlier one wrote to a file, which takes effect when "
+                    "the Loop ends. If it must, run the flow once for each record.",
+                )
             return inner.container != variables.container
 
         def rounds(chain: Chain) -> str | None:

@@ -205,3 +205,19 @@ def test_the_start_is_found_or_asked_for(tmp_path):
 def test_what_cannot_be_carried_over_is_a_placeholder(tmp_path, odd, advice):
     made = imported(tmp_path, {"a": odd}, start="a")
     assert "placeholder" in types(made) and not made.is_complete and advice in told(made)
+
+
+@pytest.mark.parametrize(
+    ("first", "is_told"),
+    [
+        (task("FileReader", source_file="log.txt", content="old"), True),
+        (task("ShellExecution", statement="cat log.txt", content="old"), True),
+        (task("FileReader", source_file="form.txt", content="old"), False),
+    ],
+)
+def test_the_report_says_when_a_record_may_miss_what_an_earlier_one_wrote(tmp_path, first, is_told):
+    workflow = {
+        "rows": task("Blank", source_file="rows.csv", sub_task_list=records("CsvReader", "first")),
+        **in_turn(first=first, save=task("FileWriter", content="old", dist_file="log.txt")),
+    }
+    assert ("rows: a record may not see what an earlier one wrote" in told(imported(tmp_path, workflow))) == is_told
