@@ -12,8 +12,8 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.examples import FIRST_EXAMPLE, examples
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.theme import theme
-from pipeloom.studio.window.files import preferences, recent_files, remember
 from pipeloom.studio.window.menu_entry import DESKTOP_NAME
+from pipeloom.studio.window.preferences import preferences, recent_files, remember
 from pipeloom.studio.window.window import Window
 
 

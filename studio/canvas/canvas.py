@@ -25,11 +25,12 @@ from pipeloom.studio.canvas.viewport import Viewport
 from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.edits import add_node, fits_into, splice
+from pipeloom.studio.document.geometry import CARD_HEIGHT, ROW
 from pipeloom.studio.document.layout import free_place
 from pipeloom.studio.document.notes import with_contents
-from pipeloom.studio.document.tidying import CARD_HEIGHT, ROW
 from pipeloom.studio.document.wiring import connect, refusal
 from pipeloom.studio.look.theme import theme
+from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.preview.results import Results
 
 Key = Qt.Key
@@ -289,7 +290,7 @@ class Canvas(Viewport):
         elif event.key() == Key.Key_Escape:
             if not self._end_gesture():
                 document.select()
-        elif event.key() in (Key.Key_Return, Key.Key_Enter):
+        elif event.key() in ENTER:
             self.opened.emit(document.current) if document.current else rename(self)
         elif event.key() in ARROWS:
             self._end_gesture()

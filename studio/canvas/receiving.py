@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QMimeData, QObject, QPointF
 from PySide6.QtWidgets import QApplication
 
-from pipeloom.engine.addresses import host_of
+from pipeloom.engine.addresses import Named, host_of, locate
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
@@ -161,5 +161,6 @@ def _address(line: str) -> str:
         text = "https://" + text.removeprefix("feed://")
     if host_of(text):
         return text if len(text.split()) == 1 else text.replace(" ", "%20")
-    path = os.path.expanduser(text.removeprefix("file://")) if "\0" not in text else ""
+    path = str(locate(Named(text), Path())) if text.startswith("file:") else text
+    path = os.path.expanduser(path) if "\0" not in path else ""
     return path if os.path.isabs(path) and os.path.exists(path) else ""

@@ -12,8 +12,8 @@ from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import AFTER, MAIN, Wire
 from pipeloom.studio.canvas.cards import HALF_CARD, Port
 from pipeloom.studio.document.edits import add_node, fits_into, splice
+from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH
 from pipeloom.studio.document.layout import free_place
-from pipeloom.studio.document.tidying import CARD_HEIGHT, CARD_WIDTH
 from pipeloom.studio.document.wiring import connect, gives_value, open_ports, port_label
 from pipeloom.studio.look.icons import icon, tile
 from pipeloom.studio.look.node_search import search_nodes

@@ -6,6 +6,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from pipeloom.studio.look.widgets import ENTER
+
 
 class TextBox(QPlainTextEdit):
     """Enter, or going elsewhere, keeps the text; Escape does not. Shift+Enter starts a new line."""
@@ -34,7 +36,7 @@ class TextBox(QPlainTextEdit):
                 keep(self.toPlainText().strip())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        is_enter = event.key() in ENTER
         if event.key() == Qt.Key.Key_Escape or (is_enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier):
             self.finish(keeping=is_enter)
         else:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from pipeloom.engine.flow.file import dump_flow, parse_flow
 from pipeloom.engine.flow.model import Flow, unused_id
 from pipeloom.studio.document.document import is_bundled
+from pipeloom.studio.document.geometry import COLUMN, Point, bounds
 from pipeloom.studio.document.layout import card_boxes, placed, positions
 from pipeloom.studio.document.notes import add_note, notes_of, with_contents, with_notes
 from pipeloom.studio.document.relocating import relocated
 from pipeloom.studio.document.settings import input_names, set_setting
-from pipeloom.studio.document.tidying import COLUMN, Point
 
 
 class Insertion(NamedTuple):
@@ -51,8 +51,7 @@ def part_in(text: str, home: Path | None) -> Flow:
 def extent(flow: Flow) -> tuple[float, float, float, float]:
     """The left, top, right and bottom of its cards and notes."""
     boxes = [*card_boxes(flow).values(), *(note[1:5] for note in notes_of(flow).values())] or [(0, 0, 0, 0)]
-    lefts, tops, rights, bottoms = zip(*((x, y, x + w, y + h) for x, y, w, h in boxes), strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+    return bounds(boxes)
 
 
 def inserted(

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pipeloom.engine.checking.plan import Plan, make_plan
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.flow.file import flow_from_data, flow_to_data
+from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire, unused_id
 from pipeloom.studio.document.clipping import Insertion, inserted, part_of
 from pipeloom.studio.document.edits import all_enabled, make_room, remove
 from pipeloom.studio.document.layout import placed, positions
+from pipeloom.studio.document.settings import as_setting
 from pipeloom.studio.document.tidying import tidy
 from pipeloom.studio.document.wiring import gives_value
 
@@ -105,7 +106,7 @@ class _Inner:
     def node(self) -> Node:
         wires = tuple(wire for wire in self._wires if wire.source in self._nodes)
         flow = Flow(self._nodes, wires)
-        written = {key: part for key, part in flow_to_data(placed(flow, tidy(flow))).items() if key != "pipeloom"}
+        written = as_setting(placed(flow, tidy(flow)))
         return Node("flow", {"flow": written} | ({"inputs": self._inputs} if self._inputs else {}), label="Sub-flow")
 
     def _add(self, wanted: str, node: Node) -> str:

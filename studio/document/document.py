@@ -96,8 +96,9 @@ class Document(QObject):
             self.selection_changed.emit()
 
     def take_items(self) -> None:
-        self.takes_items = True
-        self.recheck()
+        if not self.takes_items:
+            self.takes_items = True
+            self.recheck()
 
     def recheck(self) -> None:
         """For when something that the flow depends on has changed, such as the file of a sub-flow."""

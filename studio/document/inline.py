@@ -8,12 +8,12 @@ from typing import Any
 from PySide6.QtCore import Signal
 
 from pipeloom.engine.errors import InvalidFlow
-from pipeloom.engine.flow.file import flow_from_data, flow_to_data
+from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.trust.needs import Need
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.layout import placed
-from pipeloom.studio.document.settings import set_setting
+from pipeloom.studio.document.settings import as_setting, set_setting
 from pipeloom.studio.document.trust import Trust
 
 BLANK = {"nodes": {"incoming": {"type": "incoming"}, "output": {"type": "output"}}, "wires": [["incoming", "output"]]}
@@ -68,13 +68,12 @@ class InlineDocument(Document):
         return self.flow.name or self._title + f": {self._setting}" * (self._setting != "flow")
 
     def edit(self, text: str, flow: Flow, **how: Any) -> None:
-        written = {key: part for key, part in flow_to_data(flow).items() if key != "pipeloom"}
         if flow is self.flow or repr(flow) == repr(self.flow):
             return
         if how.get("merge") is not None:
             how["merge"] = self._id, self._setting, how["merge"]
         self._edited = flow
-        self.outer.edit(text, set_setting(self.outer.flow, self._id, (self._setting,), written), **how)
+        self.outer.edit(text, set_setting(self.outer.flow, self._id, (self._setting,), as_setting(flow)), **how)
         self._edited = None
 
     def accept_trust(self) -> None:

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pipeloom.engine.flow.model import Flow
-from pipeloom.studio.document.tidying import CARD_HEIGHT, CARD_WIDTH, COLUMN, SETTING_ROW, Point, enters_side, tidy
+from pipeloom.studio.document.geometry import (
+    CARD_HEIGHT,
+    CARD_WIDTH,
+    COLUMN,
+    Box,
+    Point,
+    card_height,
+    enters_side,
+)
+from pipeloom.studio.document.tidying import tidy
 
 FARTHEST = 10_000_000
 
@@ -47,11 +56,7 @@ def free_place(flow: Flow, near: Point) -> Point:
     return x, y
 
 
-def card_height(wired_settings: int) -> int:
-    return CARD_HEIGHT + wired_settings * SETTING_ROW + 4 * bool(wired_settings)
-
-
-def card_boxes(flow: Flow) -> dict[str, tuple[float, float, float, float]]:
+def card_boxes(flow: Flow) -> dict[str, Box]:
     """Each card's left, top, width and height."""
     sides = Counter(wire.target for wire in flow.wires if wire.target in flow.nodes and enters_side(flow, wire))
     return {id: (x, y, CARD_WIDTH, card_height(sides[id])) for id, (x, y) in positions(flow).items()}

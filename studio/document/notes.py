@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pipeloom.engine.flow.model import Flow, unused_id
+from pipeloom.studio.document.geometry import CARD_WIDTH, Point, bounds
 from pipeloom.studio.document.layout import are_numbers, card_boxes, placed, positions
-from pipeloom.studio.document.tidying import CARD_WIDTH, Point, tidy
+from pipeloom.studio.document.tidying import tidy
 
 SMALLEST = 96, 40
 NOTE_SIZE = 220, 88
@@ -67,12 +68,9 @@ def add_note(flow: Flow, note: Note) -> tuple[Flow, str]:
 
 
 def frame_around(flow: Flow, ids: Iterable[str], text: str) -> Note:
-    boxes = card_boxes(flow)
-    lefts, tops, rights, bottoms = zip(
-        *((x, y, x + w, y + h) for x, y, w, h in map(boxes.__getitem__, ids)), strict=True
-    )
-    x, y = min(lefts) - PADDING, min(tops) - PADDING - HEADING
-    return Note(text, x, y, max(rights) + PADDING - x, max(bottoms) + PADDING - y, is_frame=True)
+    left, top, right, bottom = bounds(map(card_boxes(flow).__getitem__, ids))
+    x, y = left - PADDING, top - PADDING - HEADING
+    return Note(text, x, y, right + PADDING - x, bottom + PADDING - y, is_frame=True)
 
 
 def with_contents(flow: Flow, ids: Collection[str], note_ids: Collection[str]) -> tuple[list[str], list[str]]:

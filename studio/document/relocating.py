@@ -14,11 +14,11 @@ from pipeloom.engine.addresses import path_from
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import InvalidFlow
-from pipeloom.engine.flow.file import SUFFIX, flow_from_data, flow_to_data, load_flow
+from pipeloom.engine.flow.file import SUFFIX, flow_from_data, load_flow
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.engine.services.files import save
 from pipeloom.engine.templates import template_in
-from pipeloom.studio.document.settings import input_names, set_setting, walk
+from pipeloom.studio.document.settings import as_setting, input_names, set_setting, walk
 
 PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 
@@ -127,7 +127,7 @@ class _Paths:
                 inner = flow_from_data(value)
             except InvalidFlow:
                 return value
-            return value if (moved := self.flow(inner)) == inner else flow_to_data(moved)
+            return value if (moved := self.flow(inner)) == inner else as_setting(moved)
         if shape.kind != "flow" and shape.role not in (Role.SOURCE, Role.DESTINATION, Role.DATABASE):
             return value
         if self._only_read and shape.role is Role.DESTINATION:

@@ -9,6 +9,7 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.fields import ABSENT
+from pipeloom.engine.flow.file import flow_to_data
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.engine.templates import template_in
 
@@ -101,6 +102,11 @@ def setting_at(flow: Flow, id: str, address: Address) -> Any:
         shape = _part(shape, wanted)
         value = in_effect(shape, raw)
     return value
+
+
+def as_setting(flow: Flow) -> dict[str, Any]:
+    """A sub-flow as its node's setting holds it."""
+    return {key: part for key, part in flow_to_data(flow).items() if key != "pipeloom"}
 
 
 def input_names(flow: Flow) -> dict[str, str]:

@@ -9,17 +9,18 @@ from random import Random
 from statistics import fmean, median
 from typing import NamedTuple
 
-from pipeloom.engine.declaring.library import library
 from pipeloom.engine.flow.model import MAIN, Flow, Wire
+from pipeloom.studio.document.geometry import (
+    CARD_WIDTH,
+    COLUMN,
+    PORT_STEP,
+    ROW,
+    SETTING_ROW,
+    Point,
+    enters_side,
+)
 
-Point = tuple[float, float]
-
-CARD_WIDTH, CARD_HEIGHT = 248, 60
-SETTING_ROW = 22
-"""What each wired setting adds to a card's height."""
-COLUMN, ROW = 280, 112
 LANE = 40
-PORT_STEP = 72
 CROSSING = 4 * COLUMN
 """How much sideways wire looks as bad as one crossing."""
 EFFORT = 600
@@ -69,11 +70,6 @@ def tidy(flow: Flow) -> dict[str, Point]:
         heights[row] += 32  # or far-reaching wires would lie flat on one another
     tops = [0, *accumulate(heights)]
     return {id: (round(columns[id].x), tops[rows[id]]) for id in flow.nodes}
-
-
-def enters_side(flow: Flow, wire: Wire) -> bool:
-    node_type = library.type_of(flow.nodes[wire.target])
-    return wire.target_port not in (node_type.inputs if node_type else (MAIN,))
 
 
 def _rows(flow: Flow, wires: list[Wire]) -> dict[str, int]:

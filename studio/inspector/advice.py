@@ -13,8 +13,9 @@ from pipeloom.studio.document.settings import Address, dotted, labelled, setting
 from pipeloom.studio.inspector.binding import Binding
 from pipeloom.studio.inspector.completing import Suggestion, in_template
 from pipeloom.studio.inspector.matches import lit_samples
-from pipeloom.studio.inspector.notes import Fix
-from pipeloom.studio.look.widgets import restyle, role_of
+from pipeloom.studio.inspector.remarks import Fix
+from pipeloom.studio.look.problems import role_of
+from pipeloom.studio.look.widgets import restyle
 
 
 def field_suggestions(binding: Binding) -> list[Suggestion]:
@@ -41,19 +42,19 @@ def takes_secret(binding: Binding, shape: Shape) -> bool:
 
 
 def advise(binding: Binding, problems: list[Problem]) -> list[Problem]:
-    """Fill the notes of a form. Gives back the problems that belong to no setting in sight."""
-    found: dict[str, list[Problem]] = {path: [] for path in ("", *binding.notes)}
+    """Fill the remarks of a form. Gives back the problems that belong to no setting in sight."""
+    found: dict[str, list[Problem]] = {path: [] for path in ("", *binding.remarks)}
     fixes: dict[str, Fix] = {}
     matches: dict[str, str] = {}
 
-    def note_for(path: str) -> str:
+    def remark_for(path: str) -> str:
         while path not in found:
             path = path.rpartition(".")[0]
         return path
 
     own = [problem for problem in problems if problem.node == binding.id]
     for problem in problems:
-        path = note_for(problem.setting if problem in own else "")
+        path = remark_for(problem.setting if problem in own else "")
         worded = labelled(binding.document.flow, problem)
         found[path].append(replace(worded, setting="") if path == problem.setting else worded)
     for address, shape in binding.shapes.items():
@@ -65,11 +66,11 @@ def advise(binding: Binding, problems: list[Problem]) -> list[Problem]:
         if path in binding.wires:
             continue
         if fix := _template_fix(binding, address, shape) or (_field_fix(binding, address) if roles else None):
-            fixes.setdefault(note_for(path), fix)
+            fixes.setdefault(remark_for(path), fix)
         if shape.about.as_pattern:
-            matches[note_for(path)] = _matches(binding, address, shape)
-    for path, note in binding.notes.items():
-        note.tell(found[path], fixes.get(path), matches.get(path, ""))
+            matches[remark_for(path)] = _matches(binding, address, shape)
+    for path, remark in binding.remarks.items():
+        remark.tell(found[path], fixes.get(path), matches.get(path, ""))
     return found[""]
 
 

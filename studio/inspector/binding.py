@@ -13,7 +13,7 @@ from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.settings import Address, dotted, set_setting
-from pipeloom.studio.inspector.notes import Note
+from pipeloom.studio.inspector.remarks import Remark
 from pipeloom.studio.preview.results import Results
 
 
@@ -31,7 +31,7 @@ class Binding(QObject):
         self.boxes: dict[str, QWidget] = {}
         self.shapes: dict[Address, Shape] = {}
         """Of each setting that has a box."""
-        self.notes: dict[str, Note] = {}
+        self.remarks: dict[str, Remark] = {}
         self.is_editing = False
         """Whether the change that the document is announcing came from this form."""
 
@@ -56,10 +56,10 @@ class Binding(QObject):
         box.setAccessibleName(name)
         box.installEventFilter(self)
 
-    def note(self, address: Address) -> Note:
+    def remark(self, address: Address) -> Remark:
         """The place for what is said of this setting and, unless they have their own, of its parts."""
-        note = self.notes[dotted(address)] = Note(dotted(address))
-        return note
+        remark = self.remarks[dotted(address)] = Remark(dotted(address))
+        return remark
 
     def setter(self, address: Address, shape: Shape) -> "partial[None]":
         return partial(self._set, address, shape)

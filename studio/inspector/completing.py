@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QPlainTextEdit, QStyledItem
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.templates import NOT_FIELDS, PATH, PER_RUN
 from pipeloom.studio.look.theme import theme
+from pipeloom.studio.look.widgets import ENTER
 
 OPEN_PLACEHOLDER = re.compile(r"\{\{\s*([^{}|]*)$")
 REST_OF_PLACEHOLDER = re.compile(r"[^{}|]*\}\}")
@@ -140,7 +141,7 @@ class Completion(QObject):
 
     def _pressed(self, key: int) -> bool:
         is_open = self._completer is not None and self._list.isVisible()
-        if is_open and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._list.currentIndex().isValid():
+        if is_open and key in ENTER and self._list.currentIndex().isValid():
             self._choose(self._list.currentIndex())
             return True
         if not is_open and self._whole and key == Qt.Key.Key_Down:

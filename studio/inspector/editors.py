@@ -15,7 +15,8 @@ from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import ABSENT, as_text
 from pipeloom.studio.document.settings import ANYTHING, with_labels
-from pipeloom.studio.inspector.text_area import TextArea, code_font
+from pipeloom.studio.inspector.text_area import TextArea
+from pipeloom.studio.look.theme import code_font
 from pipeloom.studio.look.widgets import column, holding, label, menu_text, restyle
 
 Changed = Callable[[Any], None]
@@ -26,7 +27,7 @@ def editor_for(shape: Shape, value: Any, name: str, changed: Changed) -> QWidget
     if shape.kind == "flag" and not shape.optional:
         return _check_box(value, name, changed)
     if shape.kind in ("flag", "choice"):
-        return Choice(shape, value, changed)
+        return ChoiceBox(shape, value, changed)
     is_code = shape.role is Role.CODE or shape.about.holds == "json"
     text = written(value)
     text = text.removesuffix(".0") if shape.kind == "number" and isinstance(value, float) else text
@@ -112,7 +113,7 @@ def _check_box(value: Any, name: str, changed: Changed) -> QCheckBox:
     return box
 
 
-class Choice(QComboBox):
+class ChoiceBox(QComboBox):
     def __init__(self, shape: Shape, value: Any, changed: Changed) -> None:
         super().__init__()
         options: list[tuple[str, Any]] = [("yes", True), ("no", False)]

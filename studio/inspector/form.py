@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QFrame, QLineEdit, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QFrame, QLineEdit, QPlainTextEdit, QWidget
 
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
@@ -22,7 +22,7 @@ from pipeloom.studio.inspector.editors import editor_for, json_box, prose, text_
 from pipeloom.studio.inspector.modes import browse, choose_secret, offer_modes, offer_on_right_click, takes_file
 from pipeloom.studio.inspector.sub_flows import sub_flow_editor
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import button, column, holding, label, popup_menu, row, tooltip
+from pipeloom.studio.look.widgets import button, column, holding, label, popup_menu, push_button, row, tooltip
 
 MOST_ROWS = 60
 """A longer list is edited as JSON: thousands of boxes would take seconds to build."""
@@ -82,7 +82,7 @@ class Form:
             layout.addWidget(label(prose(shape.about.help), "muted", wrap=True))
         if not is_in_heading:
             layout.addWidget(editor)
-        layout.addWidget(self._binding.note(address))
+        layout.addWidget(self._binding.remark(address))
         return layout
 
     def _editor(self, shape: Shape, raw: Any, address: Address, name: str) -> QWidget:
@@ -96,8 +96,9 @@ class Form:
         elif shape.kind == "flow":
             return sub_flow_editor(binding, address, shape, value, name)
         elif shape.about.holds == "secret" and not value:
-            box = chooser = QPushButton(icon("key-round"), " Choose or store a secret…")
-            chooser.clicked.connect(lambda: choose_secret(binding, address, shape, chooser))
+            box = push_button(
+                "key-round", "Choose or store a secret…", lambda: choose_secret(binding, address, shape, box)
+            )
         elif (text := template_in(value)) is not None:
             box = text_box(text, shape.about.multiline, lambda text: changed({"template": text}))
             box.setPlaceholderText("Type {{ to put in a field")
@@ -171,7 +172,7 @@ class Form:
         tools.addWidget(drop)
         tools.setContentsMargins(0, 3, 0, 0)
         line.addLayout(column(tools, None))
-        whole = column(line, self._binding.note(address), spacing=4)
+        whole = column(line, self._binding.remark(address), spacing=4)
         return _framed(whole, margin=7) if shape.kind in CONTAINERS else holding(whole)
 
     def _abreast(self, shape: Shape, value: dict[str, Any], address: Address) -> QBoxLayout:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdit, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdit, QScrollArea, QWidget
 
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.library import library
@@ -23,8 +23,9 @@ from pipeloom.studio.inspector.editors import prose, text_box
 from pipeloom.studio.inspector.form import Form
 from pipeloom.studio.inspector.inputs import InputsForm
 from pipeloom.studio.inspector.relevance import settings_left_out, shape_in_place
-from pipeloom.studio.look.icons import icon, tile
-from pipeloom.studio.look.widgets import button, column, counted, label, row, show_problems
+from pipeloom.studio.look.icons import tile
+from pipeloom.studio.look.problems import show_problems
+from pipeloom.studio.look.widgets import button, column, counted, label, push_button, row
 from pipeloom.studio.picking import opening
 from pipeloom.studio.preview.results import Results
 
@@ -194,9 +195,9 @@ class Inspector(QScrollArea):
         ordinary = form.record(shape, settings, (), advanced=False)
         layout.addLayout(ordinary)
         if node_type.name in opening.SETTINGS:
-            pick = QPushButton(icon("mouse-pointer-click", "accent"), " Point and click…")
+            act = partial(opening.pick_in_page, self._results, self._binding.id, self)
+            pick = push_button("mouse-pointer-click", "Point and click…", act)
             pick.setToolTip("See the page, and click what you want from it")
-            pick.clicked.connect(lambda: opening.pick_in_page(self._results, self._binding.id, self))
             self._binding.register(":pick", pick, "Point and click")
             ordinary.insertWidget(1, pick)  # below the page's address
         advanced = form.record(shape, settings, (), advanced=True)

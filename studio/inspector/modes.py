@@ -14,9 +14,9 @@ from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import MAIN, Node, Wire, unused_id
 from pipeloom.engine.templates import template_in
 from pipeloom.studio.document.edits import remove
+from pipeloom.studio.document.geometry import CARD_HEIGHT, COLUMN
 from pipeloom.studio.document.layout import free_place, placed, positions
 from pipeloom.studio.document.settings import ANYTHING, CONTAINERS, Address, dotted, label_of, setting_at
-from pipeloom.studio.document.tidying import CARD_HEIGHT, COLUMN
 from pipeloom.studio.document.wiring import connect, gives_value, refusal
 from pipeloom.studio.inspector.advice import takes_secret, takes_template
 from pipeloom.studio.inspector.binding import Binding

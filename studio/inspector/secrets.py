@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLineEdit, Q
 
 from pipeloom.engine.errors import PipeloomError, Problem, explain
 from pipeloom.engine.services.secrets import Secrets
+from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.waiting import in_background
-from pipeloom.studio.look.widgets import column, label, show_problems
+from pipeloom.studio.look.widgets import column, label
 
 
 def placeholder(name: str) -> str:

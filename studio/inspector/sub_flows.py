@@ -3,32 +3,26 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from pipeloom.engine.declaring.shapes import Shape
 from pipeloom.engine.fields import ABSENT
-from pipeloom.engine.flow.file import flow_to_data
-from pipeloom.engine.flow.model import Flow, Node, Wire
+from pipeloom.studio.document.inline import BLANK
 from pipeloom.studio.document.settings import Address, dotted
 from pipeloom.studio.inspector.binding import Binding
 from pipeloom.studio.inspector.modes import browse
-from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import button, counted, holding, label, row
+from pipeloom.studio.look.widgets import button, counted, holding, label, push_button, row
 
 
 def sub_flow_editor(binding: Binding, address: Address, shape: Shape, value: Any, name: str) -> QWidget:
     path = dotted(address)
 
     def open_it() -> None:
+        if not value:
+            binding.put("New sub-flow", address, BLANK)
         binding.sub_flow_wanted.emit(binding.id, path)
 
-    def start() -> None:
-        empty = Flow({"incoming": Node("incoming"), "output": Node("output")}, (Wire("incoming", "output"),))
-        binding.put("New sub-flow", address, flow_to_data(empty))
-        open_it()
-
-    main = QPushButton(icon("workflow" if value else "plus"), " Open" if value else " New sub-flow")
-    main.clicked.connect(open_it if value else start)
+    main = push_button("workflow" if value else "plus", "Open" if value else "New sub-flow", open_it)
     binding.register(path, main, f"{name}:{main.text()}")
     choose = button(
         "folder-open", "Choose a flow file", lambda: browse(binding, address, shape, main), "" if value else "link"

@@ -1,17 +1,14 @@
 """The box of several lines, for prose or for code. It grows with its text."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit
+
+from pipeloom.studio.look.theme import code_font
+from pipeloom.studio.look.widgets import ENTER
 
 FEWEST_LINES, MOST_LINES = 3, 18
 INDENT = "    "
-
-
-def code_font() -> QFont:
-    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    font.setPixelSize(12)
-    return font
 
 
 class TextArea(QPlainTextEdit):
@@ -45,7 +42,7 @@ class TextArea(QPlainTextEdit):
         return super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._is_code and not self.isReadOnly() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if self._is_code and not self.isReadOnly() and event.key() in ENTER:
             line = self._line_so_far()
             indentation = line[: len(line) - len(line.lstrip())]
             self.insertPlainText("\n" + indentation + INDENT * line.rstrip().endswith((":", "{", "[", "(")))

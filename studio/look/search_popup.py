@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTree
 
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.theme import theme
-from pipeloom.studio.look.widgets import column, label
+from pipeloom.studio.look.widgets import ENTER, column, label
 
 STEERING = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 MOST_SHOWN = 100
@@ -59,7 +59,7 @@ class SearchPopup(QFrame):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in STEERING:
             self.choices.keyPressEvent(event)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER:
             self._choose()
         else:
             super().keyPressEvent(event)

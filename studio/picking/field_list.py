@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
 from pipeloom.studio.look.widgets import button, column, holding, label, row, tooltip
-from pipeloom.studio.picking.choice import Choice
+from pipeloom.studio.picking.picks import Picks
 
 NAME_WIDTH, SAMPLE_WIDTH = 104, 190
 
@@ -27,9 +27,9 @@ class FieldList(QScrollArea):
         self.stops: list[QWidget] = []
         """What Tab visits."""
 
-    def show_fields(self, choice: Choice | None) -> None:
+    def show_fields(self, picks: Picks | None) -> None:
         self.names, self.stops = [], []
-        rows = [self._row(choice, index) for index in range(len(choice.recipe.fields))] if choice else []
+        rows = [self._row(picks, index) for index in range(len(picks.recipe.fields))] if picks else []
         if old := self.takeWidget():
             old.setParent(self)  # it may be in the middle of the click that replaces it
             old.deleteLater()
@@ -41,8 +41,8 @@ class FieldList(QScrollArea):
         self.names[index].selectAll()
         self.ensureWidgetVisible(self.names[index])
 
-    def _row(self, choice: Choice, index: int) -> QBoxLayout:
-        field, sample = choice.recipe.fields[index], " ".join(choice.sample(index)[:400].split())
+    def _row(self, picks: Picks, index: int) -> QBoxLayout:
+        field, sample = picks.recipe.fields[index], " ".join(picks.sample(index)[:400].split())
         name = QLineEdit(field.name, placeholderText="name")
         name.setAccessibleName(f"The name of the field that holds {sample[:60]}")
         name.setFixedWidth(NAME_WIDTH)

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from pipeloom.nodes.feeds.parsing import Element
 from pipeloom.studio.look.theme import font, theme
+from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.picking.outline import Outline
 
 Key = Qt.Key
@@ -146,7 +147,7 @@ class PageView(QTextEdit):
         key, current, lines = event.key(), self._current, self._line_starts
         if not lines:
             event.ignore()
-        elif key in (Key.Key_Return, Key.Key_Enter, Key.Key_Space) and current is not None:
+        elif key in (*ENTER, Key.Key_Space) and current is not None:
             self.picked.emit(self._outline.pieces[current].element)
         elif key in (Key.Key_Home, Key.Key_End):
             self._point_at(lines[0 if key == Key.Key_Home else -1], follow=True)

@@ -16,11 +16,12 @@ from pipeloom.nodes.pages.selectors import selector_for
 from pipeloom.nodes.pages.trees import Tree, parse_html
 from pipeloom.nodes.scraping.declared import JSON_LD
 from pipeloom.nodes.scraping.recipes import Recipe, recipe_with
-from pipeloom.studio.look.widgets import button, column, holding, label, row, show_problems
-from pipeloom.studio.picking.choice import Choice
+from pipeloom.studio.look.problems import show_problems
+from pipeloom.studio.look.widgets import button, column, holding, label, row
 from pipeloom.studio.picking.field_list import FieldList
 from pipeloom.studio.picking.outline import outline_of
 from pipeloom.studio.picking.page_view import PageView
+from pipeloom.studio.picking.picks import Picks
 from pipeloom.studio.picking.searching import list_around, lists_in
 from pipeloom.studio.preview.results import Results
 
@@ -44,7 +45,7 @@ class Picker(QDialog):
         self._awaited: Element | None = None
         """The clicked headline whose list is being looked for."""
         self._suggested: list[Recipe] = []
-        self.choice: Choice | None = None
+        self.picks: Picks | None = None
         self.page, self.fields, self.suggestions = PageView(), FieldList(), QListWidget()
         self._step, self._advice, self._problem = (
             label("Loading the page…", "heading"),
@@ -152,32 +153,32 @@ class Picker(QDialog):
 
     def _choose(self, recipe: Recipe | None, reveal: bool = False) -> None:
         self._awaited = None
-        self.choice = choice = Choice(self._tree, recipe) if recipe else None
+        self.picks = picks = Picks(self._tree, recipe) if recipe else None
         if not any(recipe is each for each in self._suggested):
             self.suggestions.clearSelection()
             self.page.setFocus()
-        self._step.setText(entries(choice.recipe.count) if choice else "Click one headline")
-        if not choice:
+        self._step.setText(entries(picks.recipe.count) if picks else "Click one headline")
+        if not picks:
             self._advice.setText("All that are like it will light up. Or use the arrow keys and Enter.")
-        elif not choice.entries:
+        elif not picks.entries:
             self._advice.setText("The page declares these for programs, so they are not lit.")
         elif self._with_fields:
             self._advice.setText("To add a field, click any other part of a lit entry, and type a name for it.")
         else:
             self._advice.setText("Each that is lit becomes an item.")
-        self.again.setVisible(bool(choice))
+        self.again.setVisible(bool(picks))
         self._refresh()
-        if choice and reveal:
-            self.page.reveal([entry[0] for entry in choice.entries])
+        if picks and reveal:
+            self.page.reveal([entry[0] for entry in picks.entries])
 
     def _pick(self, element: Element) -> None:
-        choice = self.choice
+        picks = self.picks
         try:
-            if choice and self._with_fields and choice.visit(element):
-                index = choice.add(element)
+            if picks and self._with_fields and picks.visit(element):
+                index = picks.add(element)
                 self._refresh()
                 self.fields.name_field(index)
-            elif choice and choice.is_edited:
+            elif picks and picks.is_edited:
                 self._say("That is in none of the lit entries. To pick other entries, start again.")
             else:
                 self._look_around(element)
@@ -185,37 +186,37 @@ class Picker(QDialog):
             self._say(str(error))
 
     def _rename(self, index: int, name: str) -> None:
-        if self.choice:
-            self.choice.rename(index, name)
+        if self.picks:
+            self.picks.rename(index, name)
             self._problem.hide()
 
     def _remove(self, index: int) -> None:
-        if self.choice:
-            self.choice.remove(index)
+        if self.picks:
+            self.picks.remove(index)
             self.page.setFocus()
             self._refresh()
 
     def _refresh(self) -> None:
         self._problem.hide()
-        self.fields.show_fields(self.choice if self._with_fields else None)
-        self.use.setEnabled(bool(self.choice))
+        self.fields.show_fields(self.picks if self._with_fields else None)
+        self.use.setEnabled(bool(self.picks))
         last: QWidget = self.again
         for widget in (*self.fields.stops, self.suggestions):
             self.setTabOrder(last, last := widget)
         self._light(0)
 
     def _light(self, index: int) -> None:
-        choice = self.choice
-        field = choice.elements(index) if choice and self._with_fields and choice.recipe.fields else []
-        self.page.light(choice.entries if choice else [], field)
+        picks = self.picks
+        field = picks.elements(index) if picks and self._with_fields and picks.recipe.fields else []
+        self.page.light(picks.entries if picks else [], field)
 
     def _say(self, message: str) -> None:
         show_problems(self._problem, [Problem(message, severity="warning")], boxed=True)
 
     def _finish(self) -> None:
         try:
-            if self.choice:
-                self.picked.emit(self.choice.settings())
+            if self.picks:
+                self.picked.emit(self.picks.settings())
                 self.accept()
         except PipeloomError as error:
             self._say(str(error))

@@ -4,14 +4,14 @@ from itertools import islice
 
 from pipeloom.nodes.pages.trees import parse_html
 from pipeloom.nodes.scraping.recipes import Recipe, alternatives, recipe_for
-from pipeloom.studio.picking.choice import Choice
-from pipeloom.studio.preview.job import Job
+from pipeloom.studio.picking.picks import Picks
+from pipeloom.studio.preview.child.job import Job
 
 
 def lists_in(job: Job, address: str, html: str) -> list[tuple[Recipe, str]]:
     """The likeliest first, each with its first headline."""
     tree = parse_html(html, address)
-    return [(recipe, " ".join(Choice(tree, recipe).headline[:100].split())) for recipe in alternatives(tree)]
+    return [(recipe, " ".join(Picks(tree, recipe).headline[:100].split())) for recipe in alternatives(tree)]
 
 
 def list_around(job: Job, address: str, html: str, place: int) -> Recipe:

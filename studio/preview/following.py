@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QFrame
 
 from pipeloom.engine.fields import shorten
 from pipeloom.studio.look.widgets import button, label, row
-from pipeloom.studio.preview import tracing
+from pipeloom.studio.preview.child import tracing
+from pipeloom.studio.preview.child.tracing import Followed, Trace
 from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.results import Results
-from pipeloom.studio.preview.tracing import Followed, Trace
 
 
 class FollowBar(QFrame):

@@ -9,14 +9,15 @@ from pipeloom.engine.fields import shorten
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import button, column, counted, gravest_first, holding, label, row, sentence, tooltip
+from pipeloom.studio.look.problems import gravest_first, sentence
+from pipeloom.studio.look.widgets import button, column, counted, holding, label, row, tooltip
 from pipeloom.studio.preview.following import FollowBar
-from pipeloom.studio.preview.item_views import ItemViews
 from pipeloom.studio.preview.messages import Slice
-from pipeloom.studio.preview.model import ItemModel
 from pipeloom.studio.preview.problem_list import ProblemList
 from pipeloom.studio.preview.results import PAUSED, Results
 from pipeloom.studio.preview.sides import Sides
+from pipeloom.studio.preview.views.model import ItemModel
+from pipeloom.studio.preview.views.stack import ItemViews
 
 NONE = {
     "in": "No items come in.",

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from pipeloom.engine.errors import Problem
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import gravest_first, role_of, sentence
+from pipeloom.studio.look.problems import gravest_first, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 MOST_LISTED = 100

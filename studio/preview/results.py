@@ -12,10 +12,10 @@ from pipeloom.engine.errors import Problem
 from pipeloom.engine.flow.model import MAIN, Wire
 from pipeloom.engine.items import Item
 from pipeloom.studio.document.document import Document
-from pipeloom.studio.preview import fetching, listing, tracing
+from pipeloom.studio.preview.child import fetching, listing, tracing
+from pipeloom.studio.preview.child.tracing import Followed, Trace
 from pipeloom.studio.preview.messages import Answer, Output, Report, Start
 from pipeloom.studio.preview.runner import Runner
-from pipeloom.studio.preview.tracing import Followed, Trace
 
 T = TypeVar("T")
 ADDRESS_PAUSE_MS = 800
@@ -110,8 +110,7 @@ class Results(QObject):
     def set_incoming(self, items: list[Item], inputs: Mapping[str, Any]) -> None:
         """Preview the flow as a sub-flow that is handed these."""
         self.handed, self._handed_inputs = items, inputs
-        if not self.document.takes_items:
-            self.document.take_items()
+        self.document.take_items()
         self.show_preview()
 
     def request_incoming(self, node_id: str, index: int, callback: Callable[[list[Item], dict[str, Any]], Any]) -> None:

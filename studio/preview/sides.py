@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabBar
 
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.studio.look.widgets import menu_text
-from pipeloom.studio.preview import listing
+from pipeloom.studio.preview.child import listing
 from pipeloom.studio.preview.messages import Side, Slice
 from pipeloom.studio.preview.results import Results
 

@@ -11,7 +11,8 @@ from pipeloom.engine.errors import PipeloomError, Problem, explain
 from pipeloom.exporting.job import Export, Terms, slug_of
 from pipeloom.exporting.targets import export, in_the_way, write_export
 from pipeloom.studio.document.document import Document
-from pipeloom.studio.look.widgets import button, column, counted, label, row, show_problems
+from pipeloom.studio.look.problems import show_problems
+from pipeloom.studio.look.widgets import button, column, counted, label, row
 
 TITLES = {
     "python": "Python script",

@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
+from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.widgets import button, column, label, row
 from pipeloom.studio.publishing.server import Server
-from pipeloom.studio.window.workspace import Workspace
 
 FORMATS = {"RSS": "rss", "Atom": "atom", "JSON": "json", "CSV": "csv"}
 ACTS = (
@@ -15,11 +15,11 @@ ACTS = (
 
 
 class FeedBar(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setProperty("kind", "bar")
-        self._document = workspace.document
-        self.server = Server(workspace.document, self)
+        self._document = document
+        self.server = Server(document, self)
         self.url = QLineEdit(readOnly=True, placeholderText="Starting…")
         self.url.setAccessibleName("The feed's address")
         self.format = QComboBox()
@@ -33,8 +33,6 @@ class FeedBar(QFrame):
         self.setLayout(column(controls, self.note, margin=8))
         self.format.currentIndexChanged.connect(self._refresh)
         self.server.changed.connect(self._refresh)
-        workspace.shutting.connect(self.server.stop)
-        workspace.add_strip(self, above=True)
 
     def _open(self) -> None:
         """The readable page, as a browser would only download a feed."""

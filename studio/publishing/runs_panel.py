@@ -4,7 +4,7 @@ from contextlib import closing
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QMessageBox, QStackedWidget, QTabBar, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QFrame, QMessageBox, QStackedWidget, QTabBar, QTreeWidget, QTreeWidgetItem, QWidget
 
 from pipeloom.cli.state import WORDS, forget, shared_sets
 from pipeloom.engine.errors import PipeloomError
@@ -12,7 +12,7 @@ from pipeloom.engine.services.store import PastRun, Store
 from pipeloom.engine.state.state import Memory
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import button, column, label, row, tooltip
-from pipeloom.studio.window.workspace import Workspace
+from pipeloom.studio.preview.results import Results
 
 REFRESH_MS = 3000
 HEIGHT = 230
@@ -22,11 +22,11 @@ Answer = QMessageBox.StandardButton
 
 
 class RunsPanel(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
+    def __init__(self, results: Results, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setProperty("kind", "bar")
         self.setFixedHeight(HEIGHT)
-        self._document = workspace.document
+        self._document = results.document
         self._past: list[PastRun] = []
         self._memories: list[Memory] = []
         self.sides = QTabBar(drawBase=False, expanding=False)
@@ -43,13 +43,11 @@ class RunsPanel(QFrame):
         top.setStretchFactor(self.note, 1)
         self.setLayout(column(top, self._pages, spacing=0))
         self.sides.currentChanged.connect(self.refresh)
-        workspace.results.run_changed.connect(self.refresh)
-        clock = QTimer(self, interval=REFRESH_MS)  # runs also come from outside the studio
+        results.run_changed.connect(self.refresh)
+        self.clock = clock = QTimer(self, interval=REFRESH_MS)  # runs also come from outside the studio
         clock.timeout.connect(self.refresh)
-        workspace.shutting.connect(clock.stop)
         clock.start()
         self.hide()
-        workspace.add_strip(self, above=False)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

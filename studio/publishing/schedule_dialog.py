@@ -12,7 +12,8 @@ from pipeloom.engine.flow.schedule import schedule_problems, zone_of
 from pipeloom.exporting.timing import times_of
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.inspector.secrets import SecretDialog
-from pipeloom.studio.look.widgets import button, column, label, row, show_problems
+from pipeloom.studio.look.problems import show_problems
+from pipeloom.studio.look.widgets import button, column, label, row
 
 PRESETS = {
     "Never": "",

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeySequence
 
 from pipeloom.studio.canvas import actions, searching
 from pipeloom.studio.document.inline import sub_flow_settings
-from pipeloom.studio.publishing import actions as publishing
+from pipeloom.studio.window import publishing
 from pipeloom.studio.window.command_palette import search_commands
 from pipeloom.studio.window.help import show_about, show_shortcuts
 

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 
 from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
-from pipeloom.engine.services.home import state_folder
 from pipeloom.examples import examples
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.inline import BLANK, InlineDocument
 from pipeloom.studio.document.settings import set_setting
 from pipeloom.studio.look.widgets import menu_text
+from pipeloom.studio.window.preferences import preferences, recent_files, remember
 from pipeloom.studio.window.recovery import recovered
 from pipeloom.studio.window.workspace import Workspace
 
@@ -29,23 +28,6 @@ if TYPE_CHECKING:
 Answer = QMessageBox.StandardButton
 FLOWS = f"Flows (*{SUFFIX});;All files (*)"
 OPENED = f"Flows and files to import (*.json *.toml *.opml *.xml);;{FLOWS}"
-RECENT_KEPT = 10
-
-
-def preferences() -> QSettings:
-    return QSettings(str(state_folder() / "studio.ini"), QSettings.Format.IniFormat)
-
-
-def recent_files(key: str = "recent") -> list[Path]:
-    """With the key "open", those that were open when the studio was closed."""
-    with suppress(ValueError, TypeError):
-        return [path for path in map(Path, json.loads(str(preferences().value(key)))) if path.is_file()]
-    return []
-
-
-def remember(path: Path) -> None:
-    paths = list(dict.fromkeys([path, *recent_files()]))[:RECENT_KEPT]
-    preferences().setValue("recent", json.dumps(list(map(str, paths))))
 
 
 class Files:

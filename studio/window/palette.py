@@ -8,7 +8,7 @@ from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.studio.look.icons import icon, tile
 from pipeloom.studio.look.node_search import is_up_front, search_nodes
 from pipeloom.studio.look.theme import font
-from pipeloom.studio.look.widgets import column, label, menu_text, tooltip
+from pipeloom.studio.look.widgets import ENTER, column, label, menu_text, tooltip
 
 ICON = QSize(22, 22)
 
@@ -97,7 +97,7 @@ class NodeList(QTreeWidget):
             self.choose_current()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER:
             self.choose_current()
         elif event.key() == Qt.Key.Key_Escape:
             self._let_go()
@@ -154,7 +154,7 @@ class Palette(QWidget):
             return False
         if event.key() == Qt.Key.Key_Escape:
             self.search.clear()
-        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, *ENTER):
             self.nodes.keyPressEvent(event)
         else:
             return False

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QProgressBar
 
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.studio.document.settings import labelled
-from pipeloom.studio.look.widgets import counted, gravest_first, sentence
+from pipeloom.studio.look.problems import gravest_first, sentence
+from pipeloom.studio.look.widgets import counted
 from pipeloom.studio.preview.messages import Report
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QSpinBox
 
-from pipeloom.engine.fields import as_text
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item
 from pipeloom.studio.look.widgets import button, counted, holding, label, menu_text, row
+from pipeloom.studio.preview.showing import headline
 
 if TYPE_CHECKING:
     from pipeloom.studio.window.workspace import Workspace
@@ -45,8 +45,7 @@ class SubFlowBar(QFrame):
     def enter(self, outer: Workspace, id: str, setting: str) -> None:
         self.leave()
         self.outer, self.place = outer, (id, setting)
-        if not self._inner.document.takes_items:
-            self._inner.document.take_items()
+        self._inner.document.take_items()
         self.back.setText(menu_text(f"Back to {outer.document.title}"))
         step = outer.document.plan.steps.get(id)
         self._chooser.setVisible(bool(step and step.type.works_per_item))
@@ -80,8 +79,7 @@ class SubFlowBar(QFrame):
         if self._chooser.isHidden():
             self.about.setText(f"Previewed on the {counted(len(items), 'item')} that the node gets")
         elif items:
-            name = as_text(items[0].get("title") or next(iter(items[0].values()), ""))
-            self.about.setText(f"of {self._total:,}:  {' '.join(name.split())[:200]}")
+            self.about.setText(f"of {self._total:,}:  {headline(items[0])}")
         else:
             self.about.setText("No item arrives")
         if self._given != (given := repr((items, inputs))):

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QPushButton, QScrollArea
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.flow.file import load_flow, name_of
 from pipeloom.examples import FIRST_EXAMPLE, examples
-from pipeloom.studio.look.icons import icon, logo_label, paint_tile
+from pipeloom.studio.look.icons import logo_label, paint_tile
 from pipeloom.studio.look.theme import font, theme
-from pipeloom.studio.look.widgets import button, column, holding, label, menu_text, row, tooltip
-from pipeloom.studio.window.files import recent_files
+from pipeloom.studio.look.widgets import ENTER, button, column, holding, label, menu_text, push_button, row, tooltip
 from pipeloom.studio.window.help import TAGLINE
+from pipeloom.studio.window.preferences import recent_files
 
 if TYPE_CHECKING:
     from pipeloom.studio.window.window import Window
@@ -42,7 +42,7 @@ class ExampleCard(QPushButton):
         self.setToolTip(tooltip(flow.description))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER:
             self.click()
         else:
             super().keyPressEvent(event)
@@ -113,10 +113,8 @@ class Welcome(QScrollArea):
         self.setWidget(page)
 
     def _header(self) -> QLayout:
-        new, choose = QPushButton(icon("plus", "on_accent"), " New flow"), QPushButton(icon("folder-open"), " Open…")
-        new.setProperty("kind", "primary")
-        new.clicked.connect(self._window.commands["new"].trigger)
-        choose.clicked.connect(self._window.commands["open"].trigger)
+        new = push_button("plus", "New flow", self._window.files.new, primary=True)
+        choose = push_button("folder-open", "Open…", self._window.files.choose_and_open)
         words = column(label("Pipeloom", "display"), label(TAGLINE, "muted"), spacing=0)
         return row(logo_label(52), words, None, choose, new, spacing=12)
 

@@ -12,15 +12,19 @@ from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.icons import logo
-from pipeloom.studio.look.widgets import label, restyle, tooltip
+from pipeloom.studio.look.widgets import arrange, label, restyle, tooltip
 from pipeloom.studio.window.commands import COMMANDS
-from pipeloom.studio.window.files import Files, preferences
+from pipeloom.studio.window.files import Files
 from pipeloom.studio.window.menus import Menus
 from pipeloom.studio.window.palette import Palette
+from pipeloom.studio.window.preferences import preferences
 from pipeloom.studio.window.run_bar import RunBar
 from pipeloom.studio.window.tabs import Tabs
 from pipeloom.studio.window.welcome import Welcome
-from pipeloom.studio.window.workspace import Workspace, arrange
+from pipeloom.studio.window.workspace import Workspace
+
+FRAME = QSize(8, 40)
+"""Room for the desktop's title bar and borders, or the status bar would lie below a small screen's edge."""
 
 
 class Window(QMainWindow):
@@ -46,7 +50,7 @@ class Window(QMainWindow):
         self.tabs.close_wanted.connect(self.files.close)
         self.setAcceptDrops(True)
         self.setWindowIcon(logo())
-        self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize()).expandedTo(QSize(1100, 640)))
+        self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - FRAME).expandedTo(QSize(1100, 640)))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         if document:
@@ -85,6 +89,7 @@ class Window(QMainWindow):
             workspace.draft.failed.connect(self._warn)
         canvas.refused.connect(self._warn)
         canvas.open_wanted.connect(self.files.open)
+        workspace.inspector.open_wanted.connect(self.files.open)
         canvas.menu_wanted.connect(self.menus.show_canvas_menu)
         canvas.addActions([self.commands[name] for name, command in COMMANDS.items() if command.on_canvas])
         self.tabs.add(workspace, after=outer)
@@ -93,7 +98,7 @@ class Window(QMainWindow):
     def add_node(self, node_type: NodeType) -> None:
         self.workspace.canvas.add_next(node_type)
         self.workspace.canvas.setFocus()
-        self.workspace.edit_selected()
+        self.workspace.inspector.focus_setting()
         self.node_palette.search.clear()
 
     def say(self, text: str, role: str = "muted") -> None:
@@ -154,4 +159,7 @@ class Window(QMainWindow):
 
 
 def _flows_in(dropped: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in dropped.urls() if url.toLocalFile().endswith(SUFFIX)]
+    from pipeloom.importing import format_name
+
+    paths = (Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile())
+    return [path for path in paths if path.name.endswith(SUFFIX) or format_name(path)]

@@ -3,53 +3,20 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
-from pipeloom.engine.declaring.library import library
-from pipeloom.engine.trust.needs import WORDING, Need
 from pipeloom.studio.canvas.canvas import Canvas
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.inline import InlineDocument, sub_flow_settings
 from pipeloom.studio.inspector.inspector import Inspector
-from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.widgets import column, label, row
+from pipeloom.studio.look.widgets import arrange, column
 from pipeloom.studio.preview.panel import PreviewPanel
 from pipeloom.studio.preview.results import Results
 from pipeloom.studio.window.disk_watch import DiskWatch
 from pipeloom.studio.window.notice import Notice
 from pipeloom.studio.window.recovery import Draft
 from pipeloom.studio.window.stepping import SubFlowBar
-
-
-class TrustBanner(QFrame):
-    """The plain list of what a stranger's flow would do, and the one click that allows it."""
-
-    def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._document = document
-        self.setProperty("kind", "banner")
-        self.needs = QPlainTextEdit(readOnly=True)
-        self.needs.setAccessibleName("What the flow would do")
-        self.accept = QPushButton(icon("shield-check", "on_accent"), " Trust this flow")
-        self.accept.setProperty("kind", "primary")
-        self.accept.clicked.connect(document.accept_trust)
-        heading = label("Paused. This flow needs your trust to:", "heading", wrap=True)
-        self.setLayout(column(heading, self.needs, row(self.accept, None), margin=12))
-        document.logic_changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        text = "\n".join(f"•  {self._worded(need)}" for need in self._document.awaited)
-        self.needs.setPlainText(text)
-        lines = sum(1 + len(line) // 60 for line in text.splitlines())
-        self.needs.setFixedHeight(self.fontMetrics().lineSpacing() * min(lines, 10) + 14)
-        self.setVisible(bool(text))
-
-    def _worded(self, need: Need) -> str:
-        """The node goes by its type, since its name is a stranger's text."""
-        node = self._document.flow.nodes.get(need.node.partition("/")[0])
-        node_type = library.type_of(node) if node else None
-        return WORDING[need.kind].format(need.detail) + (f"  ({node_type.title})" if node_type else "")
+from pipeloom.studio.window.trust_banner import TrustBanner
 
 
 class Workspace(QSplitter):
@@ -114,7 +81,7 @@ class Workspace(QSplitter):
         if settings := sub_flow_settings(self.document, id):
             self.sub_flow_wanted.emit(id, settings[0])
         else:
-            self.edit_selected()
+            self.inspector.focus_setting()
 
     def add_strip(self, strip: QWidget, *, above: bool) -> None:
         """Put it above or below the canvas."""
@@ -147,16 +114,3 @@ class Workspace(QSplitter):
         if self.disk:
             self.disk.accept()
         self.document.history.resetClean()
-
-    def edit_selected(self) -> None:
-        self.inspector.focus_setting()
-
-
-def arrange(splitter: QSplitter, sizes: dict[QWidget, int], stretched: QWidget | None = None) -> None:
-    for widget in sizes:
-        splitter.addWidget(widget)
-    splitter.setHandleWidth(1)
-    splitter.setChildrenCollapsible(False)
-    if stretched:
-        splitter.setStretchFactor(splitter.indexOf(stretched), 1)
-    splitter.setSizes(list(sizes.values()))

@@ -17,8 +17,8 @@ from pipeloom.studio.canvas.note_items import NoteItem
 from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.layout import positions
 from pipeloom.studio.document.notes import notes_of, shifted, with_contents
+from pipeloom.studio.preview.child.tracing import Followed
 from pipeloom.studio.preview.messages import Place
-from pipeloom.studio.preview.tracing import Followed
 from tests.studio.user import FRUIT, node
 
 CTRL, ALT, SHIFT = (Qt.KeyboardModifier[f"{key}Modifier"] for key in ("Control", "Alt", "Shift"))

@@ -18,7 +18,7 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.examples import examples
 from pipeloom.studio.look.node_search import search_nodes
 from pipeloom.studio.look.theme import RESOURCES, theme
-from pipeloom.studio.window.files import preferences
+from pipeloom.studio.window.preferences import preferences
 from tests.studio.user import FRUIT, LEFT, node
 
 PLUG_IN = '''

@@ -16,7 +16,7 @@ from pipeloom.engine.flow.file import load_flow
 from pipeloom.engine.flow.model import Flow, Node, Wire
 from pipeloom.examples import examples
 from pipeloom.studio.document.edits import add_node
-from pipeloom.studio.look.widgets import is_to_do
+from pipeloom.studio.look.problems import is_to_do
 from tests.studio.test_inspector import texts
 from tests.studio.user import FRUIT, node
 

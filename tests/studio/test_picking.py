@@ -57,7 +57,7 @@ def lit(picker):
 def test_a_click_on_a_headline_and_a_price_makes_a_feed_in_one_step(picking):
     user, picker = picking()
     click(picker, "Two dinghies")
-    user.until(lambda: picker.choice)
+    user.until(lambda: picker.picks)
     assert lit(picker) >= set(BOATS) and not lit(picker) & set(NOTICES)
     click(picker, "£40")
     assert lit(picker) >= {"£900", "£40"}
@@ -75,7 +75,7 @@ def test_all_of_it_works_by_keyboard(picking):
     user, picker = picking()
     for key in ("Home", "Down", "Return"):
         user.press(key)
-    user.until(lambda: picker.choice)
+    user.until(lambda: picker.picks)
     user.press("Right")
     user.press("Space")
     user.type("price")
@@ -119,7 +119,7 @@ def test_two_fields_of_one_name_are_refused_and_escape_changes_nothing(picking):
 def test_fetch_page_gets_only_its_selector(picking):
     user, picker = picking("fetch_page")
     click(picker, "slipway")
-    user.until(lambda: picker.choice)
+    user.until(lambda: picker.picks)
     user.push(picker.use)
     assert user.sees("text") == NOTICES and set(user.flow.nodes["it"].settings) == {"source", "selector"}
 
@@ -152,7 +152,7 @@ def test_what_is_lit_in_a_real_page_is_what_the_node_gives(picking, path):
     user, picker = picking(page=path.read_text(encoding="utf-8", errors="replace"))
     user.until(picker.suggestions.isVisible)
     picker.suggestions.setCurrentRow(0)
-    first, count = picker.choice.headline, picker.choice.recipe.count
+    first, count = picker.picks.headline, picker.picks.recipe.count
     assert len(picker.page.extraSelections()) > count >= 5
     user.push(picker.use)
     assert user.sees("title")[0] == first

@@ -69,5 +69,5 @@ def test_the_preview_outlives_a_runaway_pattern_and_a_crash(studio):
 
 
 def test_the_child_loads_no_qt():
-    code = "import sys, pipeloom.studio.preview.child; sys.exit('PySide6' in sys.modules)"
+    code = "import sys, pipeloom.studio.preview.child.__main__; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import Wire
 from pipeloom.examples import examples
-from pipeloom.studio.preview import differences, listing, tracing
-from pipeloom.studio.preview.job import Job
+from pipeloom.studio.preview.child import differences, listing, tracing
+from pipeloom.studio.preview.child.job import Job
 from pipeloom.studio.preview.messages import Place, Slice, Start
 from tests.studio.previewing import answer, cell, chain, open_tab, right_click, tabs
 from tests.studio.user import FRUIT, LEFT, PLAIN, node

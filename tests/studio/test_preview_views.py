@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from pipeloom.engine.flow.file import flow_from_data
-from pipeloom.studio.preview import listing
-from pipeloom.studio.preview.job import Job
+from pipeloom.studio.preview.child import listing
+from pipeloom.studio.preview.child.job import Job
 from pipeloom.studio.preview.messages import Slice, Start
 from tests.studio.previewing import cell, chain, right_click
 from tests.studio.user import FRUIT, LEFT, PLAIN, node

@@ -10,8 +10,8 @@ import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from pipeloom.examples import examples
-from pipeloom.studio.window.files import recent_files
 from pipeloom.studio.window.palette import search_nodes
+from pipeloom.studio.window.preferences import recent_files
 from tests.studio.user import FRUIT, node
 
 STORIES = [("Python in schools", 3), ("Rust in peace", 9), ("Pyramids found", 7), ("New Python release", 5)]

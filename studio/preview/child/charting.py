@@ -1,4 +1,4 @@
-"""The bars that sum up one field. No Qt."""
+"""The bars that sum up one field."""
 
 from collections import Counter
 from datetime import datetime
@@ -9,8 +9,8 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
 from pipeloom.nodes.values.comparing import FieldReader, is_missing
-from pipeloom.studio.preview.job import Job
-from pipeloom.studio.preview.listing import ITEMS_SAMPLED, items_of
+from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.listing import ITEMS_SAMPLED, items_of
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.showing import headline, shown
 

@@ -12,10 +12,11 @@ from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item
 from pipeloom.nodes.values.markup import plain_text
 from pipeloom.studio.look.theme import font, theme
-from pipeloom.studio.preview.model import ROOT, Index, ItemModel
-from pipeloom.studio.preview.pictures import Pictures
+from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.preview.showing import shown
-from pipeloom.studio.preview.views import Export, Pick, Rows
+from pipeloom.studio.preview.views.model import ROOT, Index, ItemModel
+from pipeloom.studio.preview.views.pictures import Pictures
+from pipeloom.studio.preview.views.view import Export, Pick, Rows
 
 HEIGHT, PICTURE = 76, 60
 FEED_TITLE = Field("feed.title")
@@ -110,7 +111,7 @@ class FeedCards(Rows):
         return Export("json", "html")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER:
             self._open_link(self.currentIndex())
         else:
             super().keyPressEvent(event)

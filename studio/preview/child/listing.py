@@ -1,4 +1,4 @@
-"""The child's answers about the items on each side of a node. No Qt."""
+"""The child's answers about the items on each side of a node."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -8,8 +8,8 @@ from pipeloom.engine.declaring.shapes import PerItem
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text, paths_in
 from pipeloom.engine.items import Item
-from pipeloom.studio.preview.fetching import picture_key
-from pipeloom.studio.preview.job import Job
+from pipeloom.studio.preview.child.fetching import picture_key
+from pipeloom.studio.preview.child.job import Job
 from pipeloom.studio.preview.messages import PAGE, Place, Slice
 from pipeloom.studio.preview.showing import MOST_PARTS, holds, plain
 

@@ -1,4 +1,4 @@
-"""Spares a preview from reading its sources again, and from reading one for ever. No Qt."""
+"""Spares a preview from reading its sources again, and from reading one for ever."""
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QStyleOpti
 
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.look.widgets import column, label, row, tooltip
-from pipeloom.studio.preview import charting
-from pipeloom.studio.preview.asking import AskingView
-from pipeloom.studio.preview.charting import Bar, Chart
+from pipeloom.studio.preview.child import charting
+from pipeloom.studio.preview.child.charting import Bar, Chart
 from pipeloom.studio.preview.messages import Slice
-from pipeloom.studio.preview.model import Index, ItemModel
-from pipeloom.studio.preview.views import Export, Pick, Rows
+from pipeloom.studio.preview.views.asking import AskingView
+from pipeloom.studio.preview.views.model import Index, ItemModel
+from pipeloom.studio.preview.views.view import Export, Pick, Rows
 
 HEIGHT, FIGURE = 26, 76
 

@@ -1,4 +1,4 @@
-"""Keeps what each node gave and dropped in one run. No Qt."""
+"""Keeps what each node gave and dropped in one run."""
 
 from collections import Counter, defaultdict
 from typing import Literal, NamedTuple

@@ -13,7 +13,10 @@ def publish(window: Window) -> None:
     from pipeloom.studio.publishing.feed_bar import FeedBar
 
     workspace = _file_tab(window)
-    (workspace.findChild(FeedBar) or FeedBar(workspace)).server.start()
+    if not (bar := workspace.findChild(FeedBar)):
+        workspace.add_strip(bar := FeedBar(workspace.document, workspace), above=True)
+        workspace.shutting.connect(bar.server.stop)
+    bar.server.start()
 
 
 def schedule(window: Window) -> None:
@@ -32,7 +35,9 @@ def show_runs(window: Window) -> None:
     from pipeloom.studio.publishing.runs_panel import RunsPanel
 
     workspace = _file_tab(window)
-    panel = workspace.findChild(RunsPanel) or RunsPanel(workspace)
+    if not (panel := workspace.findChild(RunsPanel)):
+        workspace.add_strip(panel := RunsPanel(workspace.results, workspace), above=False)
+        workspace.shutting.connect(panel.clock.stop)
     panel.setVisible(not panel.isVisible())
 
 

@@ -1,4 +1,4 @@
-"""Which of the items that came into a node became which that went out, and which were dropped. No Qt."""
+"""Which of the items that came into a node became which that went out, and which were dropped."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.flow.model import MAIN, Wire
 from pipeloom.engine.items import Item, origin_of
 from pipeloom.engine.running.watching import Stats
+from pipeloom.studio.preview.child.recording import OUTSIDE, Fate, Recording
 from pipeloom.studio.preview.messages import Place
-from pipeloom.studio.preview.recording import OUTSIDE, Fate, Recording
 
 NO_PARENT = -1
 

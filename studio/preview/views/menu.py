@@ -13,11 +13,12 @@ from pipeloom.nodes.values.comparing import is_missing
 from pipeloom.nodes.writing.formats import extension_of
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import counted, menu_text, popup_menu
-from pipeloom.studio.preview import exporting, listing, shaping
+from pipeloom.studio.preview.child import exporting, listing
 from pipeloom.studio.preview.messages import Place, Slice
-from pipeloom.studio.preview.model import ItemModel
 from pipeloom.studio.preview.showing import LONGEST_TEXT, shown
-from pipeloom.studio.preview.views import Export, Pick
+from pipeloom.studio.preview.views import shaping
+from pipeloom.studio.preview.views.model import ItemModel
+from pipeloom.studio.preview.views.view import Export, Pick
 
 PARTS_OFFERED = 4
 SAVED_AS = ("csv", "xlsx", "json", "jsonl", "rss", "atom", "html")

@@ -1,4 +1,4 @@
-"""The child process: runs the flows that the studio sends, and answers for their items. No Qt."""
+"""The child process: runs the flows that the studio sends, and answers for their items."""
 
 import gc
 import os
@@ -11,9 +11,9 @@ from threading import Lock, Thread
 
 import pipeloom.nodes  # noqa: F401  (fills the library)
 from pipeloom.engine.errors import Cancelled, explain
-from pipeloom.studio.preview.job import Job
+from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.sources import Reading
 from pipeloom.studio.preview.messages import LENGTH, Answer, Question, Start, framed
-from pipeloom.studio.preview.sources import Reading
 
 SECONDS_TO_CLEAN_UP = 2
 OBJECTS_BETWEEN_COLLECTIONS = 100_000

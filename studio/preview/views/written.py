@@ -3,16 +3,16 @@
 from typing import get_args
 
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit
 
 from pipeloom.nodes.writing.formats import Format
+from pipeloom.studio.look.theme import code_font
 from pipeloom.studio.look.widgets import column, label, row
-from pipeloom.studio.preview import exporting
-from pipeloom.studio.preview.asking import AskingView
+from pipeloom.studio.preview.child import exporting
 from pipeloom.studio.preview.messages import Slice
-from pipeloom.studio.preview.model import ItemModel
-from pipeloom.studio.preview.views import Export, Pick
+from pipeloom.studio.preview.views.asking import AskingView
+from pipeloom.studio.preview.views.model import ItemModel
+from pipeloom.studio.preview.views.view import Export, Pick
 
 
 class WrittenView(AskingView):
@@ -25,7 +25,7 @@ class WrittenView(AskingView):
         self.note = label(kind="muted")
         self.text = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap, tabChangesFocus=True)
         self.text.setAccessibleName("The items as text")
-        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text.setFont(code_font())
         self.setFocusProxy(self.text)
         self.setLayout(column(row(label("Format", "muted"), self.format, self.note, None), self.text, margin=8))
         self.setContentsMargins(6, 0, 6, 0)

@@ -1,4 +1,4 @@
-"""Follows one item through a recorded run. No Qt."""
+"""Follows one item through a recorded run."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from pipeloom.engine.flow.model import MAIN, Wire
 from pipeloom.engine.items import Item
-from pipeloom.studio.preview.job import Job
-from pipeloom.studio.preview.lineage import NO_PARENT, Lineage, differ
+from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.lineage import NO_PARENT, Lineage, differ
 from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.showing import headline, holds
 

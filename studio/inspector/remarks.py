@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from pipeloom.engine.errors import Problem
-from pipeloom.studio.look.widgets import button, column, label, menu_text, row, show_problems
+from pipeloom.studio.look.problems import show_problems
+from pipeloom.studio.look.widgets import button, column, label, menu_text, row
 
 
 class Fix(NamedTuple):
@@ -15,7 +16,7 @@ class Fix(NamedTuple):
     apply: Callable[[], object]
 
 
-class Note(QWidget):
+class Remark(QWidget):
     def __init__(self, path: str) -> None:
         super().__init__()
         self._fix: Fix | None = None

@@ -9,14 +9,14 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractScrollArea, QPlainTextEdit, QStackedWidget, QTextEdit, QWidget
 
 from pipeloom.studio.look.widgets import button, label
-from pipeloom.studio.preview.changes_view import ChangesView
-from pipeloom.studio.preview.chart_view import ChartView
-from pipeloom.studio.preview.feed_cards import FeedCards
-from pipeloom.studio.preview.item_menu import ItemMenu
-from pipeloom.studio.preview.model import ItemModel
-from pipeloom.studio.preview.tables import Table, Tree
-from pipeloom.studio.preview.views import Pick, View
-from pipeloom.studio.preview.written_view import WrittenView
+from pipeloom.studio.preview.views.changes import ChangesView
+from pipeloom.studio.preview.views.chart import ChartView
+from pipeloom.studio.preview.views.feed_cards import FeedCards
+from pipeloom.studio.preview.views.menu import ItemMenu
+from pipeloom.studio.preview.views.model import ItemModel
+from pipeloom.studio.preview.views.tables import Table, Tree
+from pipeloom.studio.preview.views.view import Pick, View
+from pipeloom.studio.preview.views.written import WrittenView
 
 VIEWS: dict[str, tuple[str, Callable[[ItemModel], QWidget]]] = {
     "Changes": ("diff", ChangesView),

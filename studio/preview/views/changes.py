@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QTextEdit
 
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import column, counted
-from pipeloom.studio.preview.asking import AskingView
-from pipeloom.studio.preview.differences import Difference, Piece, differences
+from pipeloom.studio.preview.child.differences import Difference, Piece, differences
 from pipeloom.studio.preview.messages import Place, Slice
-from pipeloom.studio.preview.model import ItemModel
-from pipeloom.studio.preview.views import Export, Pick
+from pipeloom.studio.preview.views.asking import AskingView
+from pipeloom.studio.preview.views.model import ItemModel
+from pipeloom.studio.preview.views.view import Export, Pick
 
 
 def _marked(piece: Piece, plain: str = "text") -> str:

@@ -1,4 +1,4 @@
-"""What a node changed in each item, word by word. No Qt."""
+"""What a node changed in each item, word by word."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from pipeloom.engine.fields import ABSENT, as_text
-from pipeloom.studio.preview.job import Job
-from pipeloom.studio.preview.lineage import differ
-from pipeloom.studio.preview.listing import chosen
+from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.lineage import differ
+from pipeloom.studio.preview.child.listing import chosen
 from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.showing import MORE, headline
 

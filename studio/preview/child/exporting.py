@@ -1,4 +1,4 @@
-"""The items of a slice in an output format: to look at, to copy or to save. No Qt."""
+"""The items of a slice in an output format: to look at, to copy or to save."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -10,9 +10,9 @@ from pipeloom.engine.items import Item
 from pipeloom.engine.services import files
 from pipeloom.nodes.writing.files import Layout
 from pipeloom.nodes.writing.formats import extension_of, format_for
-from pipeloom.studio.preview.charting import chart
-from pipeloom.studio.preview.job import Job
-from pipeloom.studio.preview.listing import items_of
+from pipeloom.studio.preview.child.charting import chart
+from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.listing import items_of
 from pipeloom.studio.preview.messages import Slice
 
 ITEMS_SHOWN, CHARACTERS_SHOWN, LONGEST_LINE = 100, 40_000, 2000

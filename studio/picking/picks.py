@@ -20,7 +20,7 @@ MOST_LIT = 500
 """Entries past this many are found all the same."""
 
 
-class Choice:
+class Picks:
     """All that it tells comes from running the recipe's selectors, as the node will."""
 
     def __init__(self, tree: Tree, recipe: Recipe) -> None:

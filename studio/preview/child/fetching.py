@@ -1,4 +1,4 @@
-"""Pictures and pages for the window, fetched in the child under the flow's own permit. No Qt."""
+"""Pictures and pages for the window, fetched in the child under the flow's own permit."""
 
 import re
 from base64 import b64decode
@@ -25,7 +25,7 @@ from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store
 from pipeloom.nodes.page_sources import ACCEPT_PAGE
 from pipeloom.nodes.values.markup import absolute
-from pipeloom.studio.preview.job import Job
+from pipeloom.studio.preview.child.job import Job
 
 T = TypeVar("T")
 PICTURE_MEGABYTES = 5

@@ -1,4 +1,4 @@
-"""One preview or run in the child process, and all that it leaves to be asked about. No Qt."""
+"""One preview or run in the child process, and all that it leaves to be asked about."""
 
 from collections.abc import Callable, Hashable
 from copy import copy
@@ -8,10 +8,10 @@ from typing import Any
 
 from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Problem, RunFailed, explain
 from pipeloom.engine.running.run import Run
-from pipeloom.studio.preview.lineage import Lineage
+from pipeloom.studio.preview.child.lineage import Lineage
+from pipeloom.studio.preview.child.recording import Recording
+from pipeloom.studio.preview.child.sources import MOST_ITEMS, Reading, SourceCache
 from pipeloom.studio.preview.messages import Report, Start, Started
-from pipeloom.studio.preview.recording import Recording
-from pipeloom.studio.preview.sources import MOST_ITEMS, Reading, SourceCache
 
 REPORT_EVERY = 0.25
 KEPT_OF_A_RUN = 1000

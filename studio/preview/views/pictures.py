@@ -6,7 +6,7 @@ from PySide6.QtCore import QBuffer, QObject, QRect, QSize, Signal
 from PySide6.QtGui import QImage, QImageReader
 
 from pipeloom.studio.look.waiting import in_background
-from pipeloom.studio.preview import fetching
+from pipeloom.studio.preview.child import fetching
 from pipeloom.studio.preview.results import Results
 
 SIDE = 120

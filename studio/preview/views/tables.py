@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QTableView, QTreeWidget, QTreeWidgetItem
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import counted, tooltip
 from pipeloom.studio.preview.messages import PAGE
-from pipeloom.studio.preview.model import ItemModel
 from pipeloom.studio.preview.showing import headline, shown
-from pipeloom.studio.preview.views import Export, Pick
+from pipeloom.studio.preview.views.model import ItemModel
+from pipeloom.studio.preview.views.view import Export, Pick
 
 ROWS_MEASURED, COLUMNS_MEASURED = 20, 30
 

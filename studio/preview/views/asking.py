@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from pipeloom.studio.preview.messages import Slice
-from pipeloom.studio.preview.model import ItemModel
+from pipeloom.studio.preview.views.model import ItemModel
 
 T = TypeVar("T")
 

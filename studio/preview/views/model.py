@@ -8,8 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from pipeloom.engine.items import Item
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import tooltip
-from pipeloom.studio.preview import listing
-from pipeloom.studio.preview.listing import Page, Row
+from pipeloom.studio.preview.child import listing
+from pipeloom.studio.preview.child.listing import Page, Row
 from pipeloom.studio.preview.messages import PAGE, Report, Slice
 from pipeloom.studio.preview.results import Results
 from pipeloom.studio.preview.showing import shown

@@ -1,0 +1,53 @@
+"""How a problem is worded and coloured."""
+
+from collections.abc import Iterable
+
+from PySide6.QtWidgets import QLabel
+
+from pipeloom.engine.errors import Problem
+from pipeloom.studio.look.widgets import restyle
+
+SEVERITY_ROLES = {"error": "error", "partial": "warning", "warning": "warning", "note": "muted"}
+PROBLEMS_SHOWN = 3
+UNSET, UNWIRED = ("must be set", "is empty: give "), "nothing is wired into "
+
+
+def is_to_do(problem: Problem) -> bool:
+    """Whether the node is only unfinished, as each is when it has just been put down."""
+    return problem.severity == "error" and problem.message.startswith((*UNSET, UNWIRED))
+
+
+def role_of(problem: Problem) -> str:
+    """Its colour."""
+    return "muted" if is_to_do(problem) else SEVERITY_ROLES[problem.severity]
+
+
+def gravest_first(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: (list(SEVERITY_ROLES).index(problem.severity), is_to_do(problem)))
+
+
+def sentence(problem: Problem) -> str:
+    """A problem as it reads beside its node: "Count must be a number"."""
+    setting = next((part for part in reversed(problem.setting.split(".")) if not part.isdecimal()), "")
+    setting = setting[:1].upper() + setting[1:].replace("_", " ")
+    if problem.message.startswith(UNWIRED):
+        return f"Wire items into {problem.message.removeprefix(UNWIRED)}"
+    if problem.message.startswith(UNSET):
+        what = f"Fill in “{setting}”" if setting else "Fill this in"
+        return what + problem.message.partition("is empty")[2]
+    text = ": ".join(filter(None, (problem.item, problem.message)))
+    if setting:
+        joint = " " if text.startswith(("must ", "is ", "needs ", "takes ", "cannot use")) else ": "
+        text = setting + joint + text
+    return text[0].upper() + text[1:] if text.partition(" ")[0].rstrip(":").isalpha() else text
+
+
+def show_problems(where: QLabel, problems: Iterable[Problem], *, boxed: bool) -> None:
+    """Fill a label with the gravest problems, in their colour; hide it if there are none."""
+    ordered = gravest_first(problems)
+    lines = list(dict.fromkeys(sentence(problem)[:400] for problem in ordered))
+    more = [f"…and {len(lines) - PROBLEMS_SHOWN:,} more"] if len(lines) > PROBLEMS_SHOWN else []
+    where.setText("\n".join(lines[:PROBLEMS_SHOWN] + more))
+    if ordered:
+        restyle(where, "kind", role_of(ordered[0]) + " box" * boxed)
+    where.setVisible(bool(ordered))

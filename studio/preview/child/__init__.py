@@ -1,0 +1,1 @@
+"""The child process, which runs flows and answers for their items. It imports no Qt."""

@@ -1,0 +1,1 @@
+"""The ways to look at the items on one side of a node."""
