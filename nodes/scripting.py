@@ -102,6 +102,7 @@ def javascript(
     values: Values = NO_VALUES,
     seconds: Seconds = 5.0,
     megabytes: Megabytes = 128,
+    ctx: Context,
 ) -> Callable[[Item], Any]:
     """Run the JavaScript function `transform` on each item. It returns an item, a list, true to keep, or null to drop.
 
@@ -112,7 +113,7 @@ def javascript(
     """
     from pipeloom.nodes.code.javascript import Interpreter
 
-    interpreter = Interpreter(code, values, seconds, megabytes, "transform")
+    interpreter = Interpreter(code, values, seconds, megabytes, ctx.sleep, "transform")
     return (lambda item: to.set(item, interpreter.value_of(item))) if to else interpreter.on_item
 
 
@@ -141,7 +142,7 @@ def map_reduce(
     """
     from pipeloom.nodes.code.javascript import Interpreter
 
-    return Interpreter(code, values, seconds, megabytes, "map", "reduce").map_reduce(items, ctx.sleep)
+    return Interpreter(code, values, seconds, megabytes, ctx.sleep, "map", "reduce").map_reduce(items)
 
 
 def _check_command(uses: Sequence[Use]) -> Iterator[Problem]:

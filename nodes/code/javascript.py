@@ -12,6 +12,7 @@ from msgspec.json import decode
 
 from pipeloom.engine import Item, PipeloomError, Stream
 from pipeloom.nodes.code.results import outcome
+from pipeloom.nodes.code.standby import Standby
 from pipeloom.nodes.writing.json_text import encode
 
 LARGEST_EXACT = 2**53
@@ -48,9 +49,18 @@ OFFSET = BRIDGE.count("\n") + 1
 
 
 class Interpreter:
-    """For one thread at a time."""
+    """For one thread at a time. `pause` raises when the run is stopped."""
 
-    def __init__(self, code: str, values: Mapping[str, Any], seconds: float, megabytes: int, *functions: str) -> None:
+    def __init__(
+        self,
+        code: str,
+        values: Mapping[str, Any],
+        seconds: float,
+        megabytes: int,
+        pause: Callable[[], None],
+        *functions: str,
+    ) -> None:
+        self._pause, self._standby = pause, Standby(pause)  # QuickJS heeds no signal
         self._seconds, self._megabytes = seconds, megabytes
         self._context = context = quickjs.Context()
         self._bridge = context.eval(BRIDGE)
@@ -69,12 +79,12 @@ class Interpreter:
         result = outcome(self.value_of(item), item)
         return [_restored(each, item) for each in result] if type(result) is list else _restored(result, item)
 
-    def map_reduce(self, items: Stream, pause: Callable[[], None]) -> Stream:
+    def map_reduce(self, items: Stream) -> Stream:
         if self._context.eval("map.length > 2"):
             items = list(items)
             self._step("all", _exact(items))
         for item in items:
-            pause()
+            self._pause()
             self._step("map", _exact(item))
         return iter(lambda: self._step("reduce", None), None)
 
@@ -89,7 +99,7 @@ class Interpreter:
 
     def _guarded(self, function: Callable[..., Any], *arguments: str) -> Any:
         try:
-            return function(*arguments)
+            return self._standby.call(function, *arguments)
         except quickjs.JSException as error:
             message, _, stack = str(error).removesuffix("\nundefined").partition("\n    at ")
             if message.startswith("InternalError: interrupted"):

@@ -206,3 +206,20 @@ def test_nothing_that_a_command_started_outlives_it(write, tmp_path, ending):
             assert alive.read() == ""  # ends when the last process that holds it does
         assert time.monotonic() - start < 90
         assert process.wait() == (1 if ending == "timeout" else 130)
+
+
+@posix
+def test_ctrl_c_does_not_wait_for_javascript(write):
+    code = "function transform(item) { while (item.n == 2); console.log('begun'); return item }"
+    rows, script = ("items", {"items": [{"n": 1}, {"n": 2}]}), ("javascript", {"code": code, "seconds": 600})
+    path = write("f.flow.json", text_of(["a b"], a=rows, b=script))
+    with subprocess.Popen(
+        command("run", path, "--trust"), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
+        try:
+            assert process.stderr.readline() == b"begun\n"
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
