@@ -20,7 +20,7 @@ from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.running.runtime import Pending
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.request import PLAIN_GET, Request
-from pipeloom.engine.services.store import State
+from pipeloom.engine.state.state import State
 from pipeloom.engine.trust.permit import HOW_TO_TRUST
 
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ class Context:
 
     def claim(self) -> Claim:
         """Attach it to an item before giving that, and ask it `at_end`. Not for a dry run, which delivers nothing."""
-        self._require(May.REMEMBER)
+        self._require(May.CLAIM)
         assert self._execution.ledger
         return self._execution.ledger.claim()
 
@@ -189,8 +189,8 @@ class Context:
     def map(self, function: Callable[[T], R], values: Iterable[T], url: Callable[[T], str] = str) -> Iterator[R]:
         """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""
         pool = self._runtime.pool
-        jobs = pool.ahead(function, values, lambda value: host_of(url(value)), self._execution.wants_all(self._step))
-        return (pool.result(job) for _, job in jobs)
+        calls = pool.ahead(function, values, lambda value: host_of(url(value)), self._execution.wants_all(self._step))
+        return (pool.result(call) for _, call in calls)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gave when this node first asked for `key` in this run: for a node that is called per item."""

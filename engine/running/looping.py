@@ -13,7 +13,7 @@ from pipeloom.engine.fields import shorten
 from pipeloom.engine.items import Item, inherit
 from pipeloom.engine.running.delivery import note_failure
 from pipeloom.engine.running.outlet import Routed
-from pipeloom.engine.running.pool import Job
+from pipeloom.engine.running.pool import Call
 
 if TYPE_CHECKING:
     from pipeloom.engine.running.task import Task
@@ -64,7 +64,7 @@ def _each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
 
 def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[[Item], str]) -> Iterator[Any]:
     pool = task.runtime.pool
-    current: Job[Any]
+    current: Call[Any]
 
     def finished() -> Iterator[Item]:
         nonlocal current

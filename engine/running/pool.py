@@ -14,7 +14,7 @@ FIRST_WINDOW = 8
 POLL_SECONDS = 0.1
 
 
-class Job(Generic[R]):
+class Call(Generic[R]):
     def __init__(self, work: Callable[[], R], host: str) -> None:
         self.work: Callable[[], R] | None = work  # None once it is taken
         self.host = host
@@ -31,51 +31,51 @@ class Job(Generic[R]):
 
 
 class Pool:
-    """Unlike the standard executor, it admits jobs by host, and its threads never hold up the process's exit."""
+    """Unlike the standard executor, it admits calls by host, and its threads never hold up the process's exit."""
 
     def __init__(self, workers: int, per_host: int, cancelled: threading.Event) -> None:
         self.workers = workers
         self._per_host = per_host
         self._cancelled = cancelled
         self._changed = threading.Condition()
-        self._ready: deque[Job[Any]] = deque()
-        self._held: defaultdict[str, deque[Job[Any]]] = defaultdict(deque)
+        self._ready: deque[Call[Any]] = deque()
+        self._held: defaultdict[str, deque[Call[Any]]] = defaultdict(deque)
         self._admitted: Counter[str] = Counter()
         self._threads: set[threading.Thread] = set()
         self._idle = 0
 
-    def submit(self, work: Callable[[], R], host: str = "") -> Job[R]:
-        """A job for a busy host waits without taking a worker."""
-        job = Job(work, host)
+    def submit(self, work: Callable[[], R], host: str = "") -> Call[R]:
+        """A call for a busy host waits without taking a worker."""
+        call = Call(work, host)
         with self._changed:
             if host and self._admitted[host] >= self._per_host:
-                self._held[host].append(job)
+                self._held[host].append(call)
             else:
-                self._admit(job)
-        return job
+                self._admit(call)
+        return call
 
-    def withdraw(self, job: Job[R]) -> Callable[[], R] | None:
-        """Take a job's work, unless it has been taken already."""
+    def withdraw(self, call: Call[R]) -> Callable[[], R] | None:
+        """Take a call's work, unless it has been taken already."""
         with self._changed:
-            work, job.work = job.work, None
+            work, call.work = call.work, None
         return work
 
-    def wait(self, job: Job[Any], seconds: float = float("inf")) -> bool:
-        # A worker takes back its own unstarted job, or a loop inside a loop would leave all workers waiting.
-        if threading.current_thread() in self._threads and (work := self.withdraw(job)):
-            job.run(work)
-        while not job.done.wait(POLL_SECONDS):
+    def wait(self, call: Call[Any], seconds: float = float("inf")) -> bool:
+        # A worker takes back its own unstarted call, or a loop inside a loop would leave all workers waiting.
+        if threading.current_thread() in self._threads and (work := self.withdraw(call)):
+            call.run(work)
+        while not call.done.wait(POLL_SECONDS):
             if self._cancelled.is_set():
                 raise Cancelled
             if (seconds := seconds - POLL_SECONDS) <= 0:
                 return False
         return True
 
-    def result(self, job: Job[R]) -> R:
-        self.wait(job)
-        if job.error:
-            raise job.error
-        return job.result
+    def result(self, call: Call[R]) -> R:
+        self.wait(call)
+        if call.error:
+            raise call.error
+        return call.result
 
     def call(self, work: Callable[[], R]) -> R:
         """Do blocking work on a worker, so that the caller stays free to notice a stop."""
@@ -83,10 +83,10 @@ class Pool:
 
     def ahead(
         self, function: Callable[[T], R], values: Iterable[T], host: Callable[[T], str], wants_all: bool
-    ) -> Iterator[tuple[T, Job[R]]]:
-        """Each value with its finished job, in order. Unless all are wanted, the window grows with demand,
+    ) -> Iterator[tuple[T, Call[R]]]:
+        """Each value with its finished call, in order. Unless all are wanted, the window grows with demand,
         so "first 5" starts few."""
-        waiting: deque[tuple[T, Job[R]]] = deque()
+        waiting: deque[tuple[T, Call[R]]] = deque()
         window, source = 2 * self.workers if wants_all else min(FIRST_WINDOW, self.workers), iter(values)
         failure: Exception | None = None
         try:
@@ -100,7 +100,7 @@ class Pool:
                     failure, source = error, iter(())
                 if not waiting:
                     break
-                # One slow job must not leave the workers idle, so waiting counts as demand too.
+                # One slow call must not leave the workers idle, so waiting counts as demand too.
                 if self.wait(waiting[0][1], 0.5):
                     yield waiting.popleft()
                     window = min(window + 2, 2 * self.workers)
@@ -109,17 +109,17 @@ class Pool:
             if failure:
                 raise failure
         finally:
-            for _, job in waiting:
-                self.withdraw(job)
+            for _, call in waiting:
+                self.withdraw(call)
 
     def close(self) -> None:
         self._cancelled.set()
         with self._changed:
             self._changed.notify_all()
 
-    def _admit(self, job: Job[Any]) -> None:
-        self._admitted[job.host] += 1
-        self._ready.append(job)
+    def _admit(self, call: Call[Any]) -> None:
+        self._admitted[call.host] += 1
+        self._ready.append(call)
         if len(self._ready) > self._idle and len(self._threads) < self.workers:
             thread = threading.Thread(target=self._work, name="pipeloom-worker", daemon=True)
             self._threads.add(thread)
@@ -134,11 +134,11 @@ class Pool:
                 self._idle -= 1
                 if self._cancelled.is_set():
                     return
-                job = self._ready.popleft()
-                work, job.work = job.work, None
+                call = self._ready.popleft()
+                work, call.work = call.work, None
             if work:
-                job.run(work)
+                call.run(work)
             with self._changed:
-                self._admitted[job.host] -= 1
-                if self._held.get(job.host):
-                    self._admit(self._held[job.host].popleft())
+                self._admitted[call.host] -= 1
+                if self._held.get(call.host):
+                    self._admit(self._held[call.host].popleft())

@@ -21,7 +21,9 @@ from pipeloom.engine.running.attendance import recorded, taking_turn
 from pipeloom.engine.running.execution import Execution
 from pipeloom.engine.running.runtime import Pending, Runtime
 from pipeloom.engine.running.watching import Stats, Watcher
-from pipeloom.engine.services.store import PastRun, State, Store
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.state.history import PastRun
+from pipeloom.engine.state.state import State
 from pipeloom.engine.trust.consent import permit_for
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.engine.trust.permit import Permit

@@ -14,7 +14,8 @@ from pipeloom.engine.services.files import Files
 from pipeloom.engine.services.http import PER_HOST, Http
 from pipeloom.engine.services.secrets import Secrets
 from pipeloom.engine.services.sources import Sources
-from pipeloom.engine.services.store import State, Store
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.state.state import State
 from pipeloom.engine.trust.permit import Permit
 
 T = TypeVar("T")

@@ -21,7 +21,7 @@ from pipeloom.engine.running.clock import Clock
 from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_batches, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
-from pipeloom.engine.running.pool import Job
+from pipeloom.engine.running.pool import Call
 from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Stats
 from pipeloom.engine.spool import Spool
@@ -47,7 +47,7 @@ class Task:
         """In a sub-flow, a first item that got no answer. If it is the only one, the outer node reports it."""
         self.readers: dict[str, list[Reader]] = {}
         self._value: Any = None
-        self._early: Job[Stream] | None = None
+        self._early: Call[Stream] | None = None
         self._stream = self._run()
         stream = self._tapped(self._stream) if self.watchers else self._stream
         stream = self.ledger.giving(self, stream) if self.ledger else stream
@@ -193,9 +193,8 @@ class Task:
         if isinstance(apply, Batches):
             return in_batches(self, self.clock.excluding(items), apply)
         parallel = step.type.parallel
-        if not (parallel(settings) if callable(parallel) else parallel or step.may & SLOW) or self.execution.is_paced(
-            step
-        ):
+        is_parallel = parallel(settings) if callable(parallel) else parallel or step.may & SLOW
+        if not is_parallel or self.execution.is_paced(step):
             return for_each(self, items, apply)
         roles = (Role.SOURCE, Role.ENDPOINT)
         address = next((settings[name] for name, part in step.type.shape.parts.items() if part.role in roles), None)

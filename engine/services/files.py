@@ -12,8 +12,6 @@ from pipeloom.engine.services.http import shown
 from pipeloom.engine.services.staging import Staged
 from pipeloom.engine.trust.permit import Permit
 
-__all__ = ["Files", "Staged", "save"]
-
 
 class Files:
     def __init__(self, permit: Permit) -> None:

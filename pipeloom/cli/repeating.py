@@ -10,7 +10,8 @@ import click
 from pipeloom.cli.reporting import Log
 from pipeloom.engine.errors import PipeloomError, problem_of
 from pipeloom.engine.flow.model import Flow
-from pipeloom.engine.services.store import PastRun, Store
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.state.history import PastRun
 
 UNITS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600, "days": 86_400}
 PART = r"\s*(\d*\.?\d+)\s*([a-z]+)\s*"

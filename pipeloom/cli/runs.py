@@ -10,7 +10,8 @@ from pipeloom.cli.completing import flow_names
 from pipeloom.cli.flows import find_flow, queue_option
 from pipeloom.cli.reporting import columns
 from pipeloom.engine.queueing.queue import Queue
-from pipeloom.engine.services.store import PastRun, open_store
+from pipeloom.engine.services.store import open_store
+from pipeloom.engine.state.history import PastRun
 
 
 @click.command("runs")

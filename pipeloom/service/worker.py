@@ -10,8 +10,8 @@ from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, RunFailed,
 from pipeloom.engine.queueing.job import Job
 from pipeloom.engine.queueing.queue import Queue, UnreadableJob
 from pipeloom.engine.running.run import Run, log_problem
-from pipeloom.engine.services.store import PastRun, Store
-from pipeloom.engine.state.history import record
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.state.history import PastRun, record
 from pipeloom.service.jobs import run_of
 from pipeloom.service.results import run_and_keep
 

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QMessageBox, QStackedWidget, QTabBar, QTre
 
 from pipeloom.cli.state import WORDS, forget, shared_sets
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.services.store import PastRun, Store
+from pipeloom.engine.services.store import Store
+from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.state.state import Memory
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import button, column, label, row, tooltip
