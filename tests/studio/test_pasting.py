@@ -95,6 +95,13 @@ def test_dropped_files_become_sources_and_a_flow_file_opens(studio, write):
     user.until(lambda: user.document.path == other)
 
 
+def test_a_pasted_file_url_is_decoded(studio, write):
+    user = studio({})
+    paste(user, write("my towns.csv", "town,zip\nBonn,53111\n").as_uri())
+    user.until(lambda: user.flow.nodes)
+    assert user.flow.nodes["read_table"].settings == {"source": "my towns.csv"}
+
+
 def test_nodes_pasted_in_another_window_read_the_same_files(studio, write):
     write("rows.csv", "n,m\n1,2\n")
     first = studio({"rows": node("read_table", source="rows.csv"), "top": node("limit")}, [["rows", "top"]])
