@@ -42,7 +42,8 @@ def mariadb_server():
         server = Server(Path(folder, "socket"))
         options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
         options += ["--innodb-log-file-size=8M", f"--tmpdir={folder}"]
-        setup = [install, *options, "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"]
+        # Without --force it looks up the machine's name, and fails where there is no /etc/hosts.
+        setup = [install, *options, "--auth-root-authentication-method=normal", "--skip-test-db", "--force"]
         subprocess.run(setup, check=True, capture_output=True)
         log = Path(folder, "log")
         options += ["--skip-networking", f"--socket={server.socket}", f"--log-error={log}", "--sql-mode="]

@@ -36,7 +36,10 @@ def remove_abandoned_parts(folder: Path) -> None:
 
 def _system() -> str:
     """Within which a process id means one process: other machines and containers may write to the same folder."""
-    name = os.uname().nodename if sys.platform != "win32" else ""
+    if sys.platform == "win32":
+        name = ""
+    else:
+        name = os.uname().nodename
     with suppress(OSError):
         name += os.readlink("/proc/self/ns/pid")
     return f"{zlib.crc32(os.fsencode(name)):08x}"
