@@ -1,11 +1,11 @@
 """The node that reads a page in a real browser."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from importlib.util import find_spec
 from typing import Annotated, Any
 
-from pipeloom.engine import SOURCES, Context, May, PipeloomError, Problem, Setting, Source, Stream, node
+from pipeloom.engine import SOURCES, Context, May, PipeloomError, Setting, Source, Stream, node
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.extras import install_advice
 from pipeloom.engine.services.http import shown
@@ -21,9 +21,8 @@ def _abilities(settings: Mapping[str, Any]) -> May:
     return May.FETCH | May.SECRETS | May.CODE | (May.NOTHING if only_looks else May.SEND)
 
 
-def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
+def _check(settings: Mapping[str, Any]) -> None:
     block_ends(settings.get("steps", ()))
-    yield from ()
 
 
 @node.source(

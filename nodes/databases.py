@@ -1,8 +1,7 @@
 """Nodes that read and write databases."""
 
 import re
-from collections.abc import Iterator, Mapping
-from types import MappingProxyType
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pipeloom.engine import (
@@ -14,26 +13,23 @@ from pipeloom.engine import (
     Field,
     May,
     PerItem,
-    Problem,
     Setting,
     Stream,
     node,
 )
 from pipeloom.nodes.sql.statements import bindable, check_reads_only
 
-NOTHING: Mapping[str, Any] = MappingProxyType({})
 Address = Annotated[
     Database, Setting("An SQLite file, or a URL such as mariadb://user:{{ secrets.DB }}@host/name", example="shop.db")
 ]
 PARAMETERS = Setting("The value of each :name in the statement")
 
 
-def _check_query(settings: Mapping[str, Any]) -> Iterator[Problem]:
+def _check_query(settings: Mapping[str, Any]) -> None:
     if "query" in settings:
         check_reads_only(settings["query"])
         if "parameters" in settings:
             bindable(settings["query"], settings["parameters"])
-    yield from ()
 
 
 @node.source(
@@ -48,7 +44,7 @@ def read_sql(
     *,
     database: Address,
     query: Annotated[Code, Setting("One statement that reads", multiline=True, fixed=True, example="SELECT * FROM t")],
-    parameters: Annotated[Mapping[str, Any], PARAMETERS] = NOTHING,
+    parameters: Annotated[Mapping[str, Any], PARAMETERS] = {},
     ctx: Context,
 ) -> Stream:
     """One item for each row of a query. It cannot change the database.
@@ -77,7 +73,7 @@ def write_sql(
     database: Address,
     table: Annotated[Code, Setting("The table's name", fixed=True, example="prices")],
     key: Annotated[list[str], Setting("Columns that identify a row: one that is there already is updated")] = (),  # type: ignore[assignment]
-    columns: Annotated[Mapping[str, Field], Setting("The field for each column; if empty, all fields")] = NOTHING,
+    columns: Annotated[Mapping[str, Field], Setting("The field for each column; if empty, all fields")] = {},
     create: Annotated[bool, Setting("Make the table if it is not there")] = True,
     ctx: Context,
 ) -> None:
@@ -110,7 +106,7 @@ def run_sql(
     *,
     database: Address,
     statement: Annotated[Code, Setting("One statement that changes the database", multiline=True, fixed=True)],
-    parameters: Annotated[Mapping[str, PerItem[Any]], PARAMETERS] = NOTHING,
+    parameters: Annotated[Mapping[str, PerItem[Any]], PARAMETERS] = {},
     ctx: Context,
 ) -> None:
     """Run a statement for each item, or once if nothing is wired in. It takes effect only if the run succeeds.

@@ -87,16 +87,13 @@ def extract(
     return to.set(item, values[0] if matches == "first" else values) if values else item
 
 
-def _check_path(settings: Mapping[str, Any]) -> Iterator[Problem]:
+def _check_path(settings: Mapping[str, Any]) -> None:
     from pipeloom.nodes.values.json_paths import JsonPath, all_matches
 
-    try:
-        if settings.get("jsonpath"):
-            all_matches(settings.get("path", "$"), {})
-        else:
-            JsonPath(settings.get("path", ""))
-    except PipeloomError as error:
-        yield Problem(str(error), setting="path")
+    if settings.get("jsonpath"):
+        all_matches(settings.get("path", "$"), {})
+    else:
+        JsonPath(settings.get("path", ""))
 
 
 @node.value(group=EXTRACT, summary="{path}", icon="json", keywords="jsonpath jmespath query pick", check=_check_path)

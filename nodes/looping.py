@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from types import MappingProxyType
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
@@ -24,7 +23,6 @@ from pipeloom.engine.fields import paths_in
 from pipeloom.engine.spool import Spool
 from pipeloom.nodes.values.conditions import Match, Rules, condition, describe_all
 
-NO_INPUTS: Mapping[str, Any] = MappingProxyType({})
 ItemInputs = Annotated[Mapping[str, PerItem[Argument]], Setting("Values for the flow's inputs, by name")]
 OneAtATime = Annotated[bool, Setting("Finish each item before starting the next", advanced=True, fixed=True)]
 
@@ -71,7 +69,7 @@ def loop(
         Setting("Which results; all are stored as one list, each in a copy of the item"),
     ] = "all",
     pick: Annotated[AnyField | None, Setting("Take only this field of each result")] = None,
-    inputs: ItemInputs = NO_INPUTS,
+    inputs: ItemInputs = {},
     one_at_a_time: OneAtATime = False,
     ctx: Context,
 ) -> Callable[[Item], Item | Stream]:
@@ -117,7 +115,7 @@ def if_(
     match: Match = "all",
     then: Annotated[SubFlow | None, Setting("What to run on an item that meets the rules")] = None,
     else_: Annotated[SubFlow | None, Setting("What to run on any other item")] = None,
-    inputs: ItemInputs = NO_INPUTS,
+    inputs: ItemInputs = {},
     one_at_a_time: OneAtATime = False,
     ctx: Context,
 ) -> Callable[[Item], Item | Stream]:
@@ -150,7 +148,7 @@ def repeat_while(
     give: Annotated[Literal["last", "all"], Setting("The item as it ends up, or the results of all rounds")] = "last",
     max_rounds: Annotated[int, Setting("The most rounds for one item", minimum=1)] = 100,
     at_limit: Annotated[Literal["fail", "stop"], Setting("What happens if the rules still hold by then")] = "fail",
-    inputs: ItemInputs = NO_INPUTS,
+    inputs: ItemInputs = {},
     one_at_a_time: OneAtATime = False,
     ctx: Context,
 ) -> Callable[[Item], Stream]:
@@ -197,7 +195,7 @@ def flow(
     items: Stream = (),
     *,
     flow: Annotated[SubFlow, Setting("The flow to run")],
-    inputs: Annotated[Mapping[str, Argument], Setting("Values for the flow's inputs, by name")] = NO_INPUTS,
+    inputs: Annotated[Mapping[str, Argument], Setting("Values for the flow's inputs, by name")] = {},
     ctx: Context,
 ) -> Stream:
     """Run another flow as one node. The items that are wired in go to its open input; with none it is a source.

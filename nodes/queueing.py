@@ -18,7 +18,7 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.engine.fields import shorten
-from pipeloom.nodes.looping import NO_INPUTS, ItemInputs, flow_name
+from pipeloom.nodes.looping import ItemInputs, flow_name
 from pipeloom.nodes.values.comparing import FieldReader, is_missing
 
 NOW, AT_ONCE = PerItem[Any].fixed(None), PerItem.fixed(0.0)
@@ -45,7 +45,7 @@ def _check_labels(settings: Mapping[str, Any]) -> Iterator[Problem]:
 def queue_flow(
     *,
     flow: Annotated[SubFlow | None, Setting("What a worker runs for each item; if empty, this whole flow")] = None,
-    inputs: ItemInputs = NO_INPUTS,
+    inputs: ItemInputs = {},
     at: Annotated[
         PerItem[Any], Setting("Not before this time, in UTC unless it names a zone", example="2027-03-01 09:00+01:00")
     ] = NOW,

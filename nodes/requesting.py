@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
 
@@ -27,7 +26,6 @@ from pipeloom.engine import (
 from pipeloom.engine.templates import template_in
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
-NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 def _may(settings: Mapping[str, Any]) -> May:
@@ -70,13 +68,13 @@ def http_request(
     *,
     url: Annotated[Endpoint, Setting("Where the request goes", label="URL", example="https://api.example/search")],
     method: Annotated[Method, Setting("Any but GET and HEAD sends data, so needs trust", fixed=True)] = "GET",
-    query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = NONE,
-    headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = NONE,
+    query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = {},
+    headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = {},
     body: Annotated[str, Setting("Text to send as it is", only_if=_has_body, multiline=True)] = "",
-    form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = NONE,
+    form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = {},
     json: Annotated[
         Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
-    ] = NONE,
+    ] = {},
     allow_statuses: Annotated[
         Sequence[int], Setting("Error statuses that give an item like any other reply", advanced=True)
     ] = (),

@@ -1,7 +1,6 @@
 """Nodes that run what the user wrote: Python, JavaScript, or a command."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import MappingProxyType
 from typing import Annotated, Any
 
 from pipeloom.engine import (
@@ -20,7 +19,6 @@ from pipeloom.engine import (
 )
 from pipeloom.engine.declaring.shapes import Use
 
-NO_VALUES: Mapping[str, Any] = MappingProxyType({})
 STDOUT = Field("stdout")
 Values = Annotated[
     Mapping[str, Any], Setting("What the code can read as `values`, such as wired inputs", advanced=True)
@@ -35,12 +33,11 @@ def _gist(settings: Mapping[str, Any]) -> str:
     return str(lines[0].lstrip("#/ ") if lines[0].startswith(("#", "//")) else lines[min(1, len(lines) - 1)])
 
 
-def _check_python(settings: Mapping[str, Any]) -> Iterator[Problem]:
+def _check_python(settings: Mapping[str, Any]) -> None:
     from pipeloom.nodes.code.python import compiled
 
     if "code" in settings:
         compiled(settings["code"])
-    yield from ()
 
 
 @node.each(group=CODE, summary=_gist, keywords="function script udf custom", may=May.CODE, check=_check_python)
@@ -49,7 +46,7 @@ def python(
     code: Annotated[Code, Setting("Defines a function of the item", multiline=True, fixed=True)] = (
         "def transform(item):\n    return item\n"
     ),
-    values: Values = NO_VALUES,
+    values: Values = {},
 ) -> Callable[[Item], Any]:
     r"""Run a Python function on a copy of each item. It returns an item, several, True to keep it, or None to drop it.
 
@@ -77,7 +74,7 @@ def python_stream(
     code: Annotated[Code, Setting("Defines a function of all the items", multiline=True, fixed=True)] = (
         "def transform(items):\n    for item in items:\n        yield item\n"
     ),
-    values: Values = NO_VALUES,
+    values: Values = {},
 ) -> Stream:
     r"""Run a Python function on the whole stream. It yields or returns items; with nothing wired in it is a source.
 
@@ -99,7 +96,7 @@ def javascript(
     to: Annotated[
         AnyField | None, Setting("The field that gets the result; if empty, it replaces the item", label="Store in")
     ] = None,
-    values: Values = NO_VALUES,
+    values: Values = {},
     seconds: Seconds = 5.0,
     megabytes: Megabytes = 128,
     ctx: Context,
@@ -127,7 +124,7 @@ def map_reduce(
         "function map(item, emit) {\n  emit(item.author, 1);\n}\n\n"
         "function reduce(key, values) {\n  return values.length;\n}\n"
     ),
-    values: Values = NO_VALUES,
+    values: Values = {},
     seconds: Seconds = 5.0,
     megabytes: Megabytes = 128,
     ctx: Context,

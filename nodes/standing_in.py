@@ -1,12 +1,9 @@
 """The node that stands where an imported file had something that no node can do."""
 
 from collections.abc import Iterator, Mapping
-from types import MappingProxyType
 from typing import Annotated, Any
 
 from pipeloom.engine import CONTROL, Problem, Setting, Stream, node
-
-NO_VALUES: Mapping[str, Any] = MappingProxyType({})
 
 
 def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -22,7 +19,7 @@ def placeholder(
     was: Annotated[str, Setting("What it stands for", label="Stands for", fixed=True)] = "",
     advice: Annotated[str, Setting("What to use instead", multiline=True, fixed=True)] = "",
     kept: Annotated[Any, Setting("The old settings", label="Old settings", multiline=True, holds="json")] = None,
-    values: Annotated[Mapping[str, Any], Setting("The values that were wired into it", advanced=True)] = NO_VALUES,
+    values: Annotated[Mapping[str, Any], Setting("The values that were wired into it", advanced=True)] = {},
 ) -> Stream:
     """Mark a step that an import could not carry over. The flow does not run until it is replaced or disabled.
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Annotated, Any, Literal
 
-from pipeloom.engine import TEXT, AnyField, Field, PipeloomError, Problem, Setting, Stream, as_text, inherit, node
+from pipeloom.engine import TEXT, AnyField, Field, PipeloomError, Setting, Stream, as_text, inherit, node
 from pipeloom.engine.items import origin_of
 from pipeloom.nodes.values.patterns import IsRegex, Pattern, as_pattern
 
@@ -41,13 +41,10 @@ def build_text(
     return separator.join(filter(None, map(as_text, pieces)))
 
 
-def _check_pattern(setting: str) -> Callable[[Mapping[str, Any]], Iterator[Problem]]:
-    def check(settings: Mapping[str, Any]) -> Iterator[Problem]:
-        try:
-            if settings.get("regex"):
-                Pattern(settings.get(setting, ""))
-        except PipeloomError as error:
-            yield Problem(str(error), setting=setting)
+def _check_pattern(setting: str) -> Callable[[Mapping[str, Any]], None]:
+    def check(settings: Mapping[str, Any]) -> None:
+        if settings.get("regex"):
+            Pattern(settings.get(setting, ""), setting)
 
     return check
 

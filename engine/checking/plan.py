@@ -182,7 +182,7 @@ def _check_step(
     problems += check_calls(step) if step.sub_plans else ()
     problems += kind.check_uses(step.uses) if kind.check_uses else ()
     try:
-        problems += kind.check(step.settings) if kind.check else ()
+        problems += (kind.check and kind.check(step.settings)) or ()
     except PipeloomError as error:
         problems.append(Problem(explain(error), setting=error.setting))
     return [replace(problem, node=problem.node or step.id) for problem in problems]

@@ -117,8 +117,8 @@ class NodeType:
     """How much of its input it wants. Upstream of "some", the pool reads ahead only as demand shows."""
     on_error: OnError | None = None
     role: Literal["input", "output", "incoming"] | None = None
-    check: Callable[[Mapping[str, Any]], Iterable[Problem]] | None = None
-    """Finds problems across settings before a run. It gets those whose values are known by then."""
+    check: Callable[[Mapping[str, Any]], Iterable[Problem] | None] | None = None
+    """Gives problems across settings before a run, or raises one. It gets those whose values are known by then."""
     check_uses: Callable[[Sequence[Use]], Iterable[Problem]] | None = None
     """Finds problems with where settings come from: a constant, a template or a wire."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from io import BytesIO
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIEnvironment
 from zlib import crc32
@@ -13,7 +13,7 @@ from pipeloom.engine.about import About
 from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Problem, explain
 from pipeloom.engine.items import Item
 from pipeloom.engine.state.history import PastRun, past_runs
-from pipeloom.nodes.tables.json_reading import json_value
+from pipeloom.nodes.tables.json_reading import as_items, json_value
 from pipeloom.nodes.writing.formats import Format, media_type, write
 from pipeloom.nodes.writing.json_text import encode
 from pipeloom.nodes.writing.page import POLICY
@@ -177,5 +177,5 @@ def _text(wsgi_text: str) -> str:
 
 
 def _items_in(body: bytes) -> list[Item]:
-    value: Any = json_value(body.decode("utf-8-sig")) if body.strip() else []
-    return [each if isinstance(each, dict) else {"value": each} for each in (value if type(value) is list else [value])]
+    value = json_value(body.decode("utf-8-sig")) if body.strip() else []
+    return list(as_items(value if type(value) is list else [value]))
