@@ -26,7 +26,7 @@ from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.edits import add_node, fits_into, splice
 from pipeloom.studio.document.geometry import CARD_HEIGHT, ROW
-from pipeloom.studio.document.layout import free_place
+from pipeloom.studio.document.layout import free_place, placed
 from pipeloom.studio.document.notes import with_contents
 from pipeloom.studio.document.wiring import connect, refusal
 from pipeloom.studio.look.theme import theme
@@ -151,6 +151,10 @@ class Canvas(Viewport):
         elif cards:
             corner = cards[0].pos()
         flow, id = add_node(document.flow, node_type, free_place(document.flow, (corner.x(), corner.y())))
+        onward = [wire for wire in flow.wires if wire.source == document.current]
+        ends_next = len(onward) == 1 and getattr(flow.nodes.get(onward[0].target), "type", "") == "output"
+        if above and ends_next and fits_into(document.plan, node_type, onward[0]):  # a branch would miss the result
+            return self.show_added(node_type, splice(placed(flow, {id: (corner.x(), corner.y())}), onward[0], id), id)
         for card in above:
             # Of a selected chain only the end goes on, or its items would arrive several times.
             is_end = flow.downstream(card.id).intersection(each.id for each in above) == {card.id}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QDialog, QLabel
 
 from pipeloom.engine.errors import Problem
 from pipeloom.studio.look.widgets import restyle
@@ -14,7 +14,11 @@ UNSET, UNWIRED = ("must be set", "is empty: give "), "nothing is wired into "
 
 def is_to_do(problem: Problem) -> bool:
     """Whether the node is only unfinished, as each is when it has just been put down."""
-    return problem.severity == "error" and problem.message.startswith((*UNSET, UNWIRED))
+    return problem.severity == "error" and (problem.message.startswith(UNWIRED) or _is_unset(problem))
+
+
+def _is_unset(problem: Problem) -> bool:
+    return problem.message.startswith(UNSET) or (problem.message.endswith(', not ""') and not problem.item)
 
 
 def role_of(problem: Problem) -> str:
@@ -32,7 +36,7 @@ def sentence(problem: Problem) -> str:
     setting = setting[:1].upper() + setting[1:].replace("_", " ")
     if problem.message.startswith(UNWIRED):
         return f"Wire items into {problem.message.removeprefix(UNWIRED)}"
-    if problem.message.startswith(UNSET):
+    if _is_unset(problem):
         what = f"Fill in “{setting}”" if setting else "Fill this in"
         return what + problem.message.partition("is empty")[2]
     text = ": ".join(filter(None, (problem.item, problem.message)))
@@ -51,3 +55,5 @@ def show_problems(where: QLabel, problems: Iterable[Problem], *, boxed: bool) ->
     if ordered:
         restyle(where, "kind", role_of(ordered[0]) + " box" * boxed)
     where.setVisible(bool(ordered))
+    if isinstance(dialog := where.window(), QDialog) and dialog.isVisible():  # Qt leaves no room for wrapped lines
+        dialog.resize(dialog.width(), max(dialog.height(), dialog.heightForWidth(dialog.width())))

@@ -9,7 +9,7 @@ from keyrings.alt.file import PlaintextKeyring
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent, QTextDocumentFragment
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 from pipeloom.engine.flow.file import dump_flow
@@ -212,7 +212,8 @@ def test_without_a_keyring_the_dialog_says_what_to_do(studio, monkeypatch):
     user = studio({"it": node("fetch_feed", http={"user": "desk"})})
     user.select("it")
     dialog = use_secret(user, "shop", "open sesame")
-    assert any("PIPELOOM_SECRET_SHOP" in each.text() for each in dialog.findChildren(QLabel))
+    assert "PIPELOOM_SECRET_SHOP" in dialog.problem.text()
+    user.until(lambda: dialog.problem.height() >= dialog.problem.heightForWidth(dialog.problem.width()))
     assert not user.document.is_modified
     dialog.reject()
 

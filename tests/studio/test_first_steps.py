@@ -78,6 +78,19 @@ def test_a_node_that_is_added_merges_the_ends_of_the_selection(studio):
     assert user.sees("name") == ["apple", "pear", "plum", "apple"]
 
 
+def test_a_node_that_is_added_last_goes_before_the_output(studio):
+    user = studio({"rows": FRUIT, "out": node("output")}, [["rows", "out"]])
+    user.select("rows")
+    user.window.add_node(library.get("reverse"))
+    assert user.wires == [("rows", "reverse"), ("reverse", "out")]
+    assert user.card("rows").x() == user.card("reverse").x() and user.card("reverse").y() < user.card("out").y()
+
+
+def test_a_comparison_without_its_value_is_only_unfinished(studio):
+    user = studio({"rows": FRUIT, "it": node("filter", rules=[{"field": "n", "op": "at_least"}])}, [["rows", "it"]])
+    assert user.card("it").status[1:3] == ("to do", "Fill in “Value”")
+
+
 def test_a_value_dropped_on_a_card_can_stand_in_for_its_items(studio):
     user = studio({"words": node("input", default="tide,fog"), "it": node("split_text", separator=",")})
     user.drag(user.output_of("words"), user.middle_of("it"))
