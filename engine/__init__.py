@@ -18,6 +18,7 @@ from pipeloom.engine.declaring.node_type import (
     Route,
 )
 from pipeloom.engine.declaring.shapes import (
+    NO_VALUES,
     AnyField,
     Argument,
     Code,
@@ -44,6 +45,7 @@ __all__ = [
     "CONTROL",
     "EXTRACT",
     "INPUTS",
+    "NO_VALUES",
     "OUTPUTS",
     "PLAIN_HTTP",
     "SOURCES",

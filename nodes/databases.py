@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pipeloom.engine import (
+    NO_VALUES,
     OUTPUTS,
     SOURCES,
     Code,
@@ -44,7 +45,7 @@ def read_sql(
     *,
     database: Address,
     query: Annotated[Code, Setting("One statement that reads", multiline=True, fixed=True, example="SELECT * FROM t")],
-    parameters: Annotated[Mapping[str, Any], PARAMETERS] = {},
+    parameters: Annotated[Mapping[str, Any], PARAMETERS] = NO_VALUES,
     ctx: Context,
 ) -> Stream:
     """One item for each row of a query. It cannot change the database.
@@ -73,7 +74,7 @@ def write_sql(
     database: Address,
     table: Annotated[Code, Setting("The table's name", fixed=True, example="prices")],
     key: Annotated[list[str], Setting("Columns that identify a row: one that is there already is updated")] = (),  # type: ignore[assignment]
-    columns: Annotated[Mapping[str, Field], Setting("The field for each column; if empty, all fields")] = {},
+    columns: Annotated[Mapping[str, Field], Setting("The field for each column; if empty, all fields")] = NO_VALUES,
     create: Annotated[bool, Setting("Make the table if it is not there")] = True,
     ctx: Context,
 ) -> None:
@@ -106,7 +107,7 @@ def run_sql(
     *,
     database: Address,
     statement: Annotated[Code, Setting("One statement that changes the database", multiline=True, fixed=True)],
-    parameters: Annotated[Mapping[str, PerItem[Any]], PARAMETERS] = {},
+    parameters: Annotated[Mapping[str, PerItem[Any]], PARAMETERS] = NO_VALUES,
     ctx: Context,
 ) -> None:
     """Run a statement for each item, or once if nothing is wired in. It takes effect only if the run succeeds.

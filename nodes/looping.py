@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
     CONTROL,
+    NO_VALUES,
     AnyField,
     Argument,
     Context,
@@ -69,7 +70,7 @@ def loop(
         Setting("Which results; all are stored as one list, each in a copy of the item"),
     ] = "all",
     pick: Annotated[AnyField | None, Setting("Take only this field of each result")] = None,
-    inputs: ItemInputs = {},
+    inputs: ItemInputs = NO_VALUES,
     one_at_a_time: OneAtATime = False,
     ctx: Context,
 ) -> Callable[[Item], Item | Stream]:
@@ -115,7 +116,7 @@ def if_(
     match: Match = "all",
     then: Annotated[SubFlow | None, Setting("What to run on an item that meets the rules")] = None,
     else_: Annotated[SubFlow | None, Setting("What to run on any other item")] = None,
-    inputs: ItemInputs = {},
+    inputs: ItemInputs = NO_VALUES,
     one_at_a_time: OneAtATime = False,
     ctx: Context,
 ) -> Callable[[Item], Item | Stream]:
@@ -148,7 +149,7 @@ def repeat_while(
     give: Annotated[Literal["last", "all"], Setting("The item as it ends up, or the results of all rounds")] = "last",
     max_rounds: Annotated[int, Setting("The most rounds for one item", minimum=1)] = 100,
     at_limit: Annotated[Literal["fail", "stop"], Setting("What happens if the rules still hold by then")] = "fail",
-    inputs: ItemInputs = {},
+    inputs: ItemInputs = NO_VALUES,
     one_at_a_time: OneAtATime = False,
     ctx: Context,
 ) -> Callable[[Item], Stream]:
@@ -195,7 +196,7 @@ def flow(
     items: Stream = (),
     *,
     flow: Annotated[SubFlow, Setting("The flow to run")],
-    inputs: Annotated[Mapping[str, Argument], Setting("Values for the flow's inputs, by name")] = {},
+    inputs: Annotated[Mapping[str, Argument], Setting("Values for the flow's inputs, by name")] = NO_VALUES,
     ctx: Context,
 ) -> Stream:
     """Run another flow as one node. The items that are wired in go to its open input; with none it is a source.

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pipeloom.engine import (
     CONTROL,
+    NO_VALUES,
     AnyField,
     Context,
     Item,
@@ -45,7 +46,7 @@ def _check_labels(settings: Mapping[str, Any]) -> Iterator[Problem]:
 def queue_flow(
     *,
     flow: Annotated[SubFlow | None, Setting("What a worker runs for each item; if empty, this whole flow")] = None,
-    inputs: ItemInputs = {},
+    inputs: ItemInputs = NO_VALUES,
     at: Annotated[
         PerItem[Any], Setting("Not before this time, in UTC unless it names a zone", example="2027-03-01 09:00+01:00")
     ] = NOW,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pipeloom.engine import TEXT, Setting, node
+from pipeloom.engine import NO_VALUES, TEXT, Setting, node
 
 
 @node.value(group=TEXT, summary="{algorithm}", icon="hash", keywords="checksum digest fingerprint id md5 sha")
@@ -64,7 +64,7 @@ def parse_json(text: Annotated[Any, Setting("JSON, as text")]) -> Any:
 def write_json(
     value: Annotated[Any, Setting("The value to write")] = None,
     *,
-    fields: Annotated[Mapping[str, Any], Setting("Write an object of these instead")] = {},
+    fields: Annotated[Mapping[str, Any], Setting("Write an object of these instead")] = NO_VALUES,
     indent: Annotated[int, Setting("Spaces for each level; 0 writes one line", minimum=0, maximum=8)] = 0,
 ) -> str:
     """Write a value as JSON text. Dates become ISO 8601.

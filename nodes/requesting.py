@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
 
 from pipeloom.engine import (
+    NO_VALUES,
     PLAIN_HTTP,
     SOURCES,
     Context,
@@ -68,13 +69,13 @@ def http_request(
     *,
     url: Annotated[Endpoint, Setting("Where the request goes", label="URL", example="https://api.example/search")],
     method: Annotated[Method, Setting("Any but GET and HEAD sends data, so needs trust", fixed=True)] = "GET",
-    query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = {},
-    headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = {},
+    query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = NO_VALUES,
+    headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = NO_VALUES,
     body: Annotated[str, Setting("Text to send as it is", only_if=_has_body, multiline=True)] = "",
-    form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = {},
+    form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = NO_VALUES,
     json: Annotated[
         Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
-    ] = {},
+    ] = NO_VALUES,
     allow_statuses: Annotated[
         Sequence[int], Setting("Error statuses that give an item like any other reply", advanced=True)
     ] = (),

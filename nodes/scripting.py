@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pipeloom.engine import (
     CODE,
+    NO_VALUES,
     AnyField,
     Code,
     Context,
@@ -46,7 +47,7 @@ def python(
     code: Annotated[Code, Setting("Defines a function of the item", multiline=True, fixed=True)] = (
         "def transform(item):\n    return item\n"
     ),
-    values: Values = {},
+    values: Values = NO_VALUES,
 ) -> Callable[[Item], Any]:
     r"""Run a Python function on a copy of each item. It returns an item, several, True to keep it, or None to drop it.
 
@@ -74,7 +75,7 @@ def python_stream(
     code: Annotated[Code, Setting("Defines a function of all the items", multiline=True, fixed=True)] = (
         "def transform(items):\n    for item in items:\n        yield item\n"
     ),
-    values: Values = {},
+    values: Values = NO_VALUES,
 ) -> Stream:
     r"""Run a Python function on the whole stream. It yields or returns items; with nothing wired in it is a source.
 
@@ -96,7 +97,7 @@ def javascript(
     to: Annotated[
         AnyField | None, Setting("The field that gets the result; if empty, it replaces the item", label="Store in")
     ] = None,
-    values: Values = {},
+    values: Values = NO_VALUES,
     seconds: Seconds = 5.0,
     megabytes: Megabytes = 128,
     ctx: Context,
@@ -124,7 +125,7 @@ def map_reduce(
         "function map(item, emit) {\n  emit(item.author, 1);\n}\n\n"
         "function reduce(key, values) {\n  return values.length;\n}\n"
     ),
-    values: Values = {},
+    values: Values = NO_VALUES,
     seconds: Seconds = 5.0,
     megabytes: Megabytes = 128,
     ctx: Context,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from pipeloom.engine import CONTROL, Problem, Setting, Stream, node
+from pipeloom.engine import CONTROL, NO_VALUES, Problem, Setting, Stream, node
 
 
 def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -19,7 +19,7 @@ def placeholder(
     was: Annotated[str, Setting("What it stands for", label="Stands for", fixed=True)] = "",
     advice: Annotated[str, Setting("What to use instead", multiline=True, fixed=True)] = "",
     kept: Annotated[Any, Setting("The old settings", label="Old settings", multiline=True, holds="json")] = None,
-    values: Annotated[Mapping[str, Any], Setting("The values that were wired into it", advanced=True)] = {},
+    values: Annotated[Mapping[str, Any], Setting("The values that were wired into it", advanced=True)] = NO_VALUES,
 ) -> Stream:
     """Mark a step that an import could not carry over. The flow does not run until it is replaced or disabled.
 

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from types import NoneType, UnionType
+from types import MappingProxyType, NoneType, UnionType
 from typing import (
     Annotated,
     Any,
@@ -26,6 +26,8 @@ from pipeloom.engine.items import Item
 
 T = TypeVar("T")
 REQUIRED: Any = object()
+NO_VALUES: Mapping[str, Any] = MappingProxyType({})
+"""The default of a setting that holds names and values."""
 
 
 @dataclass(frozen=True)
