@@ -38,7 +38,7 @@ class Hop:
         request = PreparedRequest()
         request.method, request.url, request.body = self.method, self.url, self.body
         request.headers = CaseInsensitiveDict({**self.public_headers, **self.own_headers})
-        request.prepare_content_length(self.body)
+        request.prepare_content_length(self.body or None)  # it gives b"" no length, and then sends that in chunks
         return request
 
     def redirected(self, status: int, location: str) -> "Hop":

@@ -240,3 +240,9 @@ sources.Sources(http.Http(permit, threading.Event()), files.Files(permit), store
 print(*{"requests", "urllib3", "sqlite3", "keyring", "w3lib", "ssl"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], input="data", text=True).strip() == ""
+
+
+def test_an_empty_body_is_sent_with_its_length_and_not_in_chunks(web, http):
+    http.send(web.page("/", "ok"), Request("POST", b""))
+    (request,) = web.requests
+    assert (request.headers["Content-Length"], request.headers["Transfer-Encoding"]) == ("0", None)
