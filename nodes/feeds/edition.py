@@ -105,6 +105,7 @@ class Edition:
         self.heading["title"] = self.heading["title"] or xml_safe(about.name) or "Untitled"
         for key in ("link", "image"):
             self.heading[key] = web_address(self.heading[key]) or ""
+        self.heading["language"] = language_tag(self.heading["language"])
         self.id = uuid5(NAMESPACE_URL, repr((self.heading["link"], self.heading["title"]))).urn
 
     def site(self) -> str:
@@ -222,9 +223,17 @@ def web_address(link: str) -> str | None:
     return re.sub(r'[\s<>"]', lambda match: quote(match[0]), found)
 
 
+def language_tag(text: str) -> str:
+    """Empty if the text is none. A locale's name, such as en_US, is spelt as one."""
+    tag = text.strip().replace("_", "-")
+    return tag if re.fullmatch(r"[A-Za-z]{1,8}(?:-[A-Za-z0-9]{1,8})*", tag) else ""
+
+
 def media_type(file: Item) -> str:
+    if "/" in (given := xml_safe(as_text(file["type"]))).strip("/"):
+        return given
     extension = "." + file["url"].partition("?")[0].rpartition(".")[2].lower()
-    return xml_safe(as_text(file["type"])) or _types().types_map[True].get(extension, UNKNOWN_TYPE)
+    return _types().types_map[True].get(extension, UNKNOWN_TYPE)
 
 
 @cache

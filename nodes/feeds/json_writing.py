@@ -11,7 +11,7 @@ import msgspec
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.items import Item
 from pipeloom.nodes.feeds.copying import RELATIVE_LINK, is_active
-from pipeloom.nodes.feeds.edition import Edition, Story, in_order, media_type, web_address
+from pipeloom.nodes.feeds.edition import Edition, Story, in_order, language_tag, media_type, web_address
 from pipeloom.nodes.feeds.elements import RFC_3339, rfc_3339
 from pipeloom.nodes.feeds.json_reading import KEYS, OWN_FIELDS, JsonFeed, objects
 from pipeloom.nodes.feeds.vocabulary import ALIASES, FIELD_HELD_BY, HOLDERS
@@ -78,8 +78,8 @@ def _entry(story: Story, is_home: bool) -> Item:
         if key in stale and key not in story.changed:
             continue
         link = key in LINK_KEYS and web_address(absolute(as_text(value), feed.whereabouts.base if feed else "") or "")
-        if link or (key == "language" and isinstance(value, str)):
-            entry[key] = link or xml_safe(value)
+        if standard := link or (key == "language" and isinstance(value, str) and language_tag(value)):
+            entry[key] = standard
         elif feed and key in story.entry and key not in LINK_KEYS and key not in FIELD_HELD_BY:
             entry[key] = _harmless(value, feed)
         else:

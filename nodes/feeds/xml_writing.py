@@ -9,7 +9,7 @@ from uuid import uuid4
 from lxml import etree
 
 from pipeloom.nodes.feeds.copying import is_active, published_copy
-from pipeloom.nodes.feeds.edition import HEADING, Edition, Story, in_order
+from pipeloom.nodes.feeds.edition import HEADING, Edition, Story, in_order, media_type
 from pipeloom.nodes.feeds.elements import RFC_822, RFC_3339, add, add_atom_field, add_other_field, add_rss_field
 from pipeloom.nodes.feeds.fields import NO_DATE, moment
 from pipeloom.nodes.feeds.memory import Dialect
@@ -214,6 +214,10 @@ class XmlWriter:
         if not self._is_atom:
             if not present & {"title", "description"}:
                 add(entry, "description", story.fields["content"] or "")
+            for file in entry.iterfind("enclosure[@url]") if "enclosure" in present else ():
+                # RSS requires both, and a copy of the source's may lack them.
+                file.set("length", file.get("length") or "0")
+                file.set("type", media_type({"url": file.get("url"), "type": file.get("type")}))
             return
         self._newest = max(self._newest, _last_change(story))
         self._all_signed &= f"{ATOM}author" in present

@@ -196,3 +196,25 @@ def test_a_long_mix_of_sources_keeps_its_order_and_its_late_extensions(format):
     again = read(written(items, format))
     assert [item["title"] for item in again] == [item["title"] for item in items]
     assert again[-1]["georss:point"] == "1 2"
+
+
+@pytest.mark.parametrize(("language", "tag"), [("en_US", "en-US"), ("de", "de"), ("English (UK)", None)])
+def test_a_language_is_written_only_as_a_language_tag(language, tag):
+    items = [{"title": "a", "language": language, "feed": {"title": "A", "language": language}}]
+    assert etree.fromstring(written(items, "atom")).get("{http://www.w3.org/XML/1998/namespace}lang") == tag
+    assert etree.fromstring(written(items)).findtext("channel/language") == tag
+    feed = json.loads(written(items, "jsonfeed"))
+    assert feed.get("language") == feed["items"][0].get("language") == tag
+    assert read(json.dumps(feed))[0]["language"] == (tag or language)
+
+
+@every_format
+def test_the_type_of_an_enclosure_is_a_media_type(format):
+    item = {"title": "a", "enclosures": [{"url": "https://radio.example/a.mp3", "type": "mp3"}]}
+    assert read(written([item], format))[0]["enclosures"][0]["type"] == "audio/mpeg"
+
+
+def test_a_copied_enclosure_gets_the_attributes_that_rss_requires():
+    items = read(rss("<title>a</title><enclosure url='https://radio.example/a.mp3'/>"))
+    (file,) = etree.fromstring(written(items)).iter("enclosure")
+    assert file.attrib == {"url": "https://radio.example/a.mp3", "length": "0", "type": "audio/mpeg"}
