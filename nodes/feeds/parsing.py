@@ -25,12 +25,26 @@ SAFE_XML: dict[str, Any] = {
     "remove_pis": True,
     "collect_ids": False,
 }
-"""The options of every XML parser. libxml2 refuses entities that swell, and is not let fetch any."""
+"""libxml2 refuses entities that swell, and is not let fetch any."""
+
+
+class _Nothing(etree.Resolver):
+    """With `collect_ids` off, libxml2 opens the file that a document type names, whatever the other options say."""
+
+    def resolve(self, url: str, id: str, context: Any) -> Any:  # type: ignore[override]
+        return self.resolve_string("", context)  # type: ignore[call-arg]
+
+
+def safe_parser(kind: Any = etree.XMLParser, **options: Any) -> Any:
+    """Every XML parser is made here."""
+    parser = kind(**SAFE_XML, **options)
+    parser.resolvers.add(_Nothing())
+    return parser
 
 
 def parse(body: bytes) -> Element:
     """The root of well-formed UTF-8."""
-    return etree.fromstring(body, etree.XMLParser(**SAFE_XML))
+    return etree.fromstring(body, safe_parser())
 
 
 def mended(text: str, root: re.Match[str]) -> str:

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 from lxml import etree
 
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.engine.errors import did_you_mean
-from pipeloom.nodes.feeds.parsing import SAFE_XML, Element
+from pipeloom.nodes.feeds.parsing import Element, safe_parser
 from pipeloom.nodes.pages.elements import as_item, name_of
 from pipeloom.nodes.pages.selectors import Selector, selector_for
 from pipeloom.nodes.pages.trees import Tree, first_tag, is_page, not_xml, parse_html, parse_xml
@@ -59,7 +58,7 @@ def _by_names(path: str) -> Selector:
 
 def _streamed(text: str, rest: Iterator[str], root_name: str, path: str, tell: Tell) -> Iterator[Item]:
     """Searches the tree as it grows, and cuts away what is finished."""
-    parser: Any = etree.XMLPullParser(("start",), tag=f"{{*}}{root_name.rpartition(':')[2]}", **SAFE_XML)
+    parser = safe_parser(etree.XMLPullParser, events=("start",), tag=f"{{*}}{root_name.rpartition(':')[2]}")
     tree, names, count, size = None, set[str](), 0, 0
     while True:
         try:

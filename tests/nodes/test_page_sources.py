@@ -231,3 +231,16 @@ def test_a_real_opml_list_is_read_whole():
 def test_a_page_without_a_body_tag_keeps_all_its_text(write):
     page = write("page.html", "<title>Menu</title><nav>Home</nav><main><p>Soup</p></main><p>Bread")
     assert [(each["title"], each["text"]) for each in n.fetch_page(str(page))] == [("Menu", "Home\nSoup\nBread")]
+
+
+@pytest.mark.parametrize("held_whole", [200, 2_000_000])
+def test_the_file_that_a_document_type_names_is_not_opened(write, monkeypatch, held_whole):
+    monkeypatch.setattr(xml_reading, "HELD_WHOLE", held_whole)
+    doctype = f"""<!DOCTYPE a SYSTEM "{write("own.dtd", '<!ENTITY e "private">').as_uri()}" [<!ENTITY f "tea">]>"""
+
+    def read(text):
+        return list(n.read_xml(str(write("a.xml", f"{doctype}<a><b>{text}</b>{' ' * 800}</a>")), path="b"))
+
+    assert read("&f;") == [{"content": "tea"}]
+    with pytest.raises(PipeloomError, match="entity"):
+        read("&e;")

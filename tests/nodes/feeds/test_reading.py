@@ -205,3 +205,9 @@ def test_a_damaged_feed_is_read_or_refused_with_a_message(kind):
             continue
         outcomes.add(len(read(written(items, "atom"))) == len(items))
     assert outcomes == {True}
+
+
+def test_a_feed_cannot_take_text_from_a_local_file_by_its_document_type(write):
+    file = write("own.dtd", '<!ENTITY e "hush">')
+    (item,) = read(f'<!DOCTYPE rss SYSTEM "{file.as_uri()}">{rss("<title>a &e;</title>")}')
+    assert item["title"] == "a &e;"
