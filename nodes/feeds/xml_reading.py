@@ -27,6 +27,8 @@ from pipeloom.nodes.feeds.vocabulary import (
 from pipeloom.nodes.values.markup import absolute, as_html, sanitise
 
 Children = dict[str, list[Element]]
+Filled = tuple[Element, str]
+"""An element with its own text, which lxml would decode anew each time that it is asked."""
 
 SPELLINGS = {name.lower(): name for name in FIELD_HELD_BY}
 # Read into a standard field and nowhere else: a second, raw copy of an entry's text would be large and unsafe.
@@ -97,7 +99,7 @@ class XmlFeed:
     def item(self, entry: Element) -> Item:
         children = self._children(entry)
         item = blank_item(self.feed)
-        own_id = _first(children, HOLDERS["id"])
+        own_id, _ = _first(children, HOLDERS["id"]) or (None, "")
         item["id"] = entry.get(RDF_ABOUT) if own_id is None else text_of(own_id)
         item["title"] = self._line(children, TITLES)
         item["link"] = link = self._link(children) or self._permalink(own_id)
@@ -205,23 +207,23 @@ class XmlFeed:
                 yield image.get("href") or image.findtext("{*}url") or text_of(image)
 
     def _line(self, children: Children, names: tuple[str, ...]) -> str | None:
-        element = _first(children, names)
-        return None if element is None else one_line(*self._text(element))
+        filled = _first(children, names)
+        return one_line(*self._text(*filled)) if filled else None
 
-    def _html(self, element: Element | None, link: str | None) -> str | None:
-        if element is None:
+    def _html(self, filled: Filled | None, link: str | None) -> str | None:
+        if not filled:
             return None
-        text, is_html = self._text(element)
-        base = self.base(element) or self.whereabouts.base_within(link)
+        text, is_html = self._text(*filled)
+        base = self.base(filled[0]) or self.whereabouts.base_within(link)
         if is_html is False:
             return escape(text, quote=False) or None
         return (sanitise(text, base) if is_html else as_html(text, base)) or None
 
-    def _text(self, element: Element) -> tuple[str, bool | None]:
+    def _text(self, element: Element, text: str) -> tuple[str, bool | None]:
         """An element's text, and whether that is HTML; None where the format leaves it open."""
         if len(element):
             return inner_html(element), True
-        text, kind = (element.text or "").strip(), element.get("type")
+        kind = element.get("type")
         if element.get("mode") == "base64" or (kind and self._is_atom and "/" in kind and not _is_textual(kind)):
             return _from_base64(text), "html" in kind if kind else None
         if kind is None:
@@ -230,20 +232,20 @@ class XmlFeed:
         return text, "html" in kind
 
 
-def _first(children: Children, names: tuple[str, ...]) -> Element | None:
+def _first(children: Children, names: tuple[str, ...]) -> Filled | None:
     """The preferred element that holds anything."""
     for name in names:
         if name in children:
             for element in children[name]:
-                if ((text := element.text) and not text.isspace()) or len(element):
-                    return element
+                if (text := (element.text or "").strip()) or len(element):
+                    return element, text
     return None
 
 
-def _is_repeat(one: Element | None, other: Element | None) -> bool:
-    if one is None or other is None or len(one) or len(other):
+def _is_repeat(one: Filled | None, other: Filled | None) -> bool:
+    if not (one and other and one[1] == other[1]) or len(one[0]) or len(other[0]):
         return False
-    return one.text == other.text and one.items() == other.items()
+    return one[0].items() == other[0].items()
 
 
 def _date(children: Children, names: tuple[str, ...]) -> Any:
