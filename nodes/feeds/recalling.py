@@ -56,5 +56,5 @@ def _stamp() -> bytes:
     """Changes with the code that reads and sanitises, so that an upgrade reaches stored feeds too."""
     folders = (Path(__file__).parents[1] / name for name in READING_CODE)
     files = (file.stat() for folder in folders for file in os.scandir(folder) if file.name.endswith(".py"))
-    code = [nh3.__version__, sorted((file.st_size, file.st_mtime_ns) for file in files)]
+    code = [nh3.__version__, sorted((file.st_size, file.st_mtime_ns) for file in files)]  # type: ignore[attr-defined]
     return zlib.crc32(repr(code).encode()).to_bytes(4)
