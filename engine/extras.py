@@ -4,12 +4,16 @@ import os
 import sys
 
 
-def install_advice(extra: str) -> str:
-    """It names the libraries themselves, so it holds wherever Pipeloom was installed from."""
+def libraries_of(extra: str) -> list[str]:
     from importlib.metadata import requires
 
     marker = f'; extra == "{extra}"'
-    return pip_advice(*(line.removesuffix(marker) for line in requires("pipeloom") or () if line.endswith(marker)))
+    return [line.removesuffix(marker) for line in requires("pipeloom") or () if line.endswith(marker)]
+
+
+def install_advice(extra: str) -> str:
+    """It names the libraries themselves, so it holds wherever Pipeloom was installed from."""
+    return pip_advice(*libraries_of(extra))
 
 
 def pip_advice(*requirements: str) -> str:

@@ -47,7 +47,7 @@ def number_range(start: float | _Late = ..., end: float | _Late = ..., step: flo
 def page_to_feed(source: str | PathLike[str] | _Late = ..., item: str | _Late = ..., fields: Sequence[Any] | _Late = ..., alternative: int | _Late = ..., max_pages: int | _Late = ..., paging: Literal['next', 'link_header', 'page_number'] | _Late = ..., next: str | _Late = ..., parameter: str | _Late = ..., day_first: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Turn a page that lists things into a feed, with no selector to write."""
 
-def read_lines(source: str | PathLike[str] | _Late = ..., keep_blank: bool | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def read_lines(source: str | PathLike[str] | _Late = ..., keep_blank: bool | _Late = ..., whole: bool | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Read text: one item for each line, with its `text` and its number as `line`."""
 
 def read_opml(source: str | PathLike[str] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
@@ -56,7 +56,7 @@ def read_opml(source: str | PathLike[str] | _Late = ..., timeout: float | _Late 
 def read_sql(database: str | _Late = ..., query: str | _Late = ..., parameters: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """One item for each row of a query. It cannot change the database."""
 
-def read_table(source: str | PathLike[str] | _Late = ..., sheet: str | _Late = ..., table: str | _Late = ..., header_row: int | _Late = ..., skip_totals: bool | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ..., quotes: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def read_table(source: str | PathLike[str] | _Late = ..., sheet: str | _Late = ..., table: str | _Late = ..., header_row: int | _Late = ..., columns: Sequence[Any] | _Late = ..., skip_totals: bool | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ..., quotes: bool | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Read a table: one item for each row, with the header's names as its fields."""
 
 def read_xml(source: str | PathLike[str] | _Late = ..., path: str | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
@@ -116,7 +116,7 @@ def sort(by: Sequence[Any] | _Late = ..., day_first: bool | _Late = ..., decimal
 def stop_after(seconds: float | _Late = ...) -> Flow:
     """Pass items on for a time. The first item that comes too late ends the stream, and the rest are not read."""
 
-def sub_items(field: str | _Late = ..., keep: Sequence[Any] | _Late = ..., name: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def sub_items(field: str | _Late = ..., keep: Sequence[Any] | _Late = ..., name: str | _Late = ..., whole: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Turn the elements of a list, or an object inside the item, into items of their own."""
 
 def tail(count: int | _Late = ...) -> Flow:
@@ -176,10 +176,10 @@ def tidy_text(text: str | _Late = ..., case: Literal['keep', 'lower', 'upper', '
 def write_json(value: Any = ..., fields: Any = ..., indent: int | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Write a value as JSON text. Dates become ISO 8601."""
 
-def extract(selector: str | _Late = ..., field: str | _Late = ..., attribute: str | _Late = ..., to: str | _Late = ..., matches: Literal['first', 'all', 'each'] | _Late = ..., fields: Sequence[Any] | _Late = ..., optional: bool | _Late = ..., markup: Literal['auto', 'html', 'xml'] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def extract(selector: str | _Late = ..., field: str | _Late = ..., attribute: str | _Late = ..., to: str | _Late = ..., matches: Literal['first', 'all', 'each'] | _Late = ..., fields: Sequence[Any] | _Late = ..., optional: bool | _Late = ..., markup: Literal['auto', 'html', 'xml'] | _Late = ..., keep_links: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Pick text, markup or attributes out of a field's HTML or XML, by CSS or XPath."""
 
-def extract_json(data: Any = ..., path: str | _Late = ..., optional: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def extract_json(data: Any = ..., path: str | _Late = ..., optional: bool | _Late = ..., jsonpath: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Pick a value out of JSON, by a dotted path or JMESPath."""
 
 def full_text(field: str | _Late = ..., to: str | _Late = ..., selector: str | _Late = ..., site: str | PathLike[str] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
@@ -233,7 +233,7 @@ def if_(rules: Sequence[Any] | _Late = ..., match: Literal['all', 'any'] | _Late
 def log(message: str | _Late = ..., level: Literal['note', 'warning'] | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Put a numbered line in the run's log for each item that passes."""
 
-def loop(flow: str | PathLike[str] | _Late = ..., to: str | _Late = ..., take: Literal['all', 'first'] | _Late = ..., pick: str | _Late = ..., inputs: Any = ..., one_at_a_time: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
+def loop(flow: str | PathLike[str] | _Late = ..., to: str | _Late = ..., take: Literal['all', 'first', 'each'] | _Late = ..., pick: str | _Late = ..., inputs: Any = ..., one_at_a_time: bool | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Run a sub-flow on each item. Its results replace the item, or are stored in one of its fields."""
 
 def placeholder(was: str | _Late = ..., advice: str | _Late = ..., kept: Any = ..., values: Any = ...) -> Flow:
@@ -278,7 +278,7 @@ def send_message(address: str | _Late = ..., title: str | _Late = ..., text: str
 def send_webhook(url: str | _Late = ..., body: Any = ..., batch: int | _Late = ..., method: Literal['POST', 'PUT', 'PATCH'] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """POST each item as JSON, in order, and pass it on."""
 
-def write_file(path: str | PathLike[str] | _Late = ..., format: Literal['jsonl', 'json', 'csv', 'tsv', 'xlsx', 'rss', 'atom', 'jsonfeed', 'html', 'geojson', 'table', 'text'] | _Late = ..., append: bool | _Late = ..., text: str | _Late = ..., header: str | _Late = ..., footer: str | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ...) -> Flow:
+def write_file(path: str | PathLike[str] | _Late = ..., format: Literal['jsonl', 'json', 'csv', 'tsv', 'xlsx', 'rss', 'atom', 'jsonfeed', 'html', 'geojson', 'table', 'text'] | _Late = ..., append: bool | _Late = ..., text: str | _Late = ..., header: str | _Late = ..., footer: str | _Late = ..., exact: bool | _Late = ..., separator: str | _Late = ..., encoding: str | _Late = ...) -> Flow:
     """Write the items to a file, and pass them on."""
 
 def write_sql(database: str | _Late = ..., table: str | _Late = ..., key: Sequence[Any] | _Late = ..., columns: Any = ..., create: bool | _Late = ...) -> Flow:

@@ -9,6 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.declaring.shapes import Role
+from pipeloom.engine.extras import libraries_of
 from pipeloom.engine.flow.file import SUFFIX, dump_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import secrets_in, zone_of
@@ -22,6 +24,8 @@ SHORTEST_GAP = timedelta(minutes=5)
 LONGEST_GAP = timedelta(days=5)
 """GitHub drops a cache that was not used for a week."""
 REFRESH = "23 4 */3 * *"
+CHROMIUM = "RUN apt-get update && apt-get install -y --no-install-recommends chromium && rm -r /var/lib/apt/lists/*\n"
+"""GitHub's machines come with a browser."""
 
 
 def to_github(job: Job) -> Export:
@@ -86,7 +90,9 @@ def to_docker(job: Job) -> Export:
         [f"docker run {options} -v {job.slug}-state:/state", *(f"-e {name}" for name in variables), job.slug]
     )
     job.notes.append(f"Build it with `docker build -t {job.slug} .`, and start it with `{run}`.")
-    text = filled("Dockerfile.txt", slug=job.slug, run=run, command=json.dumps(command))
+    text = filled(
+        "Dockerfile.txt", slug=job.slug, run=run, system=CHROMIUM * _browses(job), command=json.dumps(command)
+    )
     return Export({main: text.encode(), **_below(folder / job.slug, files)}, job.notes)
 
 
@@ -101,7 +107,7 @@ def _bundle(job: Job, flow: Flow) -> tuple[str, dict[Path, bytes]]:
     if not source or os.path.isfile(source):
         name, body = (Path(source).name, Path(source).read_bytes()) if source else own_wheel()
         source, files[Path(name)] = f"./{name}", body
-    files[Path("requirements.txt")] = f"{source}\n".encode()
+    files[Path("requirements.txt")] = "".join(f"{line}\n" for line in [source, *_libraries(job)]).encode()
     if job.lacks_trust:
         job.notes.append("You have not trusted the flow, so the copy will not run. Trust it, and export it again.")
     if any(step.may & May.REMEMBER for step in job.steps):
@@ -109,6 +115,23 @@ def _bundle(job: Job, flow: Flow) -> tuple[str, dict[Path, bytes]]:
     if any(step.may & May.WRITE for step in job.steps):
         job.notes.append("Files that the flow writes are not kept there.")
     return path.as_posix(), files
+
+
+def _browses(job: Job) -> bool:
+    return any(step.type.name == "browser" for step in job.steps)
+
+
+def _libraries(job: Job) -> list[str]:
+    """The optional ones that the flow needs. A database that only the run will name may need either driver."""
+    found = set(libraries_of("browser") if _browses(job) else ())
+    for use in (use for step in job.steps for use in step.uses if use.shape.role is Role.DATABASE):
+        scheme = str(getattr(use.value, "text", use.value)).partition(":")[0]
+        is_open = not isinstance(use.value, str) and not scheme.replace("+", "").isalnum()
+        if is_open or scheme.startswith(("mysql", "mariadb")):
+            found.update(libraries_of("mysql"))
+        if is_open or scheme.startswith("postgres"):
+            found.add("psycopg[binary]")
+    return sorted(found)
 
 
 def _below(folder: Path, files: dict[Path, bytes]) -> dict[Path, bytes]:

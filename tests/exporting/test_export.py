@@ -220,6 +220,22 @@ def test_actionlint_accepts_the_workflows(hostile, sender, tmp_path):
     call(program("actionlint"), *tmp_path.glob(".github/workflows/*.yml"))
 
 
+@pytest.mark.parametrize(
+    ("node", "libraries"),
+    [
+        (("browser", {"source": "https://shop.example/"}), ["playwright"]),
+        (("read_sql", {"database": "mariadb://db.example/shop", "query": "SELECT 1"}), ["pymysql"]),
+        (("read_sql", {"database": template("{{ secrets.DB }}"), "query": "SELECT 1"}), ["psycopg", "pymysql"]),
+        ("items", []),
+    ],
+)
+def test_a_container_installs_the_optional_parts_that_its_flow_needs(node, libraries, write, tmp_path):
+    dockerfile = exported(write("a.flow.json", text_of(a=node)), "docker", tmp_path / "image")
+    lines = (tmp_path / "image" / "a" / "requirements.txt").read_text().splitlines()
+    assert [re.match(r"\w+", line)[0] for line in lines[1:]] == libraries
+    assert ("chromium" in dockerfile.read_text()) == ("playwright" in libraries)
+
+
 def test_the_dockerfile_parses_and_its_own_pipeloom_runs_the_flow(hostile, tmp_path):
     hostile.write_text(json.dumps(json.loads(hostile.read_text()) | {"schedule": ""}))
     parsed = DockerfileParser(str(exported(hostile, "docker", tmp_path / "image", inputs={"word": HOSTILE}).parent))
