@@ -8,6 +8,7 @@ from pipeloom.engine import (
     PLAIN_HTTP,
     SOURCES,
     Context,
+    Document,
     Http,
     May,
     PipeloomError,
@@ -59,6 +60,7 @@ def read_table(
     """
     from pipeloom.nodes.tables.closing import without_totals
     from pipeloom.nodes.tables.decoding import chunks_of, content_type_of, naming
+    from pipeloom.nodes.tables.emptiness import may_be_empty
     from pipeloom.nodes.tables.reading import read_items
 
     read = partial(
@@ -72,7 +74,8 @@ def read_table(
         quotes=quotes,
     )
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
-        read = partial(read, content_type=content_type_of(stream))
+        kind, status = content_type_of(stream), getattr(stream, "status", 200)
+        read = partial(read, content_type=kind, may_be_empty=may_be_empty(source, kind, status))
         if skip_totals:
             yield from without_totals(stream, read, ctx.note, ctx.warn)
         else:
@@ -141,16 +144,24 @@ def fetch_json(
     [{'name': 'tea'}, {'name': 'rice'}]
     """
     from pipeloom.nodes.tables.decoding import chunks_of, naming
+    from pipeloom.nodes.tables.emptiness import may_be_empty
     from pipeloom.nodes.tables.json_pages import JsonPages
     from pipeloom.nodes.tables.json_reading import as_items, parse_json, unwrapped
-    from pipeloom.nodes.values.paging import paged
+    from pipeloom.nodes.values.paging import Page, paged
 
     if is_url(source) or path or next:
         request = Request(timeout=timeout, accept="application/json", options=http)
-        yield from paged(ctx, source, JsonPages(ctx, path, next, paging, parameter).read, request, max_pages)
+        pages = JsonPages(ctx, path, next, paging, parameter)
+
+        def read(address: str, document: Document) -> Page:
+            has_none = not document.body and may_be_empty(address, document.content_type)
+            return Page([], None) if has_none else pages.read(address, document)
+
+        yield from paged(ctx, source, read, request, max_pages)
     else:  # a file of JSON Lines may be too large to hold
         with ctx.open(source) as stream, naming(source):
-            yield from as_items(unwrapped(parse_json(chunks_of(stream), ctx.note), ctx.note))
+            data = parse_json(chunks_of(stream), ctx.note, may_be_empty=may_be_empty(source))
+            yield from as_items(unwrapped(data, ctx.note))
 
 
 @node.source(group=SOURCES, summary="{source}", icon="text", keywords="text file list log stdin", may=May.LOAD)

@@ -26,6 +26,7 @@ class Reply(BytesIO):
         super().__init__(document.body)
         self.address = document.address
         self.content_type = document.content_type
+        self.status = document.status
 
 
 class Sources:

@@ -18,10 +18,12 @@ ENVELOPES = ("items", "data", "results", "records", "rows", "entries", "features
 _decode = msgspec.json.Decoder().decode
 
 
-def parse_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "") -> Any:
+def parse_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "", may_be_empty: bool = False) -> Any:
     """The document's value or, for JSON Lines, an iterator of the values that reads on as they are taken."""
     lines = text_lines(chunks, "", tell, content_type)
     start = _up_to_text(lines)
+    if may_be_empty and not "".join(start).strip():
+        return []
     second = _up_to_text(lines)
     if "".join(second).strip():
         try:

@@ -32,9 +32,12 @@ def read_items(
     encoding: str = "",
     quotes: bool = True,
     content_type: str = "",
+    may_be_empty: bool = False,
 ) -> Iterator[Item]:
     """One item a row. CSV is read as the items are taken; a workbook or a page is held whole."""
     start, chunks = peek(chunks, 4)
+    if not (start or may_be_empty):
+        raise PipeloomError("this is empty (0 bytes), not a table. Did a download or an export fail?")
     if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"<", b""):  # anything else must not wait on a slow pipe
         start, chunks = peek(chunks, 4096)
     if start.startswith(WORKBOOK_MARKS):

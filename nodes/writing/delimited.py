@@ -27,6 +27,8 @@ def write_tsv(items: Iterable[Item], out: BinaryIO, about: About) -> None:
 def write_delimited(items: Iterable[Item], out: IO[bytes], separator: str, encoding: str = "utf-8") -> None:
     write = text_writer(out, encoding)
     with tabulated(cell_batches(items, separator), blank="") as (names, batches):
+        if not names:
+            write("\r\n")  # a file of no bytes is read as a download that failed
         for rows in chain([[quoted(names, separator)]] if names else [], batches):
             write(lines_of(rows, separator))
 

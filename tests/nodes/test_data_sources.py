@@ -8,6 +8,7 @@ import pytest
 from pipeloom import InvalidFlow, Run, RunFailed
 from pipeloom import nodes as n
 from pipeloom.nodes.values import paging
+from tests.flows import pipeloom_command, text_of
 from tests.loopback import Site
 
 SHOP = {"shop": {"goods": [{"name": "tea", "sizes": [1, 2]}, {"name": "rice", "sizes": [3]}], "sold": []}}
@@ -158,3 +159,34 @@ def test_credentials_stay_with_their_site(web):
         assert outcome(n.fetch_json(source, path="r", next="next", http={"headers": {"X-Key": "k"}}))[0] == [1, 2, 3]
     sent = [(each.headers["X-Key"], bool(each.headers["Authorization"])) for each in web.requests + other.requests]
     assert sent == [("k", True), ("k", True), (None, False)]
+
+
+@pytest.mark.parametrize("reader", ["read_table", "fetch_json"])
+def test_a_download_that_failed_replaces_no_output(write, web, reader):
+    output = write("out.json", "[1]")
+    for source in (str(write("download", "")), web.page("/download", "")):
+        flow = write("a.flow.json", text_of(rows=(reader, {"source": source})))
+        done = pipeloom_command("run", flow, "--trust", "-o", output)
+        assert (done.returncode, output.read_text()) == (1, "[1]")
+        assert "download: this is empty" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("reader", "settings"), [("read_table", {}), ("fetch_json", {}), ("fetch_json", {"path": "rows"})]
+)
+def test_empty_standard_input_is_no_items(write, reader, settings):
+    done = pipeloom_command("run", write("a.flow.json", text_of(rows=(reader, {"source": "-", **settings}))))
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("reader", "name"), [(n.read_table, "a.csv"), (n.fetch_json, "a.json"), (n.fetch_json, "a.jsonl")]
+)
+def test_no_items_that_were_written_read_back_as_none(tmp_path, web, reader, name):
+    path = tmp_path / name
+    list(n.items([{"a": 1}]) | n.skip(1) | n.write_file(str(path)))
+    assert list(reader(str(path))) == list(reader(web.page(f"/{name}", path.read_bytes()))) == []
+
+
+def test_a_header_with_no_rows_is_no_items(write):
+    assert list(n.read_table(str(write("a.csv", "town,zip\n")))) == []

@@ -104,7 +104,7 @@ def test_a_bank_statements_preamble_is_named_and_passed_over():
         ("id,tags\n1,a;b\n2,c;d\n", [{"id": "1", "tags": "a;b"}, {"id": "2", "tags": "c;d"}]),
         ('a\tb\n"Hi" it said\t5"\n', [{"a": '"Hi" it said', "b": '5"'}]),
         ("a,b\n", []),
-        ("", []),
+        ("\r\n", []),
     ],
 )
 def test_no_row_or_cell_is_lost(text, expected):
