@@ -21,8 +21,7 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.engine.addresses import is_url
-
-Encoding = Annotated[str, Setting("Found from the content if empty", example="windows-1252", advanced=True)]
+from pipeloom.nodes.tables.settings import Encoding
 
 
 @node.source(

@@ -27,8 +27,7 @@ from pipeloom.engine import (
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.limits import MEGABYTE, Limit
 from pipeloom.engine.services.http import shown
-from pipeloom.nodes.page_sources import ACCEPT_PAGE
-from pipeloom.nodes.pages.settings import selector_problems
+from pipeloom.nodes.pages.settings import ACCEPT_PAGE, selector_problems
 from pipeloom.nodes.values.patterns import Pattern
 
 ARTICLE_MEGABYTES = Limit("ARTICLE_MEGABYTES", 10)

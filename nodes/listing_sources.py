@@ -1,7 +1,7 @@
 """The node that turns a page's list of entries into a feed."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated
 
 from pipeloom.engine import (
     PLAIN_HTTP,
@@ -9,7 +9,6 @@ from pipeloom.engine import (
     Context,
     Http,
     May,
-    Problem,
     Request,
     Setting,
     Source,
@@ -17,13 +16,15 @@ from pipeloom.engine import (
     Timeout,
     node,
 )
-from pipeloom.nodes.page_sources import ACCEPT_PAGE
-from pipeloom.nodes.pages.settings import FieldSelector, selector_problems
-
-
-def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
-    for name in ("item", "next"):
-        yield from selector_problems(settings.get(name, ""), name)
+from pipeloom.nodes.pages.settings import (
+    ACCEPT_PAGE,
+    FieldSelector,
+    MaxPages,
+    NextLink,
+    PageParameter,
+    Paging,
+    checking_selector,
+)
 
 
 @node.source(
@@ -32,7 +33,7 @@ def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
     icon="newspaper",
     keywords="scrape website html rss list headlines selector css xpath xpathfetchpage",
     may=May.LOAD,
-    check=_check,
+    check=checking_selector("item", "next"),
     title="Page to Feed",
 )
 def page_to_feed(
@@ -46,22 +47,10 @@ def page_to_feed(
         int,
         Setting("Which of the lists found to take: 1 is the likeliest", minimum=1, only_if=lambda s: not s.get("item")),
     ] = 1,
-    max_pages: Annotated[
-        int | None, Setting("Read up to this many pages; if empty, one, or all where paging is set up", minimum=1)
-    ] = None,
-    paging: Annotated[
-        Literal["next", "link_header", "page_number"], Setting("How the next page is found", advanced=True)
-    ] = "next",
-    next: Annotated[
-        str,
-        Setting(
-            "CSS or XPath for the link to the next page; found if empty",
-            label="Next page",
-            advanced=True,
-            leads_on=True,
-        ),
-    ] = "",
-    parameter: Annotated[str, Setting("The query parameter that holds the page number", advanced=True)] = "page",
+    max_pages: MaxPages = None,
+    paging: Paging = "next",
+    next: NextLink = "",
+    parameter: PageParameter = "page",
     day_first: Annotated[
         bool | None, Setting("Whether 04/03/26 is 4 March; found from the other dates if empty", advanced=True)
     ] = None,
@@ -80,8 +69,9 @@ def page_to_feed(
     >>> [(item["title"], item["link"], item["published"].day) for item in n.page_to_feed("news.html")]
     [('Tides', 'https://a.example/Tides', 3), ('Ferries', 'https://a.example/Ferries', 3)]
     """
+    from pipeloom.nodes.pages.turning import Turning
     from pipeloom.nodes.scraping.listing import Listing
     from pipeloom.nodes.values.paging import paged
 
-    listing = Listing(ctx, item, fields, alternative, paging, next, parameter, max_pages, day_first)
+    listing = Listing(ctx, item, fields, alternative, Turning(ctx, paging, next, parameter, max_pages), day_first)
     return paged(ctx, source, listing.read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http), max_pages)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pipeloom.engine import (
     PLAIN_HTTP,
@@ -21,10 +21,9 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.engine.services.http import shown
-from pipeloom.nodes.data_sources import Encoding
-from pipeloom.nodes.pages.settings import checking_selector
+from pipeloom.nodes.pages.settings import ACCEPT_PAGE, MaxPages, NextLink, PageParameter, Paging, checking_selector
+from pipeloom.nodes.tables.settings import Encoding
 
-ACCEPT_PAGE = "text/html, application/xhtml+xml, */*;q=0.8"
 ACCEPT_XML = "application/xml, text/xml, */*;q=0.8"
 
 
@@ -48,22 +47,10 @@ def fetch_page(
         str, Setting("Give one item for each piece between this text", example="<hr>", advanced=True)
     ] = "",
     keep_from: Annotated[bool, Setting("Keep the `from` text itself", advanced=True)] = True,
-    max_pages: Annotated[
-        int | None, Setting("Read up to this many pages; if empty, one, or all where paging is set up", minimum=1)
-    ] = None,
-    paging: Annotated[
-        Literal["next", "link_header", "page_number"], Setting("How the next page is found", advanced=True)
-    ] = "next",
-    next: Annotated[
-        str,
-        Setting(
-            "CSS or XPath for the link to the next page; rel=next if empty",
-            label="Next page",
-            advanced=True,
-            leads_on=True,
-        ),
-    ] = "",
-    parameter: Annotated[str, Setting("The query parameter that holds the page number", advanced=True)] = "page",
+    max_pages: MaxPages = None,
+    paging: Paging = "next",
+    next: NextLink = "",
+    parameter: PageParameter = "page",
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
     ctx: Context,
@@ -81,7 +68,9 @@ def fetch_page(
     """
     from pipeloom.nodes.pages.cutting import between, page_items, pieces
     from pipeloom.nodes.pages.decoding import page_source
+    from pipeloom.nodes.pages.turning import Turning
     from pipeloom.nodes.tables.decoding import naming
+    from pipeloom.nodes.values.paging import paged
 
     request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http)
 
@@ -94,12 +83,10 @@ def fetch_page(
         with naming(address):
             return ctx.parsing(lambda: cut(document))
 
-    if not (max_pages or next.strip() or paging != "next"):
+    turning = Turning(ctx, paging, next, parameter, max_pages)
+    if not turning.is_wanted:
         return ctx.load(source, partial(read, source), request)
-    from pipeloom.nodes.pages.turning import Turning
-    from pipeloom.nodes.values.paging import paged
-
-    return paged(ctx, source, Turning(ctx, source, read, paging, next, parameter).page, request, max_pages)
+    return paged(ctx, source, turning.reader(read), request, max_pages)
 
 
 @node.source(

@@ -22,8 +22,8 @@ from pipeloom.engine import (
     as_text,
     node,
 )
-from pipeloom.nodes.data_sources import Encoding
 from pipeloom.nodes.plucking.query import MAX_MEGABYTES, Query, name_problems
+from pipeloom.nodes.tables.settings import Encoding
 
 
 def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:

@@ -1,11 +1,31 @@
-"""The settings that nodes with selectors share, and their checks before a run. Light enough to import at start."""
+"""The settings that nodes which read pages share, and their checks before a run. Light enough to import at start."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pipeloom.engine import AnyField, PipeloomError, Problem, Setting
 
+ACCEPT_PAGE = "text/html, application/xhtml+xml, */*;q=0.8"
+
+MaxPages = Annotated[
+    int | None, Setting("Read up to this many pages; if empty, one, or all where paging is set up", minimum=1)
+]
+Paging = Annotated[
+    Literal["next", "link_header", "page_number"],
+    Setting(
+        "How the next page is found",
+        advanced=True,
+        words={"next": "by its link", "link_header": "by the Link header", "page_number": "by page number"},
+    ),
+]
+NextLink = Annotated[
+    str,
+    Setting(
+        "CSS or XPath for the link to the next page; found if empty", label="Next page", advanced=True, leads_on=True
+    ),
+]
+PageParameter = Annotated[str, Setting("The query parameter that holds the page number", advanced=True)]
 AttributeName = Annotated[
     str, Setting("An attribute to take in place of the text; or html, or inner_html, for the markup", example="href")
 ]

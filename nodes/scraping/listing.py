@@ -1,6 +1,5 @@
-"""Reads the pages of one listing: their items, and where each next page is."""
+"""Reads the pages of one listing: the entries of each, as feed items."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -9,20 +8,18 @@ from pipeloom.engine import Context, Document, Item, PipeloomError
 from pipeloom.engine.errors import NothingFound
 from pipeloom.engine.services.http import shown
 from pipeloom.nodes.feeds.parsing import Element
-from pipeloom.nodes.pages.contents import content, text_line
-from pipeloom.nodes.pages.fields import contents_of, fields_within, never_found
+from pipeloom.nodes.pages.fields import fields_within, never_found
 from pipeloom.nodes.pages.selectors import selector_for
 from pipeloom.nodes.pages.settings import FieldSelector
 from pipeloom.nodes.pages.trees import Tree, parse_page
+from pipeloom.nodes.pages.turning import Turning
 from pipeloom.nodes.scraping.declared import declared_entries, is_json_ld
 from pipeloom.nodes.scraping.feed_items import as_feed_items, feed_of, set_dates, without_login
 from pipeloom.nodes.values.identity import LINK_FIELDS, TITLE_FIELDS
-from pipeloom.nodes.values.paging import Page, counted_on, linked_next
+from pipeloom.nodes.values.paging import Page
 
 if TYPE_CHECKING:
     from pipeloom.nodes.scraping.recipes import Recipe
-
-NEXT_WORDS = re.compile(r"\W*(?:next|older|more|weiter|suivant|siguiente)(?: (?:page|posts|entries))?\W*", re.I)
 
 
 @dataclass
@@ -33,10 +30,7 @@ class Listing:
     item: str
     fields: Sequence[FieldSelector]
     alternative: int
-    paging: str
-    next: str
-    parameter: str
-    max_pages: int | None
+    turning: Turning
     day_first: bool | None
 
     def __post_init__(self) -> None:
@@ -63,11 +57,9 @@ class Listing:
         if self._is_unaided:  # a front page shows some stories twice
             items = [item for item in items if self._is_new(item["id"])]
         self._pages += 1
-        if self._pages == self.max_pages or not items:
+        if self._pages == self.turning.max_pages or not (items and self.turning.is_wanted):
             return Page(items)
-        if self.paging == "page_number":
-            return Page(items, counted_on(address, self.parameter, 1, 1), guessed=True)
-        return Page(items, linked_next(document) if self.paging == "link_header" else self._next(tree, document))
+        return self.turning.page(items, address, document, tree)
 
     def _is_new(self, name: str) -> bool:
         is_new = name not in self._given
@@ -79,7 +71,7 @@ class Listing:
             recipe = self._chosen(tree)
             self.item, self.fields = recipe.item, self.fields or recipe.fields
         selector = selector_for(self.item, "item")
-        if self._pages and self.paging == "page_number" and not selector.find(tree):
+        if self._pages and self.turning.paging == "page_number" and not selector.find(tree):
             return []
         entries = selector.elements(tree)
         declared = {entry["link"]: entry for entry in declared_entries(tree)}
@@ -118,24 +110,6 @@ class Listing:
             raise PipeloomError(f"has no list {self.alternative}, only {len(recipes)}", "alternative")
         self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
         return recipes[self.alternative - 1]
-
-    def _next(self, tree: Tree, document: Document) -> str | None:
-        if not self.next.strip():
-            return (_named_next(tree) or linked_next(document)) if self.max_pages else None
-        found = selector_for(self.next, "next").find(tree)
-        if not found and self._pages == 1:
-            self.ctx.warn(f'read one page only, as "{self.next}" matches nothing in it', "next")
-        links = (link for each in found for link in (each.iter("a", "link") if isinstance(each, Element) else [each]))
-        return next(map(str, contents_of(tree, links, "href")), None)
-
-
-def _named_next(tree: Tree) -> str | None:
-    links = [link for link in tree.root.iter("a", "link") if link.get("href", "#")[:1] != "#"]
-    marked = [link for link in links if "next" in link.get("rel", "").lower().split()]
-    worded = [link for link in links if NEXT_WORDS.fullmatch(link.get("aria-label") or text_line(link)[:40])]
-    addresses = {content(tree, link, "href") for link in marked[:1] or worded}
-    # Links that say "More" and lead to different places belong to the entries.
-    return addresses.pop() if len(addresses) == 1 else None
 
 
 def _choice(recipes: Sequence["Recipe"], number: int) -> str:

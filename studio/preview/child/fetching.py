@@ -23,7 +23,7 @@ from pipeloom.engine.services.http import Http
 from pipeloom.engine.services.request import HttpOptions, Request
 from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store
-from pipeloom.nodes.page_sources import ACCEPT_PAGE
+from pipeloom.nodes.pages.settings import ACCEPT_PAGE
 from pipeloom.nodes.values.markup import absolute
 from pipeloom.studio.preview.child.job import Job
 
