@@ -1,13 +1,14 @@
 """What every feed writer needs to know of its items: the heading, and each entry's id, fields and source."""
 
 import mimetypes
+import pickle
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from html import escape
-from tempfile import SpooledTemporaryFile
 from typing import Any
 from urllib.parse import quote
 from uuid import NAMESPACE_URL, UUID, uuid5
@@ -16,7 +17,7 @@ from pipeloom.engine.about import About
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.items import Item
-from pipeloom.engine.spool import Spool
+from pipeloom.engine.spool import SpillFile, Spool
 from pipeloom.nodes.feeds.fields import NO_DATE, distinct, enclosure, moment
 from pipeloom.nodes.feeds.json_reading import JsonFeed
 from pipeloom.nodes.feeds.memory import Source, entry_of
@@ -131,10 +132,9 @@ class Edition:
 
 def in_order(written: Iterable[tuple[int, bytes]]) -> Iterator[bytes]:
     """What was written for each story, by its place. All of it is taken in before the first is given."""
-    with SpooledTemporaryFile(BYTES_IN_MEMORY) as file:
-        for _, start, length in sorted((place, file.tell(), file.write(data)) for place, data in written):
-            file.seek(start)
-            yield file.read(length)
+    with closing(SpillFile(BYTES_IN_MEMORY)) as file:
+        for _, offset in sorted((place, file.put(pickle.dumps(data))) for place, data in written):
+            yield file.get(offset)
 
 
 class _Names:
