@@ -46,7 +46,8 @@ def command_line(flow: Flow, format: str) -> tuple[()]:
 
 def preview(flow: Flow, format: str = "") -> Iterable[Item]:
     """The work of the studio's child process, and with a format that of saving what it shows."""
-    from pipeloom.studio.preview import exporting, job, listing, messages
+    from pipeloom.studio.preview import messages
+    from pipeloom.studio.preview.child import exporting, job, listing
 
     work = job.Job(messages.Start(flow | n.output(), trusted=True), {}, lambda _: None)
     work.work()
@@ -114,6 +115,7 @@ def writer_rows(format: str) -> Iterator[Row]:
         f"write_file: {format}",
         lambda it: source(it) | n.write_file(f"out.{format}", format=format),
         fewer=10 if format in SLOW else 1,
+        holds=format in FEEDS,  # each id, to keep it unique
         reads="jsonl",
         read_back=lambda: Path(f"out.{format}").read_bytes().splitlines(),
     )

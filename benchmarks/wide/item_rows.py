@@ -84,6 +84,8 @@ DOUBLE = n.set_fields([{"name": "stock", "value": template("{{ stock * 2 + 1 }}"
 TOTALS = [{"op": "count"}, {"op": "sum", "field": "price"}, {"op": "max", "field": "stock"}]
 CUT = datetime.fromisoformat("2022-01-01T00:00Z")
 PAIR = re.compile(r"(\w+) and (\w+)")
+# Past 100,000 items a sort moves them to disk, which costs each the same however many follow.
+SPILLING = {"holds": True, "most_growth": 6}
 BOLD = {"name": "bold", "activators": ["<b>"], "deactivator": "</b>"}
 
 
@@ -98,7 +100,7 @@ ROWS = [
     stream("skip", n.skip(5), lambda items: islice(items, 5, None)),
     stream("tail", n.tail(50), lambda items: deque(items, 50)),
     stream("stop_after", n.stop_after(seconds=3600), iter),
-    stream("reverse", n.reverse(), lambda items: reversed(list(items))),
+    stream("reverse", n.reverse(), lambda items: reversed(list(items)), holds=True),
     stream("merge", n.merge(n.incoming(), n.items(ZONES)), lambda items: chain(items, ZONES)),
     stream("count", n.count(by="shop"), counted),
     stream("group", n.group(by=["shop"], totals=TOTALS), totals),
@@ -106,19 +108,19 @@ ROWS = [
     stream("unique", n.unique(fields=["title"]), lambda items: firsts(items, "title"), holds=True),
     stream("unique_stories", n.unique_stories(), None, fewer=10, holds=True),
     stream(
-        "sort: text", n.sort(by=[{"field": "country"}]), lambda it: sorted(it, key=itemgetter("country")), holds=True
+        "sort: text", n.sort(by=[{"field": "country"}]), lambda it: sorted(it, key=itemgetter("country")), **SPILLING
     ),
     stream(
         "sort: number",
         n.sort(by=[{"field": "price"}]),
         lambda it: sorted(it, key=lambda x: float(x["price"])),
-        holds=True,
+        **SPILLING,
     ),
     stream(
         "sort: date, first 50",
         n.sort(by=[{"field": "published"}]) | n.limit(50),
         lambda items: heapq.nsmallest(50, items, lambda item: datetime.fromisoformat(item["published"])),
-        holds=True,
+        **SPILLING,
     ),
     stream("pick_value", n.pick_value("id", "last"), lambda items: [{"value": deque(items, 1)[0]["id"]}]),
     kept("filter: text", n.filter(rules("title", "contains", "ko")), lambda item: "ko" in item["title"].casefold()),

@@ -30,6 +30,8 @@ class Row:
     """A slow row gets this many times fewer items."""
     holds: bool = False
     """Whether its job needs memory for each item."""
+    most_growth: float = 2
+    """How many times as much an item may cost as at the size before."""
     reads: str = ""
     """The format of the file that it needs."""
     read_back: Callable[[], Iterable[Any]] | None = None

@@ -9,7 +9,7 @@ ROWS = [row for part in (item_rows, value_rows, outside_rows, format_rows, flow_
 HEAD = """\
 | Row | Count | CPU seconds | µs each | By hand | Ratio | Growth | More MB | Fault |
 |---|--:|--:|--:|--:|--:|--:|--:|---|"""
-MOST_GROWTH, MOST_MEGABYTES, NOTICEABLE_SECONDS = 2, 50, 0.05
+MOST_MEGABYTES, NOTICEABLE_SECONDS = 50, 0.05
 
 
 class Line(NamedTuple):
@@ -33,7 +33,7 @@ class Line(NamedTuple):
     def faults(self) -> list[str]:
         more = self.ours.megabytes - (self.smaller or self).ours.megabytes
         found = {
-            "time grows": self.growth > MOST_GROWTH and self.ours.seconds > NOTICEABLE_SECONDS,
+            "time grows": self.growth > self.row.most_growth and self.ours.seconds > NOTICEABLE_SECONDS,
             "memory grows": more > MOST_MEGABYTES and not self.row.holds,
         }
         return [fault for fault, is_found in found.items() if is_found]
