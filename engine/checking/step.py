@@ -76,7 +76,7 @@ class Step:
             return None
         if port == MAIN and not self.type.inputs:
             return Problem(f'takes no input, but "{wire.source}" is wired into it', self.id)
-        main_setting = self.type.subject or self.type.instead_of_items
+        main_setting = self.type.main_setting
         if port in self.type.inputs and not (port == MAIN and main_setting):
             message = f'takes items, but "{wire.source}" gives a single value: wire it to a setting instead'
             return Problem(message, self.id)

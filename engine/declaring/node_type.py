@@ -168,6 +168,11 @@ class NodeType:
         """The setting that a value node works on, which its main input or a field of each item may supply."""
         return self.positional[0] if self.kind == "value" and self.positional and not self.reduces else None
 
+    @property
+    def main_setting(self) -> str:
+        """Where a single value goes that is wired into the main input; empty if none may be."""
+        return self.subject or self.instead_of_items
+
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         if self.role == "input":

@@ -157,7 +157,8 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
         self._paint_box(painter, is_wrong)
         paint_tile(painter, QRectF(12, 12, 36, 36), self.face.node_type)
         if self.status.mark not in ("", "passed"):
-            self._paint_mark(painter)
+            tag = QRectF(10, -10, pill_width(self.status.mark), 18)
+            paint_pill(painter, tag, self.status.mark, "card", MARK_ROLES[self.status.mark])
         title_end = self._paint_badge(painter)
         _write(painter, QRectF(TEXT_LEFT, 10, title_end - TEXT_LEFT, 20), self.face.title, 13, "text", bold=True)
         line, role = self.face.summary, "muted"
@@ -191,34 +192,32 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             painter.setPen(QPen(theme["line"], 1))
             painter.drawLine(QPointF(2, CARD_HEIGHT - 0.5), QPointF(self.width - 2, CARD_HEIGHT - 0.5))
 
-    def _paint_mark(self, painter: QPainter) -> None:
-        painter.setFont(font(11, bold=True))
-        tag = QRectF(10, -10, QFontMetricsF(painter.font()).horizontalAdvance(self.status.mark) + 16, 17)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme[MARK_ROLES[self.status.mark]])
-        painter.drawRoundedRect(tag, 8.5, 8.5)
-        painter.setPen(theme["card"])
-        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, self.status.mark)
-
     def _paint_badge(self, painter: QPainter) -> float:
         """Gives where the title must end."""
         right = float(self.width - 10)
         is_on_wire = MAIN in self.outputs and self.outputs[MAIN].connected_pipes and self.status.badge != "…"
         if self.status.badge and not is_on_wire:
-            painter.setFont(font(11, bold=True))
-            width = max(24, QFontMetricsF(painter.font()).horizontalAdvance(self.status.badge) + 14)
-            pill = QRectF(right - width, 11, width, 18)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme["hover"])
-            painter.drawRoundedRect(pill, 9, 9)
-            painter.setPen(theme["muted"])
-            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, self.status.badge)
+            width = pill_width(self.status.badge)
+            paint_pill(painter, QRectF(right - width, 11, width, 18), self.status.badge, "muted", "hover")
             right -= width + 4
         if self.status.role in ("error", "warning"):
             name = "circle-alert" if self.status.role == "error" else "triangle-alert"
             paint_icon(painter, QRectF(right - 16, 12, 16, 16), name, theme[self.status.role])
             right -= 20
         return right
+
+
+def pill_width(text: str) -> float:
+    return max(24, QFontMetricsF(font(11, bold=True)).horizontalAdvance(text) + 14)
+
+
+def paint_pill(painter: QPainter, rect: QRectF, text: str, ink: str, ground: str, edge: str = "") -> None:
+    painter.setPen(QPen(theme[edge or ground], 1))
+    painter.setBrush(theme[ground])
+    painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), 8.5, 8.5)
+    painter.setFont(font(11, bold=True))
+    painter.setPen(theme[ink])
+    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _cause(message: str) -> str:

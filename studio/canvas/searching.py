@@ -99,11 +99,8 @@ def offer_wires(canvas: Canvas, wires: list[Wire], point: QPoint, instead_of: Wi
 
 def _main_setting(canvas: Canvas, wire: Wire) -> str:
     """Where a value goes that is wired into the main input."""
-    cards = canvas.drawing.cards
-    node_type = cards[wire.target].face.node_type
-    return (
-        (node_type.subject or node_type.instead_of_items) if node_type and cards[wire.source].face.gives_value else ""
-    )
+    source, target = (canvas.drawing.cards[id].face for id in (wire.source, wire.target))
+    return target.node_type.main_setting if target.node_type and source.gives_value else ""
 
 
 def search_target(canvas: Canvas, *, rare: bool = False) -> None:

@@ -2,13 +2,13 @@
 
 from NodeGraphQt.qgraphics.pipe import PipeItem
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPainterPathStroker, QPen
+from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from pipeloom.engine.flow.model import AFTER, Wire
-from pipeloom.studio.canvas.cards import Port
+from pipeloom.studio.canvas.cards import Port, paint_pill, pill_width
 from pipeloom.studio.canvas.routing import Router, curve
-from pipeloom.studio.look.theme import font, theme
+from pipeloom.studio.look.theme import theme
 
 GRIP = 14
 
@@ -25,7 +25,7 @@ class Pill(QGraphicsItem):
         if (text, role) != (self.text, self._role):
             self.prepareGeometryChange()
             self.text, self._role = text, role
-            width = max(24, QFontMetricsF(font(11, bold=True)).horizontalAdvance(text) + 14)
+            width = pill_width(text)
             self._bounds = QRectF(-width / 2, -9, width, 18) if text else QRectF()
             self.update()
 
@@ -33,12 +33,8 @@ class Pill(QGraphicsItem):
         return self._bounds
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        painter.setPen(QPen(theme["edge" if self._role == "muted" else self._role], 1))
-        painter.setBrush(theme["canvas"])
-        painter.drawRoundedRect(self._bounds.adjusted(0.5, 0.5, -0.5, -0.5), 8.5, 8.5)
-        painter.setFont(font(11, bold=True))
-        painter.setPen(theme[self._role])
-        painter.drawText(self._bounds, Qt.AlignmentFlag.AlignCenter, self.text)
+        edge = "edge" if self._role == "muted" else self._role
+        paint_pill(painter, self._bounds, self.text, self._role, "canvas", edge)
 
 
 class WireItem(PipeItem):  # type: ignore[misc]

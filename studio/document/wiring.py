@@ -78,14 +78,13 @@ def open_ports(flow: Flow, plan: Plan, source: str, source_port: str, target: st
     node_type = library.type_of(node)
     ports = list(node_type.inputs if node_type else (MAIN,))
     if node_type and gives_value(plan, source):
-        main_setting = node_type.subject or node_type.instead_of_items
-        if not (rare or main_setting):
+        if not (rare or node_type.main_setting):
             ports = []
         folded: set[Address] = set()
         for address, shape, _ in walk(node_type.shape, dict(node.settings)):
             if not rare and (shape.about.advanced or address[:-1] in folded):
                 folded.add(address)
-            elif shape.kind not in CONTAINERS and address != (main_setting,):
+            elif shape.kind not in CONTAINERS and address != (node_type.main_setting,):
                 ports.append(dotted(address))
     wires = (Wire(source, target, source_port, port) for port in ports + [AFTER] * rare)
     return [wire.target_port for wire in wires if not refusal(flow, plan, wire)]
