@@ -1,16 +1,18 @@
 """Reads one page of a JSON API: its items, and where the next page is."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from pipeloom.engine import Context, Document, PipeloomError
-from pipeloom.engine.fields import ABSENT, as_text, shorten
+from pipeloom.engine.fields import ABSENT, as_text, find, shorten
 from pipeloom.nodes.tables.decoding import naming
 from pipeloom.nodes.tables.json_reading import as_items, parse_json, unwrapped
 from pipeloom.nodes.values.json_paths import JsonPath
 from pipeloom.nodes.values.paging import Page, counted_on, linked_next, with_parameter
 
 USUAL_PARAMETERS = {"page_number": "page", "offset": "offset", "cursor": "cursor"}
+USUAL_LINKS = ("next", "next_page", "next_url", "links.next", "_links.next.href", "paging.next", "info.next")
 
 
 class JsonPages:
@@ -26,7 +28,7 @@ class JsonPages:
 
     def read(self, address: str, document: Document) -> Page:
         with naming(address):
-            data = [] if document.status == 204 else parse_json([document.body], self._tell)
+            data = [] if document.status == 204 else parse_json([document.body], self._tell, document.content_type)
             data = list(data) if isinstance(data, Iterator) else data
             if self._path is None:
                 found = unwrapped(data, self._tell)
@@ -52,6 +54,8 @@ class JsonPages:
             return counted_on(address, self._parameter, first, step)
         if not self._next and linked_next(document):
             self._tell("the server has more pages; set `paging` to link_header to read them")
+        elif not self._next and (path := _likely_next(data)):
+            self._tell(f'this is the first of several pages; set `next` to "{path}" to read them all')
         if not mark:
             return None
         if isinstance(mark, dict | list | bool):
@@ -68,3 +72,8 @@ class JsonPages:
         if mark is ABSENT and self._is_first and "Did you mean" in (hint := self._next.hint(data)):
             self._ctx.warn(f'read one page only, as it has nothing at "{self._next.text}".{hint}', "next")
         return None if mark is ABSENT else mark
+
+
+def _likely_next(data: Any) -> str | None:
+    links = {path: find(data, path) for path in USUAL_LINKS} if isinstance(data, dict) else {}
+    return next((path for path, link in links.items() if isinstance(link, str) and re.search("[/?.]", link)), None)
