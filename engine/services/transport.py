@@ -77,6 +77,8 @@ class Transport:
         while True:
             backoff = FIRST_BACKOFF * 2**retries
             reply = None
+            if request.gap:
+                host.keep_gap(request.gap, deadline)
             try:
                 with host.turn(deadline), self._watchdog.watching(deadline):
                     reply = self._attempt(hop, request, cookies, deadline, host)
