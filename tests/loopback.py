@@ -31,7 +31,10 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def answer(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:  # the client was killed as it sent
+            return
         request = Request(self.command, self.path, self.headers, body, time.monotonic(), self)
         site = self.server
         site.requests.append(request)
