@@ -52,7 +52,7 @@ def commands_page() -> str:
         "# Commands\n\nThis page is generated; `pipeloom COMMAND --help` shows the same. Items go to stdout, and all "
     )
     page += f"else to stderr.\n\n{EXIT_CODES}"
-    waiting = [click.Context(main, info_name="pipeloom", terminal_width=110)]
+    waiting = [click.Context(main, info_name="pipeloom", terminal_width=110, **main.context_settings)]
     while waiting:
         context = waiting.pop(0)
         command = context.command

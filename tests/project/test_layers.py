@@ -12,6 +12,7 @@ WRONG_IMPORTS = {
     "Only the launcher reaches up to the studio": ("pipeloom/cli/wrong.py", "pipeloom.studio"),
     "Qt is only in the studio": ("pipeloom/wrong.py", "PySide6.QtCore"),
     "NodeGraphQt is only in the canvas": ("studio/wrong.py", "NodeGraphQt"),
+    "The studio's packages import one way": ("studio/look/wrong.py", "pipeloom.studio.window"),
 }
 
 
