@@ -39,6 +39,8 @@ Button = Qt.MouseButton
 T = TypeVar("T")
 SNAP = 8
 
+READABLE_ZOOM = 0.6
+
 
 class Canvas(Viewport):
     refused = Signal(str)
@@ -68,8 +70,8 @@ class Canvas(Viewport):
         self._is_as_opened = True
         self.drawing.show_results()
 
-    def zoom_to_fit(self) -> None:
-        self.fit([*self.drawing.cards.values(), *self.drawing.notes.values()])
+    def zoom_to_fit(self, least_zoom: float = 0) -> None:
+        self.fit([*self.drawing.cards.values(), *self.drawing.notes.values()], least_zoom)
 
     def reveal_selection(self) -> None:
         """Its upper left wins if it does not fit."""
@@ -317,4 +319,4 @@ class Canvas(Viewport):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self._is_as_opened:  # the window's size settles in several steps
-            self.zoom_to_fit()
+            self.zoom_to_fit(READABLE_ZOOM)

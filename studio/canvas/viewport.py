@@ -53,12 +53,18 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         zoom = min(max(self.zoom * factor, ZOOMS[0]), ZOOMS[1])
         self.look_at(fixed + (centre - fixed) * (self.zoom / zoom), zoom)
 
-    def fit(self, items: Iterable[Card | NoteItem]) -> None:
+    def fit(self, items: Iterable[Card | NoteItem], least_zoom: float = 0) -> None:
+        """What does not fit at `least_zoom` is shown from its topmost item down."""
         bodies = [item.area for item in items]
         if bodies:
             area, size = reduce(QRectF.united, bodies), self.viewport().size()
             across, down = (size.width() - 2 * MARGIN) / area.width(), (size.height() - 2 * MARGIN) / area.height()
-            self.look_at(area.center(), min(across, down, 1))
+            zoom, centre = max(min(across, down, 1), least_zoom), area.center()
+            if across < zoom:
+                centre.setX(min(bodies, key=lambda body: (body.top(), body.left())).center().x())
+            if down < zoom:
+                centre.setY(area.top() + (size.height() / 2 - MARGIN) / zoom)
+            self.look_at(centre, zoom)
 
     def reveal(self, item: Card | NoteItem) -> None:
         """Pan just far enough to show it."""

@@ -3,6 +3,7 @@
 import json
 import threading
 from dataclasses import replace
+from itertools import pairwise
 
 import keyring.core
 import pytest
@@ -27,6 +28,14 @@ def test_no_node_is_wrong_when_it_has_just_been_added(is_wired):
         flow, id = add_node(Flow({"rows": Node("items", FRUIT["settings"])}), node_type, (0, 0))
         flow = replace(flow, wires=(Wire("rows", id),)) if is_wired and node_type.inputs else flow
         assert [str(each) for each in make_plan(flow).errors if each.node and not is_to_do(each)] == []
+
+
+def test_a_long_flow_opens_at_its_top_and_large_enough_to_read(studio):
+    ids = [f"n{number}" for number in range(30)]
+    user = studio({id: node("merge") for id in ids}, [list(pair) for pair in pairwise(ids)])
+    canvas = user.window.workspace.canvas
+    assert canvas.zoom >= 0.6
+    assert canvas.visible_area.contains(user.card("n0").area)
 
 
 def test_an_unfinished_card_says_what_it_waits_for_and_a_wrong_one_is_red(studio):
