@@ -140,11 +140,12 @@ class Context:
         return self._runtime.pool.call(load) if is_url(address) else load()
 
     def parsing(self, work: Callable[[], T]) -> T:
-        """Do work that builds a document's tree, and waits for nothing, on one of the few threads kept for that.
+        """Do work that builds a document's tree, and waits for nothing, on the one thread kept for that.
 
-        A tree is many times its document's size, and each thread that has held one keeps that memory.
+        A tree is many times its document's size, and each thread that has held one keeps that memory. Threads that walk
+        trees at once also mostly fight over the interpreter lock.
         """
-        return self._runtime.parsers.call(work)
+        return self._runtime.parser.call(work)
 
     def check_private(self, host: str) -> None:
         """Refuse a private host that the flow may not reach, for a node that makes its own connections."""

@@ -20,7 +20,6 @@ from pipeloom.engine.trust.permit import Permit
 
 T = TypeVar("T")
 PROBLEMS_KEPT = 1000
-PARSERS = 2
 
 
 class Pending(Protocol):
@@ -54,7 +53,7 @@ class Runtime:
         self.started = datetime.now().astimezone()
         self.about = About()
         self.pool = Pool(workers, PER_HOST, cancelled)
-        self.parsers = Pool(PARSERS, PER_HOST, cancelled)
+        self.parser = Pool(1, PER_HOST, cancelled)
         self.http = Http(permit, cancelled)
         self.files = Files(permit)
         self.sources = Sources(self.http, self.files, store, prefer_cache=preview and not refetch)
@@ -119,7 +118,7 @@ class Runtime:
 
     def close(self) -> None:
         self.pool.close()
-        self.parsers.close()
+        self.parser.close()
         self.abort()
         self._closing.close()
         self.http.close()

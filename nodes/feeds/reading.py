@@ -1,7 +1,6 @@
 """Reads a feed of any format, which it tells by the content alone."""
 
 import re
-import threading
 from collections.abc import Callable, Iterable
 
 from lxml.etree import XMLSyntaxError
@@ -23,9 +22,6 @@ NO_FEED = "is not an RSS, Atom or JSON feed"
 BLANK = "\ufeff \t\r\n"
 END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
-
-# The walk gives up the interpreter lock at every call of the sanitiser, so walks at once mostly fight over it.
-_WALKING = threading.Lock()
 
 
 class NotAFeed(PipeloomError):
@@ -87,8 +83,7 @@ def _walked(body: bytes, address: str) -> list[Item]:
 
 
 def _remembering(entries: Iterable[Item], source: Source) -> list[Item]:
-    with _WALKING:
-        items = list(entries)
+    items = list(entries)
     distinctions = _distinctions(items)
     return [
         with_origin(item, Origin(Entry(source, place, distinctions.get(place, "")))) for place, item in enumerate(items)

@@ -338,11 +338,11 @@ def test_a_flow_cannot_contain_itself(tmp_path):
         list(flow)
 
 
-def test_many_workers_parse_on_few_threads():
+def test_many_workers_parse_on_one_thread():
     @node.each(parallel=True)
     def parsed(item, *, ctx):
         return {"thread": ctx.parsing(lambda: time.sleep(0.002) or threading.get_ident())}
 
     threads = [item["thread"] for item in counting(40) | parsed()]
     assert len(threads) == 40
-    assert len(set(threads)) <= 2
+    assert len(set(threads)) == 1
