@@ -120,3 +120,13 @@ def path_from(folder: Path | None, target: Path) -> str:
         if target.is_relative_to(parent) and parent != parent.parent:
             return "../" * up + target.relative_to(parent).as_posix()
     return target.as_posix()
+
+
+def shown(address: str) -> str:
+    """An address as messages give it: on one line, of a readable length, and without user and password."""
+    # The second form is a password typed with a bare "/", "?" or "#" in it.
+    text = re.sub(r"^(\w+://)(?:[^/?#]*@|[^/:\[]*:(?!\d*(?:[/?#]|$))[^@]*@)", r"\1", address.strip())
+    if len(text) > 500:
+        # Cut at a place that cannot be the middle of a secret, whose first half nothing would know to hide.
+        text = re.split(r"(?<![:/])[/?#\s]", text, maxsplit=1)[0][:500] + "…"
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -1,7 +1,7 @@
 """The node library. Each type is an attribute: `from pipeloom import nodes as n`, then `n.limit(count=5)`.
 
-Nodes are declared in this folder's own modules, which must stay light: a flow imports those that it uses. The
-sub-packages hold the machinery, and are imported by the nodes that need it.
+Nodes are declared in the modules of the folders here, which must stay light: a flow imports those that it uses.
+`machinery` holds the rest.
 """
 
 import sys

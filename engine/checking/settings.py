@@ -11,10 +11,10 @@ from pipeloom.engine.addresses import Named, is_url
 from pipeloom.engine.checking.values import convert
 from pipeloom.engine.declaring.shapes import PerItem, Role, Shape, Use
 from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
-from pipeloom.engine.escaping import LOOKS_LIKE_HTML, LOOKS_LIKE_JSON, in_html, in_json, in_path, in_url
 from pipeloom.engine.fields import ABSENT, as_text, shorten
 from pipeloom.engine.items import Item
-from pipeloom.engine.templates import Template, Variables, as_data, compile_template, template_in
+from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML, LOOKS_LIKE_JSON, in_html, in_json, in_path, in_url
+from pipeloom.engine.templates.template import Template, Variables, as_data, compile_template, template_in
 
 
 class Late(NamedTuple):

@@ -10,7 +10,7 @@ from pipeloom.engine.declaring.node_type import May, NodeType
 from pipeloom.engine.declaring.shapes import Use
 from pipeloom.engine.errors import Problem, did_you_mean
 from pipeloom.engine.flow.model import AFTER, MAIN, Node, Wire
-from pipeloom.engine.templates import Template
+from pipeloom.engine.templates.template import Template
 
 if TYPE_CHECKING:
     from pipeloom.engine.checking.plan import Plan

@@ -7,8 +7,8 @@ from typing import Any
 from pipeloom.engine.addresses import Named, is_url, locate, locate_database, marked, unmarked
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError, did_you_mean
-from pipeloom.engine.escaping import in_path
 from pipeloom.engine.fields import Field, as_text, shorten
+from pipeloom.engine.templates.escaping import in_path
 
 FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

@@ -24,7 +24,7 @@ class Library:
         """The plug-ins that were skipped, and why."""
 
     def add_package(self, package: ModuleType) -> None:
-        """Offer every node declared in the package's own modules. Its sub-packages are left unimported."""
+        """Offer every node in the modules of the package's folders. What lies deeper is left unimported."""
         self._packages.append(package)
 
     def get(self, name: str) -> NodeType | None:
@@ -44,10 +44,13 @@ class Library:
     def _sources(self) -> dict[str, str]:
         """The text of each built-in module, by its name. It shows which are worth importing for a node."""
         return {
-            f"{package.__name__}.{file.removesuffix('.py')}": Path(package.__path__[0], file).read_text("utf-8")
+            f"{package.__name__}.{folder}.{file.removesuffix('.py')}": Path(root, folder, file).read_text("utf-8")
             for package in self._packages
-            for file in sorted(os.listdir(package.__path__[0]))
-            if file.endswith(".py") and not file.startswith(("_", "."))
+            for root in package.__path__
+            for folder in _public_names(root)
+            if "." not in folder
+            for file in _public_names(os.path.join(root, folder))
+            if file.endswith(".py")
         }
 
     @cached_property
@@ -71,6 +74,10 @@ class Library:
                     message = f'skipped "{name}" of the plug-in {entry.name}: another node has that name'
                     self.problems.append(Problem(message, severity="warning"))
         return found
+
+
+def _public_names(folder: str) -> list[str]:
+    return sorted(name for name in os.listdir(folder) if not name.startswith(("_", ".")))
 
 
 def _types_in(modules: Iterable[str]) -> dict[str, NodeType]:

@@ -9,7 +9,7 @@ from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.flow.model import Wire
-from pipeloom.engine.templates import template_in
+from pipeloom.engine.templates.template import template_in
 
 
 def summarise(

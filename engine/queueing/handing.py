@@ -7,7 +7,8 @@ from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item
-from pipeloom.engine.queueing.job import Job, named_among, tidy_labels
+from pipeloom.engine.queueing.job import Job, named_among
+from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.queueing.packing import pack
 from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.running.runtime import Runtime

@@ -1,13 +1,11 @@
 """A job: all that a worker needs for one run."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from pipeloom.engine.addresses import Named
-from pipeloom.engine.errors import InvalidFlow, Problem
 from pipeloom.engine.items import Item
 from pipeloom.engine.queueing.packing import Packed
 from pipeloom.engine.state.tables import new_id
@@ -42,12 +40,3 @@ class Job:
 def named_among(inputs: Mapping[str, Any]) -> list[str]:
     lists = {name: value if isinstance(value, list) else [value] for name, value in inputs.items()}
     return [name for name, parts in lists.items() if all(isinstance(part, Named) for part in parts)]
-
-
-def tidy_labels(labels: Iterable[str]) -> list[str]:
-    """Labels as people type them: in any case and order, and perhaps with commas between."""
-    found = {part.strip().lower() for label in labels for part in label.split(",")} - {""}
-    for label in found:
-        if not re.fullmatch(r"[\w.-]+", label):
-            raise InvalidFlow(Problem(f'"{label}" cannot be a label: use letters, digits, "_", "-" and "."'))
-    return sorted(found)

@@ -10,9 +10,9 @@ from msgspec import ValidationError, convert
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.queueing.job import Job
-from pipeloom.engine.services.home import state_folder
 from pipeloom.engine.state.database import PATIENCE, explained
 from pipeloom.engine.state.encoding import decode, encode
+from pipeloom.engine.state.home import state_folder
 from pipeloom.engine.state.locks import holding, is_held
 from pipeloom.engine.state.redis_tables import RedisTables
 from pipeloom.engine.state.tables import Tables, one

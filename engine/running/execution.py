@@ -22,7 +22,7 @@ from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.task import Task
 from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Watcher
-from pipeloom.engine.templates import now_variable
+from pipeloom.engine.templates.template import now_variable
 
 NODES_PER_STACK = 60
 SERIALS = count()

@@ -11,7 +11,7 @@ from pipeloom.engine.about import About
 from pipeloom.engine.errors import PipeloomError, Problem, RunFailed, explain
 from pipeloom.engine.running.pool import Pool
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.http import PER_HOST, Http
+from pipeloom.engine.services.http import PER_HOST, HttpClient
 from pipeloom.engine.services.secrets import Secrets
 from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store
@@ -54,7 +54,7 @@ class Runtime:
         self.about = About()
         self.pool = Pool(workers, PER_HOST, cancelled)
         self.parser = Pool(1, PER_HOST, cancelled)
-        self.http = Http(permit, cancelled)
+        self.http = HttpClient(permit, cancelled)
         self.files = Files(permit)
         self.sources = Sources(self.http, self.files, store, prefer_cache=preview and not refetch)
         self.secrets = Secrets()

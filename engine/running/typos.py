@@ -8,7 +8,7 @@ from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.errors import Problem, Severity, did_you_mean, nearest
 from pipeloom.engine.fields import Field, paths_in
 from pipeloom.engine.items import Item
-from pipeloom.engine.templates import Template
+from pipeloom.engine.templates.template import Template
 
 ITEMS_SAMPLED = 200
 

@@ -11,3 +11,10 @@ class Failure(Exception):
         """Another attempt may do better."""
         self.harmless = harmless
         """The server cannot have acted on the request."""
+
+
+def status_in_words(status: int) -> str:
+    """The server's own phrase is a stranger's text, and would go to the user's terminal."""
+    from http.client import responses
+
+    return f"the server answered {status} {responses.get(status, '')}".strip()

@@ -6,9 +6,8 @@ import sys
 import threading
 from typing import BinaryIO
 
-from pipeloom.engine.addresses import Named
+from pipeloom.engine.addresses import Named, shown
 from pipeloom.engine.errors import PipeloomError, Unreachable
-from pipeloom.engine.services.http import shown
 from pipeloom.engine.services.staging import Staged
 from pipeloom.engine.trust.permit import Permit
 

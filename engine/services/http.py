@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from pipeloom.engine.addresses import shown
 from pipeloom.engine.errors import Unreachable
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.failure import Failure
@@ -21,7 +21,7 @@ PER_HOST = 6
 """How many requests one host gets at a time; browsers keep to the same."""
 
 
-class Http:
+class HttpClient:
     def __init__(self, permit: Permit, cancelled: threading.Event) -> None:
         self.permit = permit
         self._cancelled = cancelled
@@ -49,13 +49,3 @@ class Http:
 
                 self._transport = Transport(self.permit, self._cancelled, PER_HOST)
             return self._transport
-
-
-def shown(address: str) -> str:
-    """An address as messages give it: on one line, of a readable length, and without user and password."""
-    # The second form is a password typed with a bare "/", "?" or "#" in it.
-    text = re.sub(r"^(\w+://)(?:[^/?#]*@|[^/:\[]*:(?!\d*(?:[/?#]|$))[^@]*@)", r"\1", address.strip())
-    if len(text) > 500:
-        # Cut at a place that cannot be the middle of a secret, whose first half nothing would know to hide.
-        text = re.split(r"(?<![:/])[/?#\s]", text, maxsplit=1)[0][:500] + "…"
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

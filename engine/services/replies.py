@@ -7,14 +7,14 @@ import socket
 import ssl
 import zlib
 from collections.abc import Iterable, Iterator
-from http.client import HTTPException, IncompleteRead, responses
+from http.client import HTTPException, IncompleteRead
 
 from requests import Response
 from urllib3.exceptions import DecodeError, InvalidHeader, ProtocolError, ProxyError
 from urllib3.util import Retry
 
 from pipeloom.engine.services.deadline import Deadline
-from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.failure import Failure, status_in_words
 
 CHUNK = 256 * 1024
 PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
@@ -65,9 +65,7 @@ def pause_asked(response: Response) -> float:
 
 
 def bad_status(status: int) -> Failure:
-    # The server's own phrase is a stranger's text, and would go to the user's terminal.
-    cause = f"the server answered {status} {responses.get(status, '')}".strip()
-    return Failure(cause, passing=status in PASSING_STATUSES, harmless=status == 429, status=status)
+    return Failure(status_in_words(status), passing=status in PASSING_STATUSES, harmless=status == 429, status=status)
 
 
 def broken(error: BaseException, sent: bool) -> Failure:

@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 
 from pipeloom.engine.errors import PipeloomError, explain
 
-PREFIX = "PIPELOOM_SECRET_"
+SECRET_PREFIX = "PIPELOOM_SECRET_"
 SERVICE = "pipeloom"
 # A keyring cannot list its entries, so one of them, under a name that no secret can have, lists the rest.
 INDEX = "(names)"
@@ -54,9 +54,9 @@ class Secrets:
         stored = []
         with suppress(PipeloomError), _keyring("") as keyring:
             stored = _index(keyring)
-        variables = {name for name, value in os.environ.items() if name.startswith(PREFIX) and value}
+        variables = {name for name, value in os.environ.items() if name.startswith(SECRET_PREFIX) and value}
         return sorted(
-            stored + [name.removeprefix(PREFIX).lower() for name in variables - set(map(variable_for, stored))]
+            stored + [name.removeprefix(SECRET_PREFIX).lower() for name in variables - set(map(variable_for, stored))]
         )
 
     def redact(self, text: str) -> str:
@@ -69,7 +69,7 @@ class Secrets:
 def variable_for(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
         raise PipeloomError(f'{name!r} cannot name a secret: use letters, digits, "_", "-" and "."')
-    return PREFIX + re.sub(r"[.-]", "_", name).upper()
+    return SECRET_PREFIX + re.sub(r"[.-]", "_", name).upper()
 
 
 def _look_up(name: str) -> str:

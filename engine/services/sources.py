@@ -11,7 +11,7 @@ from pipeloom.engine.errors import PipeloomError, TrustNeeded
 from pipeloom.engine.services.cache import Copy, identity
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.http import Http
+from pipeloom.engine.services.http import HttpClient
 from pipeloom.engine.services.request import PLAIN_GET, Request
 from pipeloom.engine.services.store import Store
 
@@ -30,7 +30,7 @@ class Reply(BytesIO):
 
 
 class Sources:
-    def __init__(self, http: Http, files: Files, store: Store, prefer_cache: bool = False) -> None:
+    def __init__(self, http: HttpClient, files: Files, store: Store, prefer_cache: bool = False) -> None:
         self._http = http
         self._files = files
         self._cache = store.replies

@@ -9,8 +9,8 @@ from typing import Any
 from pipeloom.engine.errors import InvalidFlow, Problem
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.cache import ReplyCache
-from pipeloom.engine.services.home import state_folder
 from pipeloom.engine.state.history import PastRun, past_runs
+from pipeloom.engine.state.home import state_folder
 from pipeloom.engine.state.sqlite_tables import SqliteTables
 from pipeloom.engine.state.state import State, flow_key
 from pipeloom.engine.state.tables import Tables, one

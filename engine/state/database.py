@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeloom.engine.errors import PipeloomError, explain
-from pipeloom.engine.services.home import state_folder
+from pipeloom.engine.state.home import state_folder
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pipeloom.engine.services.home import state_folder
 from pipeloom.engine.state.database import Database, explained
+from pipeloom.engine.state.home import state_folder
 from pipeloom.engine.state.tables import new_id
 
 if TYPE_CHECKING:

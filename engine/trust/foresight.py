@@ -13,7 +13,7 @@ from pipeloom.engine.checking.settings import UNKNOWN
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.fields import as_text
-from pipeloom.engine.templates import Template
+from pipeloom.engine.templates.template import Template
 
 PASSWORD = re.compile(r"(://[^:/@]*:)(?!\{\{)[^\s/]+@")
 LEADING_INPUT = re.compile(r"\{\{\s*inputs\.([\w:]+)\s*\}\}")

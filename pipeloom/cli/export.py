@@ -10,7 +10,7 @@ from pipeloom.cli.flows import find_flow, flow_argument, inputs_option
 from pipeloom.cli.reporting import printable
 from pipeloom.exporting.job import Terms
 from pipeloom.exporting.targets import TARGETS, export, write_export
-from pipeloom.nodes.writing.formats import Format
+from pipeloom.nodes.machinery.writing.formats import Format
 
 
 @click.command("export")

@@ -15,8 +15,8 @@ from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, RunFaile
 from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.items import Stream
 from pipeloom.engine.running.run import Run
-from pipeloom.nodes.plucking.config import read_config
-from pipeloom.nodes.plucking.query import MAX_MEGABYTES
+from pipeloom.nodes.machinery.plucking.config import read_config
+from pipeloom.nodes.machinery.plucking.query import MAX_MEGABYTES
 
 
 @click.command("pluck")

@@ -20,7 +20,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.running.run import WORKERS, Run
 from pipeloom.engine.services.store import open_store
 from pipeloom.engine.state.history import Outcome, PastRun
-from pipeloom.nodes.writing.formats import Format, format_for, write
+from pipeloom.nodes.machinery.writing.formats import Format, format_for, write
 
 
 @click.command("run")

@@ -8,7 +8,7 @@ import click
 
 from pipeloom.cli.flows import queue_option
 from pipeloom.cli.reporting import Log, log_options
-from pipeloom.engine.queueing.job import tidy_labels
+from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.services.store import open_store
 from pipeloom.service.worker import Worker
 

@@ -8,11 +8,11 @@ from itertools import count
 from typing import Any, Literal
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.escaping import LOOKS_LIKE_HTML
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.flow.file import flow_to_data
 from pipeloom.engine.flow.model import unused_id
-from pipeloom.engine.templates import NOT_FIELDS, PER_RUN, template_in
+from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
+from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN, template_in
 from pipeloom.importing.draft import Draft
 
 JINJA_WORDS = ("and", "or", "not", "if", "else", "in", "is", "for", "loop", "self", "dict", "range")

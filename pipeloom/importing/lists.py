@@ -20,7 +20,7 @@ def is_pluck(original: Original) -> bool:
 
 
 def convert_pluck(original: Original, draft: Draft) -> None:
-    from pipeloom.nodes.plucking.config import read_config
+    from pipeloom.nodes.machinery.plucking.config import read_config
 
     settings = read_config(original.body)
     page = draft.add("input", {"label": "File or URL to search"}, name="source")
@@ -38,10 +38,10 @@ def is_opml(original: Original) -> bool:
 
 def convert_opml(original: Original, draft: Draft) -> None:
     """One Fetch Feed for each folder, merged, with the newest items first."""
-    from pipeloom.nodes.feeds.parsing import attributes_of
-    from pipeloom.nodes.pages.decoding import decoded_markup
-    from pipeloom.nodes.pages.opml import subscriptions
-    from pipeloom.nodes.pages.trees import parse_xml
+    from pipeloom.nodes.machinery.pages.opml import subscriptions
+    from pipeloom.nodes.machinery.pages.trees import parse_xml
+    from pipeloom.nodes.machinery.text.markup_decoding import decoded_markup
+    from pipeloom.nodes.machinery.text.xml_parsing import attributes_of
 
     text = "".join(decoded_markup([original.body], "", lambda message: draft.changed("", message)))
     folders: defaultdict[str, list[str]] = defaultdict(list)

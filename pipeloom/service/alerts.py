@@ -47,7 +47,7 @@ def _causes(problems: Sequence[Problem]) -> str:
 
 
 def _send(address: str, title: str, body: str) -> None:
-    from pipeloom.nodes.messages.channel import send_message
+    from pipeloom.nodes.machinery.messages.channel import send_message
 
     secrets = Secrets()
     try:

@@ -8,7 +8,8 @@ from typing import Any
 from pipeloom.engine.flow.file import dump_flow, name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item
-from pipeloom.engine.queueing.job import Job, tidy_labels
+from pipeloom.engine.queueing.job import Job
+from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.queueing.packing import data_files, pack
 from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.running.run import Run

@@ -15,7 +15,7 @@ from pipeloom.engine.items import Item
 from pipeloom.engine.limits import Limit
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.state.tables import Tables, one
-from pipeloom.nodes.writing.formats import Format, write
+from pipeloom.nodes.machinery.writing.formats import Format, write
 
 FORMATS: tuple[Format, ...] = ("html", "rss", "atom", "json", "csv", "jsonfeed")
 SERVE_ITEMS = Limit("SERVE_ITEMS", 50_000)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pipeloom.engine.addresses import host_of, is_url
 from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.http import Http
+from pipeloom.engine.services.http import HttpClient
 from pipeloom.engine.services.request import Request
 from pipeloom.engine.trust.permit import Permit
 from pipeloom.importing import format_name
@@ -36,7 +36,7 @@ def reader_for(address: str) -> str:
     if is_url(address):
         suffix = PurePosixPath(urlsplit(address).path).suffix.lower() if host_of(address) else ""
         try:
-            with closing(Http(Permit(True, Path(), frozenset({host_of(address)})), Event())) as http:
+            with closing(HttpClient(Permit(True, Path(), frozenset({host_of(address)})), Event())) as http:
                 document = http.send(address, Request(timeout=PATIENCE))
         except PipeloomError:  # the node will say what is wrong, and may work later or with a login
             return BY_SUFFIX.get(suffix, "fetch_feed")
@@ -57,8 +57,8 @@ def reader_for(address: str) -> str:
 
 
 def _by_content(document: Document, suffix: str) -> str:
-    from pipeloom.nodes.feeds.discovery import find_feeds
-    from pipeloom.nodes.tables.reading import WORKBOOK_MARKS
+    from pipeloom.nodes.machinery.feeds.discovery import find_feeds
+    from pipeloom.nodes.machinery.tables.reading import WORKBOOK_MARKS
 
     start = document.body[:SAMPLE]
     if start.startswith(WORKBOOK_MARKS) and (
@@ -89,7 +89,7 @@ def _by_content(document: Document, suffix: str) -> str:
 
 def _is_table(text: str) -> bool:
     """Most rows have as many cells. Prose has commas too, but with a space after them and a stop at the end."""
-    from pipeloom.nodes.tables.delimited import split_lines
+    from pipeloom.nodes.machinery.tables.delimited import split_lines
 
     lines = [line for line in text.splitlines(keepends=True)[:50] if line.strip()]
     if len(lines) > 1 and not all(", " in line and line.rstrip().endswith((".", "!", "?")) for line in lines):

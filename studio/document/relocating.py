@@ -17,7 +17,7 @@ from pipeloom.engine.errors import InvalidFlow
 from pipeloom.engine.flow.file import SUFFIX, flow_from_data, load_flow
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.engine.services.files import save
-from pipeloom.engine.templates import template_in
+from pipeloom.engine.templates.template import template_in
 from pipeloom.studio.document.settings import as_setting, input_names, set_setting, walk
 
 PLACEHOLDER = re.compile(r"\{\{.*?\}\}")

@@ -11,7 +11,7 @@ from pipeloom.engine.errors import Problem
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.file import flow_to_data
 from pipeloom.engine.flow.model import Flow, Wire
-from pipeloom.engine.templates import template_in
+from pipeloom.engine.templates.template import template_in
 
 Address = tuple[str | int, ...]
 """A place in the settings, such as ("rules", 0, "value"). A key may hold dots, so it is not kept as text."""

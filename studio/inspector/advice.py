@@ -8,7 +8,7 @@ from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import Problem, nearest
 from pipeloom.engine.fields import as_text, shorten
-from pipeloom.engine.templates import PLACEHOLDER, Template, now_variable, template_in
+from pipeloom.engine.templates.template import PLACEHOLDER, Template, now_variable, template_in
 from pipeloom.studio.document.settings import Address, dotted, labelled, setting_at, values_of
 from pipeloom.studio.inspector.binding import Binding
 from pipeloom.studio.inspector.completing import Suggestion, in_template

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QStandardItem, QStandardItemMo
 from PySide6.QtWidgets import QCompleter, QLineEdit, QPlainTextEdit, QStyledItemDelegate, QTreeView
 
 from pipeloom.engine.declaring.shapes import Role
-from pipeloom.engine.templates import NOT_FIELDS, PATH, PER_RUN
+from pipeloom.engine.templates.template import NOT_FIELDS, PATH, PER_RUN
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import ENTER
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QFrame, QLineEdi
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import unused_id
-from pipeloom.engine.templates import template_in
+from pipeloom.engine.templates.template import template_in
 from pipeloom.studio.document import settings
 from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, in_effect, label_of, parts_of, values_of
 from pipeloom.studio.inspector.advice import field_suggestions, make_template, takes_template, template_suggestions

@@ -5,7 +5,7 @@ from html import escape
 from time import monotonic
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.nodes.values.patterns import Pattern
+from pipeloom.nodes.machinery.values.patterns import Pattern
 from pipeloom.studio.look.theme import theme
 
 SECONDS = 0.02

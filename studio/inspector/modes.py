@@ -12,7 +12,7 @@ from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import MAIN, Node, Wire, unused_id
-from pipeloom.engine.templates import template_in
+from pipeloom.engine.templates.template import template_in
 from pipeloom.studio.document.edits import remove
 from pipeloom.studio.document.geometry import CARD_HEIGHT, COLUMN
 from pipeloom.studio.document.layout import free_place, placed, positions

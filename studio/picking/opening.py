@@ -15,7 +15,7 @@ SETTINGS = {"page_to_feed": {"item": "item", "fields": "fields"}, "fetch_page": 
 
 def pick_in_page(results: Results, id: str, parent: QWidget) -> None:
     # These bring in lxml and the whole search for entries, which the studio should not wait for at its start.
-    from pipeloom.nodes.scraping.recipes import Recipe
+    from pipeloom.nodes.machinery.scraping.recipes import Recipe
     from pipeloom.studio.picking.picker import Picker
 
     document = results.document

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from pipeloom.nodes.feeds.parsing import Element
-from pipeloom.nodes.pages.contents import BLOCKS, UNSEEN
+from pipeloom.nodes.machinery.pages.contents import BLOCKS, UNSEEN
+from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 LINE_STARTERS = frozenset(BLOCKS.split("|"))
 LEFT_OUT = frozenset({*UNSEEN.split("|"), "svg", "select", "textarea", "object"})

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextEdit
 
-from pipeloom.nodes.feeds.parsing import Element
+from pipeloom.nodes.machinery.text.xml_parsing import Element
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.picking.outline import Outline

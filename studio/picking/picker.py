@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QDialog, QListWidget, QPushButton, QWidget
 from shiboken6 import isValid
 
 from pipeloom.engine.errors import PipeloomError, Problem
-from pipeloom.nodes.feeds.parsing import Element
-from pipeloom.nodes.pages.selectors import selector_for
-from pipeloom.nodes.pages.trees import Tree, parse_html
-from pipeloom.nodes.scraping.declared import JSON_LD
-from pipeloom.nodes.scraping.recipes import Recipe, recipe_with
+from pipeloom.nodes.machinery.pages.selectors import selector_for
+from pipeloom.nodes.machinery.pages.trees import Tree, parse_html
+from pipeloom.nodes.machinery.scraping.declared import JSON_LD
+from pipeloom.nodes.machinery.scraping.recipes import Recipe, recipe_with
+from pipeloom.nodes.machinery.text.xml_parsing import Element
 from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import button, column, holding, label, row
 from pipeloom.studio.picking.field_list import FieldList

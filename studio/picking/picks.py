@@ -5,16 +5,16 @@ from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text
-from pipeloom.nodes.feeds.parsing import Element
-from pipeloom.nodes.pages.contents import text_line
-from pipeloom.nodes.pages.fields import fields_within
-from pipeloom.nodes.pages.selectors import selector_for
-from pipeloom.nodes.pages.settings import FieldSelector
-from pipeloom.nodes.pages.trees import Tree
-from pipeloom.nodes.scraping.declared import JSON_LD, declared_entries
-from pipeloom.nodes.scraping.lists import spans
-from pipeloom.nodes.scraping.naming import first_within
-from pipeloom.nodes.scraping.recipes import Recipe, field_for
+from pipeloom.nodes.machinery.pages.contents import text_line
+from pipeloom.nodes.machinery.pages.fields import fields_within
+from pipeloom.nodes.machinery.pages.selectors import selector_for
+from pipeloom.nodes.machinery.pages.settings import FieldSelector
+from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.scraping.declared import JSON_LD, declared_entries
+from pipeloom.nodes.machinery.scraping.lists import spans
+from pipeloom.nodes.machinery.scraping.naming import first_within
+from pipeloom.nodes.machinery.scraping.recipes import Recipe, field_for
+from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 MOST_LIT = 500
 """Entries past this many are found all the same."""

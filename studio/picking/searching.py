@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from pipeloom.nodes.pages.trees import parse_html
-from pipeloom.nodes.scraping.recipes import Recipe, alternatives, recipe_for
+from pipeloom.nodes.machinery.pages.trees import parse_html
+from pipeloom.nodes.machinery.scraping.recipes import Recipe, alternatives, recipe_for
 from pipeloom.studio.picking.picks import Picks
 from pipeloom.studio.preview.child.job import Job
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from pipeloom.engine.services.home import state_folder
+from pipeloom.engine.state.home import state_folder
 
 RECENT_KEPT = 10
 

@@ -13,7 +13,7 @@ from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.flow.file import flow_from_data, flow_to_data
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.files import save
-from pipeloom.engine.services.home import state_folder
+from pipeloom.engine.state.home import state_folder
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.document.layout import placed
 

@@ -14,10 +14,10 @@ import pytest
 from pipeloom import nodes as n
 from pipeloom.engine import Document, PipeloomError
 from pipeloom.engine.flow.file import parse_flow
-from pipeloom.nodes.feeds.reading import read_feed
-from pipeloom.nodes.pages.decoding import page_source
-from pipeloom.nodes.tables.reading import read_items
-from pipeloom.nodes.values.numbers import parse_number
+from pipeloom.nodes.machinery.feeds.reading import read_feed
+from pipeloom.nodes.machinery.tables.reading import read_items
+from pipeloom.nodes.machinery.text.markup_decoding import page_source
+from pipeloom.nodes.machinery.values.numbers import parse_number
 from tests.corpus import corpus_files
 from tests.flows import rss
 
@@ -146,7 +146,7 @@ def test_a_page_that_is_cut_off_in_a_meta_tag_is_read():
 
 
 def test_a_damaged_workbook_is_refused():
-    panicking = bytearray(Path(__file__).with_name("tables").joinpath("prices.xls").read_bytes())
+    panicking = bytearray(Path(__file__).with_name("machinery").joinpath("tables", "prices.xls").read_bytes())
     panicking[1572] = 253
     unknown_zip_version = re.sub(rb"(PK\x01\x02..).", b"\\1\xc6", open_document())
     for data in (bytes(panicking), unknown_zip_version):
@@ -174,5 +174,5 @@ def test_old_excel_and_open_document_workbooks_are_read():
         return f'<table:table-cell office:value-type="{kind}" office:{key}="{value}"></table:table-cell>'
 
     item = {"town": "Zürich", "zip": "00501", "count": 3, "price": 1.5, "day": date(2026, 3, 4)}
-    assert table(Path(__file__).with_name("tables").joinpath("prices.xls").read_bytes()) == [item]
+    assert table(Path(__file__).with_name("machinery").joinpath("tables", "prices.xls").read_bytes()) == [item]
     assert table(open_document([cell("Prices")], map(cell, item), map(cell, item.values()))) == [item]

@@ -42,4 +42,4 @@ def test_a_small_local_flow_loads_no_heavy_library(source, unneeded, write):
     assert json.loads(item)["title"] == "Rain"
     assert "pipeloom.engine" in modules.split()
     assert (HEAVY | unneeded) & set(modules.split()) == set()
-    assert {"pipeloom.nodes.databases", "pipeloom.nodes.money"} & set(modules.split()) == set()
+    assert {"pipeloom.nodes.outputs.databases", "pipeloom.nodes.computing.money"} & set(modules.split()) == set()

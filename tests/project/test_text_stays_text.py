@@ -15,7 +15,7 @@ from pipeloom import Run, RunFailed
 from pipeloom import nodes as n
 from tests.flows import template
 from tests.mariadb import mariadb, mariadb_server  # noqa: F401
-from tests.nodes.feeds.samples import written as checked
+from tests.nodes.machinery.feeds.samples import written as checked
 
 HOSTILE = [
     *("<script>boom()</script>", '"><img src=x onerror=boom()>', "<b>bold</b> &amp; <!--", "]]><x/>", "<r>x</r>"),

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.wide.measuring import Cost, Disagreement, Row, check_agreement
 from benchmarks.wide.table import ROWS, Line
 from pipeloom.engine.declaring.library import library
-from pipeloom.nodes.writing.formats import Format
+from pipeloom.nodes.machinery.writing.formats import Format
 
 
 def test_every_node_has_a_row():

@@ -13,7 +13,7 @@ from packaging.version import Version
 import pipeloom
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.library import library
-from pipeloom.engine.services.home import state_folder
+from pipeloom.engine.state.home import state_folder
 from tests.flows import pipeloom_command
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"), key=lambda folder: Version(folder.name))

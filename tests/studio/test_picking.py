@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from pipeloom.nodes.pages.trees import parse_html
+from pipeloom.nodes.machinery.pages.trees import parse_html
 from pipeloom.studio.picking.outline import MOST_PIECES, outline_of
 from tests.corpus import corpus_files
 from tests.studio.user import LEFT, PLAIN, node

@@ -7,7 +7,7 @@ import feedparser
 from jobs.feeds import by_hand
 
 from pipeloom.engine import Document
-from pipeloom.nodes.feeds.reading import read_feed
+from pipeloom.nodes.machinery.feeds.reading import read_feed
 
 URLS = Path("urls.txt").read_text().split()
 FEEDS = [Document(url, by_hand.session.get(url, timeout=30).content) for url in URLS]

@@ -7,7 +7,7 @@ import petl
 
 import pipeloom
 from pipeloom.engine.about import About
-from pipeloom.nodes.writing.formats import write
+from pipeloom.nodes.machinery.writing.formats import write
 
 
 def with_pipeloom():

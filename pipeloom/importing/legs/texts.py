@@ -98,7 +98,7 @@ def extract_regex(call: Call, text: Value, regex: Value) -> Value:
 
 def _groups(regex: Value) -> int | None:
     """None if only a run or the flow's own check can tell."""
-    from pipeloom.nodes.values.patterns import Pattern
+    from pipeloom.nodes.machinery.values.patterns import Pattern
 
     try:
         return int(Pattern(pattern(regex)).compiled.groups) if isinstance(regex, Constant) else None

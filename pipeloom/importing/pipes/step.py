@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from pipeloom.engine.fields import as_text, shorten
-from pipeloom.engine.templates import NOT_FIELDS, PER_RUN
+from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.pipes.conf import Conf, Leaf
 from pipeloom.importing.pipes.names import DATE_PARTS, Names
@@ -186,7 +186,7 @@ def us_date(value: Any) -> Any:
     if isinstance(value, str) and (offset := re.fullmatch(r"([-+]?) ?(\d+ ?[a-z]+)", value.strip().lower())):
         return f"{offset[2]} ago" if offset[1] == "-" else f"in {offset[2]}"
     if isinstance(value, str) and re.fullmatch(r"\d\d?[/-]\d\d?[/-]\d{2,4}( .*)?", value.strip()):
-        from pipeloom.nodes.values.dates import parse_date
+        from pipeloom.nodes.machinery.values.dates import parse_date
 
         with suppress(ValueError):
             if moment := parse_date(value, day_first=False):
@@ -196,7 +196,7 @@ def us_date(value: Any) -> Any:
 
 def template_of(parts: Iterable[Any]) -> dict[str, str] | None:
     """Texts and templates as one template; None if that would not give the parts exactly as they are."""
-    from pipeloom.engine.escaping import LOOKS_LIKE_HTML
+    from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
 
     parts = list(parts)
     literal = "".join(part for part in parts if isinstance(part, str))

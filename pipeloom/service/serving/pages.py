@@ -15,7 +15,7 @@ from pipeloom.engine.checking.values import as_flag
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.flow.schedule import next_time, zone_of
 from pipeloom.engine.state.history import PastRun
-from pipeloom.nodes.writing.page import STYLE, with_controls
+from pipeloom.nodes.machinery.writing.page import STYLE, with_controls
 from pipeloom.service.serving.access import TOKEN_PARAMETER, Access
 from pipeloom.service.serving.catalogue import Served
 from pipeloom.service.serving.inputs import form_fields

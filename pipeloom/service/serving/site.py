@@ -13,10 +13,10 @@ from pipeloom.engine.about import About
 from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Problem, explain
 from pipeloom.engine.items import Item
 from pipeloom.engine.state.history import PastRun, past_runs
-from pipeloom.nodes.tables.json_reading import as_items, json_value
-from pipeloom.nodes.writing.formats import Format, media_type, write
-from pipeloom.nodes.writing.json_text import encode
-from pipeloom.nodes.writing.page import POLICY
+from pipeloom.nodes.machinery.text.json_reading import as_items, json_value
+from pipeloom.nodes.machinery.text.json_writing import encode
+from pipeloom.nodes.machinery.writing.formats import Format, media_type, write
+from pipeloom.nodes.machinery.writing.page import POLICY
 from pipeloom.service.results import FORMATS
 from pipeloom.service.serving.access import TOKEN_PARAMETER, Access, is_same, post_token
 from pipeloom.service.serving.catalogue import Catalogue, Served

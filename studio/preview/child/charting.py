@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
-from pipeloom.nodes.values.comparing import FieldReader, is_missing
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing
 from pipeloom.studio.preview.child.job import Job
 from pipeloom.studio.preview.child.listing import ITEMS_SAMPLED, items_of
 from pipeloom.studio.preview.messages import Slice

@@ -8,8 +8,8 @@ from typing import Any
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
 from pipeloom.engine.services import files
-from pipeloom.nodes.writing.files import Layout
-from pipeloom.nodes.writing.formats import extension_of, format_for
+from pipeloom.nodes.machinery.writing.files import Layout
+from pipeloom.nodes.machinery.writing.formats import extension_of, format_for
 from pipeloom.studio.preview.child.charting import chart
 from pipeloom.studio.preview.child.job import Job
 from pipeloom.studio.preview.child.listing import items_of
@@ -26,7 +26,7 @@ def _settings(job: Job, node: str) -> Any:
 
 
 def _own_format(job: Job, node: str, items: list[Item]) -> str:
-    from pipeloom.nodes.writing.entries import are_entries
+    from pipeloom.nodes.machinery.writing.entries import are_entries
 
     if settings := _settings(job, node):
         if settings["format"] or settings["text"].varies or settings["text"].get({}):

@@ -19,12 +19,12 @@ from pipeloom.engine.fields import as_text, find
 from pipeloom.engine.items import Item
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.http import Http
+from pipeloom.engine.services.http import HttpClient
 from pipeloom.engine.services.request import HttpOptions, Request
 from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store
-from pipeloom.nodes.pages.settings import ACCEPT_PAGE
-from pipeloom.nodes.values.markup import absolute
+from pipeloom.nodes.machinery.pages.settings import ACCEPT_PAGE
+from pipeloom.nodes.machinery.text.markup import absolute
 from pipeloom.studio.preview.child.job import Job
 
 T = TypeVar("T")
@@ -92,7 +92,7 @@ def picture(job: Job, key: bytes) -> bytes:
 
 def source_page(job: Job, node: str) -> tuple[str, str]:
     """The address and HTML that a node's `source` loads; of a node that runs for each item, for the first."""
-    from pipeloom.nodes.pages.decoding import page_source
+    from pipeloom.nodes.machinery.text.markup_decoding import page_source
 
     arrivals = job.lineage(node).arrivals
     settings: Any = job.run.settings_of(node, arrivals[0] if arrivals else {})
@@ -106,5 +106,5 @@ def source_page(job: Job, node: str) -> tuple[str, str]:
 
 def _load(job: Job, address: str, request: Request, parse: Callable[[Document], T]) -> T:
     permit = job.run.permit
-    with closing(Store()) as store, closing(Http(permit, Event())) as http:
+    with closing(Store()) as store, closing(HttpClient(permit, Event())) as http:
         return Sources(http, Files(permit), store, prefer_cache=True).load(address, parse, request)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from pipeloom.engine.addresses import host_of, is_url
 from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item
-from pipeloom.nodes.values.markup import plain_text
+from pipeloom.nodes.machinery.text.markup import plain_text
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.preview.showing import shown

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMenu, QWidget
 
 from pipeloom.engine.fields import ABSENT, shorten
-from pipeloom.nodes.values.comparing import is_missing
-from pipeloom.nodes.writing.formats import extension_of
+from pipeloom.nodes.machinery.values.comparing import is_missing
+from pipeloom.nodes.machinery.writing.formats import extension_of
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import counted, menu_text, popup_menu
 from pipeloom.studio.preview.child import exporting, listing

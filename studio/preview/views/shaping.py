@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire, unused_id
-from pipeloom.engine.templates import template_in
-from pipeloom.nodes.values.comparing import is_missing
+from pipeloom.engine.templates.template import template_in
+from pipeloom.nodes.machinery.values.comparing import is_missing
 from pipeloom.studio.document.edits import make_room
 from pipeloom.studio.document.geometry import ROW
 from pipeloom.studio.document.layout import free_place, placed, positions

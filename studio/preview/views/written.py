@@ -5,7 +5,7 @@ from typing import get_args
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit
 
-from pipeloom.nodes.writing.formats import Format
+from pipeloom.nodes.machinery.writing.formats import Format
 from pipeloom.studio.look.theme import code_font
 from pipeloom.studio.look.widgets import column, label, row
 from pipeloom.studio.preview.child import exporting

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from pipeloom.engine.services.http import Http
+from pipeloom.engine.services.http import HttpClient
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.permit import Permit
 from tests.loopback import Site
@@ -27,7 +27,7 @@ def make_http(tmp_path, cancelled):
     made = []
 
     def make(*hosts, trusted=True):
-        made.append(Http(Permit(trusted=trusted, folder=tmp_path, hosts=frozenset(hosts)), cancelled))
+        made.append(HttpClient(Permit(trusted=trusted, folder=tmp_path, hosts=frozenset(hosts)), cancelled))
         return made[-1]
 
     yield make

@@ -236,7 +236,7 @@ from pipeloom.engine.addresses import Named
 from pipeloom.engine.services import files, http, secrets, sources, store
 from pipeloom.engine.trust.permit import Permit
 permit = Permit(trusted=True, folder=pathlib.Path())
-sources.Sources(http.Http(permit, threading.Event()), files.Files(permit), store.Store()).load(Named("-"), repr)
+sources.Sources(http.HttpClient(permit, threading.Event()), files.Files(permit), store.Store()).load(Named("-"), repr)
 print(*{"requests", "urllib3", "sqlite3", "keyring", "w3lib", "ssl"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], input="data", text=True).strip() == ""

@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 import pytest
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.services.home import cache_folder, state_folder
 from pipeloom.engine.state.database import Database
+from pipeloom.engine.state.home import cache_folder, state_folder
 
 
 def test_grants_last_until_replaced_or_revoked(store):

@@ -13,7 +13,7 @@ from pipeloom.service.queue import submit
 from pipeloom.service.worker import Worker
 from tests.corpus import CORPUS, corpus_files, needs_corpus
 from tests.importing.converting import imported, run, told, types
-from tests.nodes.test_browser_sources import HTML, needs_chromium
+from tests.nodes.sources.test_browser import HTML, needs_chromium
 
 PAGE = '<base href="https://a.example/"><h1> Tea </h1><a href="/p/1">One</a><a href="/p/2">Two</a>'
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from pipeloom.nodes.browsing.chromium import FLAGS
+from pipeloom.nodes.machinery.browsing.chromium import FLAGS
 from tests.serving import flow_text, serving, titled
 
 SCRIPT = "document.title = 'ran'"

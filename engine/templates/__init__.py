@@ -1,0 +1,1 @@
+"""Templates in settings: compiled, sandboxed, metered and escaped."""

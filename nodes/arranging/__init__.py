@@ -1,0 +1,1 @@
+"""Nodes that choose, order and combine items."""

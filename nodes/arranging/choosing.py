@@ -1,0 +1,142 @@
+"""Nodes that choose which items go on, and in what order."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated, Any
+
+from pipeloom.engine import ARRANGE, Field, Item, Route, Setting, Stream, node
+from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader, hashable, key_of
+
+
+@dataclass(frozen=True)
+class SortKey:
+    field: Annotated[Field, Setting("The field to sort by")]
+    descending: Annotated[bool, Setting("Largest or newest first")] = False
+
+
+def _sort_summary(settings: Mapping[str, Any]) -> str:
+    return "by " + ", ".join(key["field"] + " ↓" * bool(key.get("descending")) for key in settings["by"])
+
+
+@node.stream(
+    group=ARRANGE, summary=_sort_summary, icon="sort", keywords="order rank newest", reads="all", keeps_items=True
+)
+def sort(
+    items: Stream,
+    *,
+    by: Annotated[list[SortKey], Setting("Later fields settle ties", label="Sort by", minimum=1)],
+    day_first: DayFirst = None,
+    decimal_comma: DecimalComma = None,
+) -> Stream:
+    """Put the items in order.
+
+    Numbers and dates are ordered by value, even when written as text, and other text ignores case. Items that lack the
+    field come last. Equal items keep their order.
+
+    >>> rows = n.items([{"size": "10"}, {}, {"size": "9"}])
+    >>> list(rows | n.sort(by=[{"field": "size"}]))
+    [{'size': '9'}, {'size': '10'}, {}]
+    """
+    from pipeloom.nodes.machinery.streams.sorting import sorted_items
+
+    return sorted_items(items, [(key.field, key.descending, FieldReader(day_first, decimal_comma)) for key in by])
+
+
+@node.each(
+    group=ARRANGE,
+    summary=lambda settings: "by " + (", ".join(settings["fields"]) or "identity"),
+    icon="unique",
+    keywords="duplicates distinct dedupe",
+)
+def unique(
+    *,
+    fields: Annotated[
+        Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")
+    ] = (),
+) -> Callable[[Item], Item | Route]:
+    """Keep the first of each set of equal items.
+
+    With no fields, items are compared by their identity: id and link for feed items, else all that they hold. An item
+    that has none of the fields is always kept.
+
+    >>> rows = n.items([{"name": "a", "n": 1}, {"name": "a", "n": 2}, {"n": 3}])
+    >>> list(rows | n.unique(fields=["name"]))
+    [{'name': 'a', 'n': 1}, {'n': 3}]
+    """
+    from pipeloom.nodes.machinery.values.identity import identity
+
+    key = key_of(fields) if fields else identity
+    repeated = Route(reason=f"an earlier item has the same {', '.join(fields) or 'identity'}")
+    seen: set[Any] = set()
+
+    def first_only(item: Item) -> Item | Route:
+        if (mark := key(item)) in seen:
+            return repeated
+        if mark is not None:
+            seen.add(mark)
+        return item
+
+    return first_only
+
+
+@node.stream(
+    group=ARRANGE,
+    summary="first {count}",
+    icon="limit",
+    keywords="truncate head top first",
+    reads="some",
+    keeps_items=True,
+)
+def limit(items: Stream, *, count: Annotated[int, Setting("How many items to keep", minimum=0)] = 10) -> Stream:
+    """Keep the first items and stop reading the rest.
+
+    >>> list(n.items([{"n": 1}, {"n": 2}]) | n.limit(count=1))
+    [{'n': 1}]
+    """
+    return islice(items, count)
+
+
+@node.stream(group=ARRANGE, summary="one after another", icon="merge", keywords="union combine concatenate mix")
+def merge(items: Stream) -> Stream:
+    """Join several streams into one, in the order of their wires.
+
+    >>> list(n.merge(n.items([{"n": 1}]), n.items([{"n": 2}])))
+    [{'n': 1}, {'n': 2}]
+    """
+    return items
+
+
+@node.stream(
+    group=ARRANGE,
+    summary=lambda settings: f"by {settings['by']}" if settings["by"] else "all items",
+    icon="count",
+    keywords="tally total frequency",
+    reads="all",
+)
+def count(
+    items: Stream,
+    *,
+    by: Annotated[Field | None, Setting("Count each value of this field apart", label="Count by")] = None,
+) -> Stream:
+    """Count the items, or how many there are of each value of a field.
+
+    Values come in the order they first appear. Each element of a list, such as `tags`, is counted.
+
+    >>> list(n.items([{"kind": "a"}, {"kind": "b"}, {"kind": "a"}]) | n.count(by="kind"))
+    [{'kind': 'a', 'count': 2}, {'kind': 'b', 'count': 1}]
+    """
+    if by is None:
+        return [{"count": sum(1 for _ in items)}]
+    counts: Counter[Any] = Counter()
+    originals: dict[Any, Any] = {}
+    for found in map(by.get, items):
+        if type(found) is str:
+            counts[found] += 1
+            continue
+        for value in found if isinstance(found, list) else (found,):
+            counts[mark := hashable(value)] += 1
+            originals.setdefault(mark, value)
+    name = "value" if by == "count" else str(by)
+    return ({name: originals.get(mark, mark), "count": total} for mark, total in counts.items())

@@ -1,0 +1,120 @@
+"""The node that matches the items of two streams."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+from pipeloom.engine import (
+    ARRANGE,
+    AnyField,
+    Field,
+    Item,
+    PipeloomError,
+    Setting,
+    Stream,
+    did_you_mean,
+    inherit,
+    node,
+    paths_in,
+)
+from pipeloom.nodes.machinery.values.comparing import evened, key_of
+
+
+@node.stream(
+    group=ARRANGE,
+    summary=lambda settings: f"{settings['kind']}, on {', '.join(settings['fields']) or 'shared fields'}",
+    icon="combine",
+    keywords="lookup vlookup match inner left anti except",
+)
+def join(
+    items: Stream,
+    other: Stream,
+    *,
+    fields: Annotated[
+        Sequence[Field], Setting("Items match if these agree; with none, the fields that both streams start with")
+    ] = (),
+    other_fields: Annotated[Sequence[AnyField], Setting("Their names in the other stream, if different")] = (),
+    kind: Annotated[
+        Literal["inner", "left", "anti"],
+        Setting(
+            "Which items to keep",
+            label="Keep",
+            words={"inner": "those with a match", "left": "all", "anti": "those without a match"},
+        ),
+    ] = "inner",
+    ignore_case: Annotated[bool, Setting("Match capitals and small letters alike")] = False,
+    to: Annotated[AnyField | None, Setting("Put the match in this one field", label="Store in", advanced=True)] = None,
+) -> Stream:
+    """Add to each item the fields of the item in `other` that matches it, once for each match.
+
+    The number 5 matches the text "5", spaces around a text are ignored, and an empty key matches nothing. A field that
+    both items have arrives as `other_NAME`. Only `other` is held in memory, so wire the smaller stream there.
+
+    >>> prices = n.items([{"sku": "T1", "price": 4}])
+    >>> list(n.items([{"sku": "T1"}, {"sku": "X9"}]) | n.join(other=prices, fields=["sku"], kind="left"))
+    [{'sku': 'T1', 'price': 4}, {'sku': 'X9'}]
+    """
+    if not (fields := fields or other_fields):
+        fields, items, other = _shared_fields(iter(items), iter(other))
+    other_fields = other_fields or fields
+    if len(other_fields) != len(fields):
+        raise PipeloomError(f"names {len(other_fields)} fields, but `fields` names {len(fields)}", "other_fields")
+    key, other_key = _key(fields, ignore_case), _key(other_fields, ignore_case)
+    other = _having(other, other_fields)
+    if kind == "anti":
+        known = set(map(other_key, other)) - {None}
+        yield from (item for item in items if key(item) not in known)
+        return
+    matches: dict[Hashable, list[Item]] = {}
+    for match in other:
+        if (mark := other_key(match)) is not None:
+            matches.setdefault(mark, []).append(match)
+    keys = set(fields) & set(other_fields)
+    for item in items:
+        found = matches.get(key(item), ())
+        for match in found:
+            yield inherit(to.set(item, dict(match)) if to else _merged(item, match, keys), item)
+        if not found and kind == "left":
+            yield item
+
+
+def _shared_fields(items: Iterator[Item], other: Iterator[Item]) -> tuple[list[Field], Stream, Stream]:
+    first, second = next(items, None), next(other, None)
+    names = [name for name in first or second or () if second is None or name in second]
+    if not names and (first or second):
+        raise PipeloomError("the two streams share no field. Name the fields to match.", "fields")
+    items, other = (rest if head is None else chain([head], rest) for head, rest in ((first, items), (second, other)))
+    return [*map(Field, names or [""])], items, other
+
+
+def _key(fields: Sequence[Field], ignore_case: bool) -> Callable[[Item], Hashable]:
+    exact = key_of(fields)
+
+    def several(item: Item) -> Hashable:
+        parts: Any = exact(item)
+        return (
+            None if parts is None or None in (parts := tuple([evened(part, ignore_case) for part in parts])) else parts
+        )
+
+    return several if len(fields) > 1 else lambda item: evened(exact(item), ignore_case)
+
+
+def _having(other: Stream, fields: Sequence[Field]) -> Iterator[Item]:
+    """The same items. The engine watches for mistyped fields on the main input only."""
+    item = None
+    for item in other:
+        fields = fields and [field for field in fields if not field.is_in(item)]
+        yield item
+    if fields and item is not None:
+        hint = did_you_mean(fields[0], paths_in(item))
+        raise PipeloomError(f'no item of the other stream has the field "{fields[0]}".{hint}', "other_fields")
+
+
+def _merged(item: Item, match: Item, keys: set[Field]) -> Item:
+    merged = dict(item)
+    for name, value in match.items():
+        if name not in keys:
+            while name in merged:
+                name = f"other_{name}"
+            merged[name] = value
+    return merged

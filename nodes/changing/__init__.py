@@ -1,0 +1,1 @@
+"""Nodes that change an item's fields and their text."""

@@ -1,0 +1,1 @@
+"""Nodes that work out numbers, dates, places and addresses."""

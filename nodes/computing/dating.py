@@ -1,0 +1,147 @@
+"""Nodes that build, read and write dates."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, tzinfo
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pipeloom.engine import VALUES, Context, PipeloomError, Setting, as_text, node, shorten
+from pipeloom.nodes.machinery.values.comparing import DayFirst, FieldReader, is_blank
+
+Zone = Annotated[
+    str,
+    Setting(
+        "The result's time zone, and that of a date that names none (else UTC)",
+        label="Time zone",
+        example="Europe/Berlin",
+    ),
+]
+
+
+@node.value(
+    group=VALUES,
+    summary=lambda settings: f"{settings['field'] or settings['text']} {settings['shift']}",
+    icon="calendar-search",
+    keywords="datebuilder date builder time now today ago strptime add shift zone",
+)
+def parse_date(
+    text: Annotated[Any, Setting("A date in any usual spelling", label="Date", example="2 days ago")] = "now",
+    *,
+    shift: Annotated[str, Setting("Move it by this much", example="-1 month 2 days")] = "",
+    start_of: Annotated[
+        Literal["minute", "hour", "day", "week", "month", "year"] | None,
+        Setting("Then go back to the start of this; a week starts on Monday", words={"": "stay as it is"}),
+    ] = None,
+    zone: Zone = "",
+    format: Annotated[str, Setting("Its exact spelling, in strptime codes", example="%d%m%Y", advanced=True)] = "",
+    languages: Annotated[Sequence[str], Setting("Its languages, if unusual", example="fi", advanced=True)] = (),
+    day_first: DayFirst = None,
+    ctx: Context,
+) -> datetime | None:
+    """Read a date, such as "14. März 2026", "yesterday", "2 days ago" or "+3 hours", and move it if need be.
+
+    >>> list(n.parse_date("31 January 2026", shift="+1 month"))
+    [{'value': datetime.datetime(2026, 2, 28, 0, 0, tzinfo=datetime.timezone.utc)}]
+    """
+    from pipeloom.nodes.machinery.values import calendars
+
+    if is_blank(text):
+        return None
+    if format and not isinstance(text, datetime):
+        try:
+            text = datetime.strptime(as_text(text).strip(), format)
+        except ValueError:
+            raise PipeloomError(f"{shorten(text)} is not a date spelled {format}", "format") from None
+    moment = _read(text, zone, day_first, ctx, languages)
+    moment = calendars.shifted(moment, shift) if shift else moment
+    return calendars.start_of(moment, start_of) if start_of else moment
+
+
+@node.value(group=VALUES, summary="{year}-{month}-{day}", icon="calendar-plus", keywords="make compose parts time")
+def build_date(
+    *,
+    year: Annotated[int, Setting("The year, in full", minimum=1, maximum=9999)],
+    month: Annotated[int, Setting("The month", minimum=1, maximum=12)] = 1,
+    day: Annotated[int, Setting("The day of the month", minimum=1, maximum=31)] = 1,
+    hour: Annotated[int, Setting("The hour", minimum=0, maximum=23)] = 0,
+    minute: Annotated[int, Setting("The minute", minimum=0, maximum=59)] = 0,
+    second: Annotated[int, Setting("The second", minimum=0, maximum=59)] = 0,
+    zone: Annotated[str, Setting("UTC if empty", label="Time zone", example="Europe/Berlin")] = "",
+) -> datetime:
+    """Make a date from its parts, such as a table's columns for year and month.
+
+    >>> list(n.build_date(year=2026, month=3, day=14))
+    [{'value': datetime.datetime(2026, 3, 14, 0, 0, tzinfo=datetime.timezone.utc)}]
+    """
+    try:
+        return datetime(year, month, day, hour, minute, second, tzinfo=_zone(zone))
+    except ValueError:
+        raise PipeloomError(f"month {month} of {year} has no day {day}", "day") from None
+
+
+@node.value(
+    group=VALUES,
+    summary=lambda settings: settings["format"] or settings["style"],
+    icon="calendar-clock",
+    keywords="dateformat date formatter strftime ago relative time zone language",
+)
+def format_date(
+    date: Annotated[Any, Setting("A date, or text that spells one")] = "now",
+    *,
+    style: Annotated[
+        Literal["long", "full", "medium", "short", "relative", "iso", "rfc822", "unix", "parts"],
+        Setting('How to write it; relative is like "2 days ago", and parts gives an object'),
+    ] = "long",
+    format: Annotated[
+        str, Setting("A pattern of strftime codes, in place of the style", advanced=True, example="%d %B, %H:%M")
+    ] = "",
+    language: Annotated[str, Setting("The language to write in", example="de")] = "en",
+    zone: Zone = "",
+    day_first: DayFirst = None,
+    ctx: Context,
+) -> Any:
+    """Write a date as text, in any language and time zone.
+
+    >>> list(n.format_date("2026-03-14T23:30Z", format="%A, %-d. %B, %R", language="de", zone="Europe/Berlin"))
+    [{'value': 'Sonntag, 15. März, 00:30'}]
+    """
+    from pipeloom.nodes.machinery.values.calendars import patterned, written
+
+    if is_blank(date):
+        return None
+    moment = _read(date, zone, day_first, ctx)
+    return patterned(moment, format, language) if format else written(moment, style, language)
+
+
+def _zone(name: str) -> tzinfo:
+    if not name:
+        return UTC
+    from pipeloom.nodes.machinery.values.dates import zone_named
+
+    try:
+        return zone_named(name.strip())
+    except PipeloomError as error:
+        raise PipeloomError(str(error), "zone") from None
+
+
+def _read(value: Any, zone: str, day_first: bool | None, ctx: Context, languages: Sequence[str] = ()) -> datetime:
+    from pipeloom.nodes.machinery.values import calendars, dates
+
+    home = _zone(zone)
+    if isinstance(value, str) and value.strip().lower() == "now":
+        return datetime.now(home)
+    if isinstance(value, str) and calendars.OFFSET.fullmatch(value.strip()):
+        return calendars.shifted(datetime.now(home), value)
+    if languages:
+        from pipeloom.nodes.machinery.values.locales import locale_named
+
+        languages = [locale_named(language, "languages").language for language in languages]
+    reader = ctx.once(day_first, partial(FieldReader, day_first))
+    reader.study([value])
+    try:
+        moment = dates.parse_date(value, day_first=reader.day_first, languages=languages, zone=home)
+    except dates.AmbiguousDate as error:
+        raise PipeloomError(str(error), "day_first") from None
+    if moment is None:
+        raise PipeloomError(f"{shorten(value)} is not a date. Give its format or its language in Parse Date.")
+    return moment.astimezone(home) if zone else moment

@@ -1,0 +1,1 @@
+"""Nodes that shape a run: its edges, checks, sub-flows and the user's own code."""

@@ -1,0 +1,98 @@
+"""What a message or a digest says about its items, as plain text and as HTML."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple
+
+from pipeloom.engine import Item, as_text, is_url
+from pipeloom.nodes.machinery.text.markup import plain_text
+from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text
+from pipeloom.nodes.machinery.writing.entries import added_fields, are_entries, source_of
+
+LONGEST_TEXT = 500
+MOST_FIELDS = 30
+
+
+class Entry(NamedTuple):
+    title: str
+    link: str
+    byline: str
+    text: str
+
+
+class Message(NamedTuple):
+    title: str
+    text: str
+    html: str
+
+
+def entry_of(item: Item, title: str, text: str) -> Entry:
+    """With no `title` or `text`, the item's own. A `text` that is given stands alone, without link or byline."""
+    title = " ".join((title or first_text(item, TITLE_FIELDS)).split())
+    if text:
+        return Entry(title, "", "", text)
+    link = first_text(item, LINK_FIELDS)
+    link = link if is_url(link) and len(link.split()) == 1 else ""
+    lines, byline, fields = [], "", item
+    if are_entries([item]):
+        lines = [_short(plain_text(first_text(item, ("summary", "content"))))]
+        names = (source_of(item), as_text(item.get("author")), as_text(item.get("published"))[:10])
+        byline, fields = " · ".join(filter(None, names)), added_fields(item)
+    texts = {name: as_text(value) for name, value in fields.items()}
+    rows = [f"{name}: {_short(value)}" for name, value in texts.items() if value.strip() not in ("", title, link)]
+    return Entry(title, link, byline, "\n".join(filter(None, lines + rows[:MOST_FIELDS])))
+
+
+def chat_message(entries: Sequence[Entry], heading: str) -> Message:
+    if len(entries) == 1:
+        (entry,) = entries
+        title = entry.title or heading
+        return Message(
+            title, _lines(entry.text, entry.link), _broken(_lines(escape(entry.text), _link(entry.link, "")))
+        )
+    # A list has room for each item's title and link only, unless its text is all that it has.
+    short = [entry._replace(text="") if entry.link and entry.title else entry for entry in entries]
+    text = "\n\n".join(_lines(entry.title, entry.text, entry.link) for entry in short)
+    html = "\n\n".join(_lines(_link(entry.link, entry.title), escape(entry.text)) for entry in short)
+    return Message(f"{heading}: {len(entries):,} items", text, _broken(html))
+
+
+def digest(entries: Sequence[Entry], heading: str, subject: str) -> Message:
+    """Styles are inline, as mail programs drop style sheets. Nothing in it loads from the web."""
+    usual = (entries[0].title or heading) if len(entries) == 1 else f"{heading}: {len(entries):,} items"
+    text = "\n\n".join(_lines(entry.title, entry.byline, entry.text, entry.link) for entry in entries)
+    html = (
+        '<div style="max-width:40em;font:16px/1.5 system-ui,sans-serif">'
+        f'<h1 style="font-size:22px">{escape(heading)}</h1>{"".join(map(_card, entries))}</div>'
+    )
+    return Message(subject or usual, text, html)
+
+
+def _card(entry: Entry) -> str:
+    parts = (
+        ("h2", "font-size:18px", _link(entry.link, entry.title)),
+        ("p", "font-size:14px;color:#6b7585", escape(entry.byline)),
+        ("p", "font-size:16px", _broken(escape(entry.text))),
+        # The plain-text part is made from this, and has only what shows.
+        ("p", "font-size:13px;overflow-wrap:anywhere", _link(entry.link, "") if entry.title else ""),
+    )
+    inner = "".join(
+        f'<{tag} dir="auto" style="margin:0 0 4px;{css}">{html}</{tag}>' for tag, css, html in parts if html
+    )
+    return f'<div style="padding:14px 0;border-top:1px solid #d5dae2">{inner}</div>'
+
+
+def _link(url: str, text: str) -> str:
+    return f'<a href="{escape(url)}">{escape(text or url)}</a>' if url else escape(text)
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _broken(html: str) -> str:
+    return html.replace("\n", "<br>")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT].rsplit(" ", 1)[0] + "…"

@@ -1,0 +1,1 @@
+"""Follows a source from page to page."""

@@ -1,0 +1,100 @@
+"""Follows a source from page to page, whatever the pages hold."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from hashlib import sha256
+from typing import NamedTuple
+from urllib.parse import quote, unquote_plus, urldefrag, urljoin, urlsplit
+
+from pipeloom.engine import Context, Document, Item, PipeloomError, Request, TrustNeeded, is_same_site, is_url
+from pipeloom.nodes.machinery.text.json_writing import encode
+
+MOST_PAGES = 1000
+
+
+class Page(NamedTuple):
+    items: list[Item]
+    next: str | None = None
+    """The next page's address, which may be relative."""
+    guessed: bool = False
+    """Whether that address was counted up to rather than given, so that there may be no such page."""
+
+
+def paged(
+    ctx: Context, source: str, read: Callable[[str, Document], Page], request: Request, max_pages: int | None
+) -> Iterator[Item]:
+    """The items of each page in turn. A page is fetched only when the items before it have been taken.
+
+    `read` gets the address that was asked for, and the reply. If a page after the first fails, the run is partial.
+    """
+    seen: set[str | bytes] = set()
+    address, page = source, Page([])
+    for number in range(1, (max_pages or MOST_PAGES) + 1):
+        try:
+            document, page = ctx.load(address, partial(_with_document, read, address), request.onward(source, address))
+        except PipeloomError as error:
+            if number == 1 or isinstance(error, TrustNeeded):
+                raise
+            if not (page.guessed and getattr(error, "status", None) == 404):  # how many APIs say "past the end"
+                ctx.partial(f"page {number} and any after it are missing: {error}")
+            return
+        marks: set[str | bytes] = {document.address} if document.address != address else set()
+        if page.items and (page.next or number > 1):
+            # A server that ignores the page number sends the same items again, perhaps beside a new time stamp.
+            marks.add(sha256(encode(page.items) if page.guessed else document.body).digest())
+        if not seen.isdisjoint(marks):
+            return
+        seen |= {address, *marks}
+        yield from page.items
+        if not page.next:
+            return
+        try:
+            address = with_login(source, urldefrag(urljoin(document.address, page.next.strip())).url)
+        except ValueError:
+            ctx.partial(f"page {number + 1} and any after it are missing: the link to it is not a valid URL")
+            return
+        if address in seen:
+            return
+        if not is_url(source):
+            ctx.require_trust("following a link in a local file")
+    if not max_pages:
+        ctx.partial(f"stopped after {MOST_PAGES:,} pages, and there are more. Raise `max_pages`", "max_pages")
+
+
+def _with_document(read: Callable[[str, Document], Page], address: str, document: Document) -> tuple[Document, Page]:
+    return document, read(address, document)
+
+
+def with_login(source: str, address: str) -> str:
+    """Carries a `user:password@` in the source over to the site's own further pages."""
+    if not is_same_site(source, address) or "@" not in urlsplit(source).netloc:
+        return address
+    parts = urlsplit(address)
+    login = urlsplit(source).netloc.rpartition("@")[0]
+    return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
+
+
+def linked_next(document: Document) -> str | None:
+    """The next page according to the Link header."""
+    if "link" not in document.headers:
+        return None
+    from requests.utils import parse_header_links
+
+    links = parse_header_links(document.headers["link"])
+    return next((link["url"] for link in links if "next" in link.get("rel", "").lower().split()), None)
+
+
+def with_parameter(address: str, name: str, value: object) -> str:
+    """The address with one query parameter set, and the others spelt exactly as they were."""
+    parts = urlsplit(address)
+    others = [pair for pair in parts.query.split("&") if pair and unquote_plus(pair.partition("=")[0]) != name]
+    return parts._replace(query="&".join([*others, f"{quote(name)}={quote(str(value), safe='')}"])).geturl()
+
+
+def counted_on(address: str, name: str, first: int, step: int) -> str:
+    """The address with a number in its query raised by `step`. Where it has none, it stands for `first`."""
+    pairs = (pair.partition("=") for pair in urlsplit(address).query.split("&"))
+    now = next((value for key, _, value in pairs if unquote_plus(key) == name), str(first))
+    if not now.isdecimal():
+        raise PipeloomError(f'the address has "{now}" for {name}, which is no number to count on from', "parameter")
+    return with_parameter(address, name, int(now) + step)

@@ -1,0 +1,54 @@
+"""Reads the date in a line such as "Posted on 3 March 2026 by the news desk"."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+
+from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, parse_date
+
+LONGEST_LINE = 120
+CLOCK = r"(?:(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?(?:Z|[+-]\d\d:?\d\d| (?-i:[A-Z]{2,3}T|UTC|GMT)\b)?)?"
+ABSOLUTE = (
+    rf"(?<![\d.])(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
+    rf"|\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?{MONTH_ABROAD}[.,]?[ -](?:de )?\d{{4}}"
+    rf"|\b{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}"
+)
+RELATIVE = re.compile(
+    r"\b(?:\d+|an?) ?(?:sec|min|hour|hr|day|week|month|year|[mhdw])\w* ago\b|^(?:yesterday|today|just now)$"
+    r"|\bvor \d+ (?:Min|Stund|Tag|Woch)\w+|\b(?:il y a|hace) \d+ (?:min|h|jour|día|sema)\w*",
+    re.IGNORECASE,
+)
+
+
+def is_date(text: str) -> bool:
+    """Whether a short line holds what looks like a date."""
+    return len(text) <= LONGEST_LINE and bool(_absolute().search(text) or RELATIVE.search(text))
+
+
+def is_relative(text: str) -> bool:
+    """Whether it names another moment each time that it is read."""
+    return bool(RELATIVE.search(text)) and not _absolute().search(text)
+
+
+def date_in(text: str, day_first: bool | None) -> datetime | None:
+    if moment := parse_date(text, day_first=day_first):
+        return moment
+    part = _absolute().search(text) or RELATIVE.search(text)
+    return parse_date(part[0], day_first=day_first) if part else None
+
+
+def order_shown(texts: Iterable[str]) -> bool | None:
+    """Whether the day comes first, if one of these dates can be read in only one way."""
+    for text in texts:
+        if numbers := re.search(r"(?<![\d/-])(\d\d?)[/-](\d\d?)[/-]\d\d", text):
+            with suppress(AmbiguousDate):
+                if numbers[1] != numbers[2] and date_in(text, None):
+                    return int(numbers[1]) > int(numbers[2])
+    return None
+
+
+@cache
+def _absolute() -> re.Pattern[str]:
+    return re.compile(ABSOLUTE, re.IGNORECASE)

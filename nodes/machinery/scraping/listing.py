@@ -1,0 +1,123 @@
+"""Reads the pages of one listing: the entries of each, as feed items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from pipeloom.engine import Context, Document, Item, NothingFound, PipeloomError, shown
+from pipeloom.nodes.machinery.pages.fields import fields_within, never_found
+from pipeloom.nodes.machinery.pages.selectors import selector_for
+from pipeloom.nodes.machinery.pages.settings import FieldSelector
+from pipeloom.nodes.machinery.pages.trees import Tree, parse_page
+from pipeloom.nodes.machinery.paging.following import Page
+from pipeloom.nodes.machinery.paging.turning import Turning
+from pipeloom.nodes.machinery.scraping.declared import declared_entries, is_json_ld
+from pipeloom.nodes.machinery.scraping.feed_items import as_feed_items, feed_of, set_dates, without_login
+from pipeloom.nodes.machinery.text.xml_parsing import Element
+from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS
+
+if TYPE_CHECKING:
+    from pipeloom.nodes.machinery.scraping.recipes import Recipe
+
+
+@dataclass
+class Listing:
+    """`read` is called for each page in turn. The arguments are the settings of `page_to_feed`."""
+
+    ctx: Context
+    item: str
+    fields: Sequence[FieldSelector]
+    alternative: int
+    turning: Turning
+    day_first: bool | None
+
+    def __post_init__(self) -> None:
+        self._is_unaided = not self.item.strip()
+        self._pages = 0
+        self._feed: Item = {}
+        self._given: set[str] = set()
+
+    def read(self, address: str, document: Document) -> Page:
+        # Dating may wait for the store. By then the tree, which is many times the page's size, is gone.
+        page = self.ctx.parsing(lambda: self._undated(address, document))
+        set_dates(page.items, self.day_first, self.ctx)
+        return page
+
+    def _undated(self, address: str, document: Document) -> Page:
+        public = without_login(self.ctx.redact(document.address))
+        try:
+            tree = parse_page(replace(document, address=public))
+            rows = self._rows(tree)
+        except PipeloomError as error:
+            raise NothingFound(f"{shown(address)}: {error}", error.setting) from None
+        self._feed = self._feed or feed_of(tree, public)
+        items = as_feed_items(tree, rows, self.fields, self._feed)
+        if self._is_unaided:  # a front page shows some stories twice
+            items = [item for item in items if self._is_new(item["id"])]
+        self._pages += 1
+        if self._pages == self.turning.max_pages or not (items and self.turning.is_wanted):
+            return Page(items)
+        return self.turning.page(items, address, document, tree)
+
+    def _is_new(self, name: str) -> bool:
+        is_new = name not in self._given
+        self._given.add(name)
+        return is_new
+
+    def _rows(self, tree: Tree) -> list[Item]:
+        if not self.item.strip():
+            recipe = self._chosen(tree)
+            self.item, self.fields = recipe.item, self.fields or recipe.fields
+        selector = selector_for(self.item, "item")
+        if self._pages and self.turning.paging == "page_number" and not selector.find(tree):
+            return []
+        entries = selector.elements(tree)
+        declared = {entry["link"]: entry for entry in declared_entries(tree)}
+        if is_json_ld(entries[0]) and not self.fields:
+            rows = [entry for entry in declared.values() if "title" in entry]
+        else:
+            rows = self._within(tree, entries)
+        if not rows:
+            raise PipeloomError(f'"{self.item}" matches only what is empty', "item")
+        return [declared.get(str(row.get("link")), {}) | row for row in rows] if declared else rows
+
+    def _within(self, tree: Tree, entries: list[Element]) -> list[Item]:
+        if not self.fields:
+            from pipeloom.nodes.machinery.scraping.recipes import recipe_with
+
+            self.fields = recipe_with(tree, self.item, entries).fields
+        rows = [row for entry in entries if any((row := fields_within(tree, entry, self.fields)).values())]
+        for field in self.fields:
+            for error in never_found(rows, [field]):
+                setting = f"fields.{self.fields.index(field)}.selector"
+                # A day with no picture is no reason to stop a feed, but one with no titles or links is broken.
+                if not rows or field.name in TITLE_FIELDS + LINK_FIELDS:
+                    raise PipeloomError(str(error), setting)
+                if not self._pages:
+                    self.ctx.warn(f"{error}, so no item has `{field.name}`", setting)
+        return rows
+
+    def _chosen(self, tree: Tree) -> "Recipe":
+        from pipeloom.nodes.machinery.scraping.recipes import alternatives
+
+        recipes = alternatives(tree)
+        if not recipes:
+            advice = "Give a selector as `item` or, if scripts draw the page, load it in a browser"
+            raise PipeloomError(f"found no list of entries. {advice}", "item")
+        if self.alternative > len(recipes):
+            raise PipeloomError(f"has no list {self.alternative}, only {len(recipes)}", "alternative")
+        self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
+        return recipes[self.alternative - 1]
+
+
+def _choice(recipes: Sequence["Recipe"], number: int) -> str:
+    import json
+
+    chosen = recipes[number - 1]
+    lines = [f"found {chosen.count} entries. To keep to them, set {json.dumps(chosen.settings())}"]
+    lines += (
+        f"`alternative` {place} gives {recipe.count} at {recipe.item}"
+        for place, recipe in enumerate(recipes, 1)
+        if place != number
+    )
+    return "\n  ".join(lines)

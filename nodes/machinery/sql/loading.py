@@ -1,0 +1,159 @@
+"""Loads items into a table, which is made to fit them if it is not there."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import groupby
+from secrets import token_hex
+from types import NoneType
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import mysql, postgresql, sqlite
+from sqlalchemy.types import NullType, TypeEngine
+
+from pipeloom.engine import Context, Item, PipeloomError, Spool, Stream, as_text, did_you_mean
+from pipeloom.nodes.machinery.sql.changing import batches, transaction_on
+from pipeloom.nodes.machinery.sql.connecting import MYSQL, PLAIN, stored
+from pipeloom.nodes.machinery.text.json_writing import encode
+
+LONGEST_MYSQL_KEY = 760
+TYPES: list[tuple[set[type], TypeEngine[Any]]] = [
+    ({bool}, sa.Boolean()),
+    ({int}, sa.BigInteger()),
+    ({int, float}, sa.Double()),
+    ({int, Decimal}, sa.Numeric(65, 20)),
+    ({datetime}, sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL)),
+    ({date}, sa.Date()),
+    ({bytes}, sa.LargeBinary().with_variant(mysql.LONGBLOB(), *MYSQL)),
+]
+
+
+def load(items: Stream, database: str, name: str, key: Sequence[str], create: bool, ctx: Context) -> None:
+    # The items wait on disk: the last may add a column, and the table is not locked while sources are slow.
+    waiting = Spool()
+    kinds: defaultdict[str, set[type]] = defaultdict(set)
+    for number, item in enumerate(items, 1):
+        if not item:
+            raise PipeloomError(f"item {number} has no fields to store")
+        for field, value in item.items():
+            kinds[field].add(str if type(value) is int and value.bit_length() > 63 else type(value))
+        waiting.add(item)
+    if not kinds:
+        return
+    transaction = transaction_on(database, ctx)
+    with transaction.connection() as connection:
+        if not sa.inspect(connection).has_table(name):
+            if not create:
+                known = did_you_mean(name, sa.inspect(connection).get_table_names())
+                raise PipeloomError(f'there is no table "{name}", and `create` is off.{known}', "table")
+            transaction.create(_new_table(name, kinds, key))
+        target = Target(connection, name, list(kinds), key)
+        with transaction.step():
+            for batch in batches(waiting, ctx):
+                for fields, alike in groupby(batch, tuple):
+                    statement, rows = target.statement(fields), [target.row(item) for item in alike]
+                    # In a batch, PyMySQL leaves a "%" in the UPDATE clause doubled.
+                    singly = key and connection.dialect.name in MYSQL and any("%" in field for field in fields)
+                    for together in rows if singly else [rows]:
+                        connection.execute(statement, together)
+
+
+def _new_table(name: str, kinds: Mapping[str, set[type]], key: Sequence[str]) -> sa.Table:
+    keys = _columns_for(key, list(kinds), 'no item has the field "{}".', "key").values()
+    columns = []
+    for field, found in kinds.items():
+        seen = found - {NoneType}
+        # The usual collation would take "a", "A" and "á" for one key.
+        short = mysql.VARCHAR(LONGEST_MYSQL_KEY // max(len(key), 1), collation="utf8mb4_bin")
+        text = sa.Text().with_variant(short if field in keys else mysql.LONGTEXT(), *MYSQL)
+        kind = next((kind for fitting, kind in TYPES if seen and seen <= fitting), text)
+        columns.append(sa.Column(field, kind, primary_key=field in keys, autoincrement=False, quote=True))
+    return sa.Table(name, sa.MetaData(), *columns, quote=True, mysql_charset="utf8mb4", mariadb_charset="utf8mb4")
+
+
+def _columns_for(fields: Sequence[str], columns: Sequence[str], message: str, setting: str) -> dict[str, str]:
+    """As in SQL, case does not matter."""
+    spellings = {name.casefold(): name for name in columns} | {name: name for name in columns}
+    found: dict[str, str] = {}
+    for field in fields:
+        column = spellings.get(field) or spellings.get(as_text(field).casefold())
+        if column is None:
+            raise PipeloomError(message.format(field) + did_you_mean(as_text(field), columns), setting)
+        if column in found.values():
+            raise PipeloomError(f'two fields are for the column "{column}": rename or drop one', setting)
+        found[field] = column
+    return found
+
+
+class Target:
+    """A table as it is, and how items go into it. Values are sent untyped, so that the database judges them."""
+
+    def __init__(self, connection: sa.Connection, name: str, fields: Sequence[str], key: Sequence[str]) -> None:
+        inspector, self._dialect = sa.inspect(connection), connection.dialect.name
+        types = {_reflected(column["name"], inspector): column["type"] for column in inspector.get_columns(name)}
+        lacking = 'the table has no column for the field "{}": add one, drop the field, or choose in `columns`.'
+        names = _columns_for(fields, list(types), lacking, "table")
+        keys = set(_columns_for(key, list(names.values()), 'no item has the field "{}".', "key").values())
+        if keys and keys not in _unique_keys(inspector, name):
+            message = f"the table has no primary key or unique index on exactly {', '.join(key)}: add one"
+            raise PipeloomError(message, "key")
+        # Numbered keys, because a driver's placeholders cannot hold every character that a column's name can.
+        mark = token_hex(4)  # a name that spelt one of them would be taken for its placeholder
+        self._columns = {
+            field: sa.Column(column, NullType(), key=f"c{mark}_{place}", quote=True)
+            for place, (field, column) in enumerate(names.items())
+        }
+        self._table = sa.Table(name, sa.MetaData(), *self._columns.values(), quote=True)
+        self._key = [field for field, column in names.items() if column in keys]
+        self._cells = {field: (self._columns[field].key, self._converter(types[names[field]])) for field in names}
+
+    def row(self, item: Item) -> dict[str, Any]:
+        for field in self._key:
+            if item.get(field) in (None, ""):
+                raise PipeloomError(f'an item has no "{field}", so its row cannot be told from others', "key")
+        cells = self._cells
+        return {cells[field][0]: cells[field][1](value) for field, value in item.items()}
+
+    def statement(self, fields: Sequence[str]) -> sa.Insert:
+        """A column that the item lacks keeps its value, or in a new row gets its default."""
+        dialect = self._dialect
+        if not self._key:
+            return self._table.insert()
+        changed = [
+            self._columns[field].key for field in fields if field not in self._key or len(fields) == len(self._key)
+        ]
+        if dialect in MYSQL:
+            # SQLAlchemy's own `inserted` escapes a "%" in a name twice.
+            new = {name: sa.func.VALUES(sa.column(self._table.c[name].name)) for name in changed}
+            return mysql.insert(self._table).on_duplicate_key_update(new)
+        if dialect not in ("sqlite", "postgresql"):
+            raise PipeloomError(f"cannot update rows in {dialect}: use Run SQL", "key")
+        upsert = sqlite.insert(self._table) if dialect == "sqlite" else postgresql.insert(self._table)
+        return upsert.on_conflict_do_update(
+            index_elements=[self._columns[field] for field in self._key],
+            set_={name: upsert.excluded[name] for name in changed},
+        )
+
+    def _converter(self, kind: TypeEngine[Any]) -> Callable[[Any], Any]:
+        dialect = self._dialect
+        if isinstance(kind, sa.JSON):
+            return lambda value: value if value is None or type(value) is str else encode(value).decode()
+        if isinstance(kind, sa.String | NullType):
+            return lambda value: value if type(value) in PLAIN else stored(value, dialect)
+        return lambda value: None if value == "" else stored(value, dialect)  # a table's empty cell is no number
+
+
+def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:
+    groups: list[Any] = [
+        inspector.get_pk_constraint(table)["constrained_columns"],
+        *(each["column_names"] for each in inspector.get_unique_constraints(table)),
+        *(each["column_names"] for each in inspector.get_indexes(table) if each["unique"]),
+    ]
+    return [{name and _reflected(name, inspector) for name in group} for group in groups]
+
+
+def _reflected(name: str, inspector: sa.Inspector) -> str:
+    """SQLAlchemy reads MySQL's names out of SQL, and leaves their backticks doubled."""
+    return name.replace("``", "`") if inspector.dialect.name in MYSQL else name

@@ -1,0 +1,1 @@
+"""Work across many items: sorting, adding up, matching and keeping them."""

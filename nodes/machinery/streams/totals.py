@@ -1,0 +1,55 @@
+"""Running totals of a group. Only those that list values grow with the group."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from pipeloom.engine import PipeloomError, as_text, shorten
+from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
+from pipeloom.nodes.machinery.values.comparing import FieldReader, hashable
+
+
+class Fold(NamedTuple):
+    """`add` takes the state so far, which starts as None, and a value. `result` takes the last state."""
+
+    add: Callable[[Any, Any], Any]
+    result: Callable[[Any], Any] = lambda state: state
+
+
+def fold(op: str, reader: FieldReader, places: int | None) -> Fold:
+    def summed(state: tuple[Decimal, int] | None, value: Any) -> tuple[Decimal, int]:
+        number = decimal_in(value, reader)
+        return (EXACT.add(state[0], number), state[1] + 1) if state else (number, 1)
+
+    def extreme(state: tuple[Any, Any] | None, value: Any) -> tuple[Any, Any]:
+        shown = number if (number := reader.number(value)) is not None else reader.date(value) or as_text(value)
+        rank = shown.casefold() if isinstance(shown, str) else shown
+        try:
+            return state if state and (state[0] <= rank if op == "min" else state[0] >= rank) else (rank, shown)
+        except TypeError:
+            both = f"{shorten(value)} and {shorten(state and state[1])}"
+            raise PipeloomError(f"{both} cannot be compared. Filter the odd values out, or replace them.") from None
+
+    return {
+        "count": Fold(lambda state, _: (state or 0) + 1, lambda state: state or 0),
+        "sum": Fold(summed, lambda state: plain(state[0], places) if state else 0),
+        "mean": Fold(summed, lambda state: state and plain(EXACT.divide(*state), places)),
+        "min": Fold(extreme, lambda state: state and state[1]),
+        "max": Fold(extreme, lambda state: state and state[1]),
+        "collect": Fold(_collected, lambda state: state or []),
+        "distinct": Fold(_distinct, lambda state: list(state.values()) if state else []),
+        "first": Fold(lambda state, value: value if state is None else state),
+        "last": Fold(lambda _, value: value),
+    }[op]
+
+
+def _collected(state: list[Any] | None, value: Any) -> list[Any]:
+    state = state or []
+    state.append(value)
+    return state
+
+
+def _distinct(state: dict[Any, Any] | None, value: Any) -> dict[Any, Any]:
+    state = state or {}
+    state.setdefault(hashable(value), value)
+    return state

@@ -1,0 +1,104 @@
+"""Splits lines of CSV and TSV into rows of cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from pipeloom.engine import PipeloomError
+from pipeloom.nodes.machinery.tables.headers import is_measurement
+
+SEPARATORS = "\t;|,"
+"""In order of preference: text holds commas by chance far more often than tabs."""
+NO_SEPARATOR = "\x1f"
+SPELLED_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+SAMPLE_LINES = 200
+LONGEST_CELL = 64 << 20
+
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+
+
+def separator_named(name: str) -> str:
+    separator = SPELLED_OUT.get(name.lower(), name)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise PipeloomError(
+            f'"{name}" cannot separate cells. Give one character, such as ; or the word tab', "separator"
+        )
+    return separator
+
+
+def split_lines(lines: Iterable[str], separator: str = "", quotes: bool = True) -> tuple[str, Iterator[list[str]]]:
+    """The separator, found from the first lines unless it is given, and the rows."""
+    rest = iter(lines)
+    sample = list(islice(rest, SAMPLE_LINES))
+    declared = SEPARATOR_LINE.fullmatch(sample[0]) if sample else None
+    if declared:
+        del sample[0]
+    named = separator or (declared[1] if declared else "")
+    separator = separator_named(named) if named else _likeliest(sample)
+    # Cells between tabs are seldom quoted, so a quote that does not parse there is part of the text.
+    if separator == "\t" and not _quotes_parse(sample, separator):
+        quotes = False
+    reader = csv.reader(
+        chain(sample, rest),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=separator == " " or _is_spaced(sample, separator),
+        strict=True,  # or a quote that is never closed would swallow the rows after it
+    )
+
+    def rows() -> Iterator[list[str]]:
+        try:
+            yield from reader
+        except csv.Error as error:
+            raise PipeloomError(_explain(error, reader.line_num + bool(declared))) from None
+
+    return separator, rows()
+
+
+def _explain(error: csv.Error, line: int) -> str:
+    if "limit" in str(error):
+        return f"line {line}: a cell is longer than {LONGEST_CELL >> 20} million characters. Is a quote left open?"
+    fault = "a quote is never closed" if "end of data" in str(error) else "text follows a closing quote"
+    return f"line {line}: {fault}. Mend the file, or turn `quotes` off to read quotation marks as plain text"
+
+
+def _quotes_parse(sample: list[str], separator: str) -> bool:
+    try:
+        list(csv.reader(sample, delimiter=separator, strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error)
+    return True
+
+
+def _is_spaced(sample: list[str], separator: str) -> bool:
+    """Whether the file was typed with a space after each separator, as its fullest early row shows."""
+    rows = (row for row in csv.reader(sample[:20], delimiter=separator) if len(row) > 1 and row[1].strip())
+    header = max(rows, key=lambda row: sum(cell.count('"') == 0 for cell in row), default=[])
+    return bool(header) and all(cell[:1] in " " for cell in header[1:])
+
+
+def _likeliest(sample: list[str]) -> str:
+    """The separator that gives the most even table. `csv.Sniffer` is misled by titles, ragged rows and 1,5."""
+    text = "".join(sample)
+    scores = {each: score for each in SEPARATORS if each in text and (score := _evenness(sample, each))}
+    return max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
+
+
+def _evenness(sample: list[str], separator: str) -> tuple[int, int] | None:
+    try:
+        rows = [row for row in csv.reader(sample, delimiter=separator, skipinitialspace=True) if "".join(row).strip()]
+    except csv.Error:
+        return None
+    split = [index for index, row in enumerate(rows) if len(row) > 1]
+    if not split:
+        return None
+    holes = split[-1] - split[0] + 1 - len(split)
+    # A column of its own whose cells happen to hold the character: its heading is not split, and cannot be a title.
+    if split[0] and (len(split) <= max(holes, 1, len(rows) // 4) or is_measurement(separator.join(rows[split[0]]))):
+        return None
+    width, even = Counter(len(rows[index]) for index in split).most_common(1)[0]
+    torn_quotes = sum(cell.count('"') % 2 for row in rows for cell in row)
+    return len(split) + even - 2 * holes - torn_quotes, width

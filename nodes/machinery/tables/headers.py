@@ -1,0 +1,153 @@
+"""Turns rows of cells into items: finds the header, names the columns and fits each row to them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median_high
+from typing import Any
+
+from pipeloom.engine import Item, PipeloomError, as_text, shorten
+from pipeloom.nodes.machinery.text.decoding import Tell
+
+Row = Sequence[Any]
+"""An empty cell is "" or None."""
+
+SAMPLE_ROWS = 100
+MOST_TITLE_ROWS = 40
+MEASUREMENT = re.compile(r"[-+(]?[$€£¥]?\d[\d.,:/'’ T+-]*[%$€£¥Z)]?")
+YEAR = re.compile(r"(?:1[89]|2[01])\d\d(?:[-/]\d\d)?")
+
+
+def is_measurement(cell: Any) -> bool:
+    """Whether a cell is a number or a date. Years do not count, since they often head columns."""
+    text = as_text(cell).strip()
+    return bool(MEASUREMENT.fullmatch(text)) and not YEAR.fullmatch(text)
+
+
+def rows_to_items(rows: Iterable[Row], header_row: int | None, tell: Tell, columns: Row = ()) -> Iterator[Item]:
+    """One item for each row below the header that is not empty.
+
+    `header_row` counts from 1; 0 says that there is no header, and None has it found. `columns` stand in for it.
+    """
+    rest = iter(rows)
+    if header_row:
+        header = next(islice(rest, header_row - 1, None), None)
+        if not columns and not (header and _extent(header)):
+            raise PipeloomError(f"row {header_row} is empty, so it cannot be the header", "header_row")
+    else:
+        header = ()
+    sample = _sample(rest)
+    if header_row is None and sample:
+        header, sample = _split_off_header(sample, tell)
+    return _items(columns or header or (), [row for _, row in sample], rest, tell)
+
+
+def _sample(rows: Iterator[Row]) -> list[tuple[int, Row]]:
+    """The first rows that are not empty, with their numbers."""
+    return list(islice(((number, row) for number, row in enumerate(rows, 1) if _extent(row)), SAMPLE_ROWS))
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
+
+
+def _extent(row: Row) -> int:
+    """How many columns a row reaches over."""
+    return next((index for index in range(len(row), 0, -1) if _is_filled(row[index - 1])), 0)
+
+
+def _split_off_header(sample: list[tuple[int, Row]], tell: Tell) -> tuple[Row, list[tuple[int, Row]]]:
+    places = range(min(len(sample) - 1, MOST_TITLE_ROWS), 0, -1)
+    extents = [_extent(row) for _, row in sample]
+    place = next((place for place in places if _follows_titles(sample, extents, place)), 0)
+    number, header = sample[place]
+    if place:
+        title = shorten([cell for cell in sample[0][1] if _is_filled(cell)])
+        tell(f"row {number} is the header, and the title above it ({title}) is no item; set `header_row` if not")
+    cells = list(filter(_is_filled, header))
+    if is_measurement(cells[0]) and 2 * sum(map(is_measurement, cells)) > len(cells):
+        tell(f"row {number} holds numbers, so it is an item and not a header; set `header_row` to {number} if it is")
+        return (), sample
+    if not place and any(map(is_measurement, cells)):
+        tell(f"took row {number} ({shorten(cells)}) as the header; set `header_row` to 0 if it is an item")
+    return header, sample[place + 1 :]
+
+
+def _follows_titles(sample: list[tuple[int, Row]], extents: list[int], place: int) -> bool:
+    """Whether the row at `place` heads a table that is wider than all above it, and something more says so too."""
+    above, below = max(extents[:place]), extents[place + 1 :]
+    if extents[place] <= above or (below and median_high(below) <= above and max(below) < extents[place]):
+        return False
+    number, row = sample[place]
+    cells = list(filter(_is_filled, row))
+    if is_measurement(cells[0]):
+        return False
+    set_apart = number - sample[place - 1][0] > 1 and (not below or sample[place + 1][0] - number == 1)
+    fullest = max(sum(map(_is_filled, title)) for _, title in sample[:place])
+    if not below:  # a remark under a short table is wide too, but names no columns
+        return set_apart and len(cells) > fullest and not any(map(is_measurement, cells))
+    if set_apart or fullest == 1:
+        return True
+    if any(map(is_measurement, cells)) or median_high(below) <= above:
+        return False
+    return 2 * fullest < len(cells) or any(map(is_measurement, sample[place + 1][1]))
+
+
+def _names(header: Row, width: int) -> list[str]:
+    """A name for each column: `column_3` where the header has none, and `name_2` where it repeats one."""
+    given = [" ".join(as_text(cell).splitlines()).strip() for cell in header[:width]]
+    given += [""] * (width - len(given))
+    reserved, counts = set(given), dict[str, int]()
+    names = []
+    for number, own in enumerate(given, 1):
+        name = base = own or f"column_{number}"
+        while name in counts or (name != own and name in reserved):
+            counts[base] = counts.get(base, 1) + 1
+            name = f"{base}_{counts[base]}"
+        counts[name] = 1
+        names.append(name)
+    return names
+
+
+def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> Iterator[Item]:
+    width = max(_extent(header), 0 if header else max(map(_extent, sample), default=0))
+    if not width:
+        return
+    length = max([width, *map(len, sample)])
+    names = _names(header, length)
+    # A column with no heading is a field only where it holds something.
+    spare = [
+        index
+        for index in range(width)
+        if not any(index < len(row) and _is_filled(row[index]) for row in (header, *sample))
+    ]
+    key = next(index for index in range(width) if index not in spare)
+    heading = list(header[:width])
+    fields = names[:width]
+    # Rows that need no second look are most of them, and take the first branch of the loop.
+    plain_length = 0 if spare else width
+    unusual = {"", " ", None, *heading[key : key + 1]}
+    repeats = overlong = 0
+    for row in chain(sample, rest):
+        if len(row) == plain_length and row[key] not in unusual:
+            yield dict(zip(fields, row))  # noqa: B905  # the keyword would cost a fifth of the time
+            continue
+        extent = _extent(row)
+        if not extent:
+            continue
+        if extent == width > 1 and list(row[:width]) == heading:
+            repeats += 1
+            continue
+        item = dict(zip(fields, chain(row, [""] * (width - len(row))), strict=False))
+        for index in spare:
+            if not _is_filled(item[names[index]]):
+                del item[names[index]]
+        if extent > width:
+            names = names if extent <= len(names) else _names(header, extent)
+            item.update((names[index], row[index]) for index in range(width, extent) if _is_filled(row[index]))
+            if header and not overlong:
+                tell(f"the row {shorten(row)} is longer than the header; its last cell is {names[extent - 1]}")
+            overlong += 1
+        yield item
+    if repeats:
+        tell(f"{repeats} row{'s' * (repeats > 1)} that only repeated the header gave no item")

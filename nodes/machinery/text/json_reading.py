@@ -1,0 +1,99 @@
+"""Reads JSON and JSON Lines, told apart by content, and makes items of what they hold."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from pipeloom.engine import Item, PipeloomError, paths_in, shorten
+from pipeloom.nodes.machinery.text.decoding import Tell, text_lines
+
+ENVELOPES = ("items", "data", "results", "records", "rows", "entries", "features", "hits", "value", "objects")
+"""The keys under which APIs usually put their list."""
+
+_decode = msgspec.json.Decoder().decode
+
+
+def parse_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "", may_be_empty: bool = False) -> Any:
+    """The document's value or, for JSON Lines, an iterator of the values that reads on as they are taken."""
+    lines = text_lines(chunks, "", tell, content_type)
+    start = _up_to_text(lines)
+    if may_be_empty and not "".join(start).strip():
+        return []
+    second = _up_to_text(lines)
+    if "".join(second).strip():
+        try:
+            first = json_value("".join(start))
+        except PipeloomError:
+            pass
+        else:
+            later = enumerate(chain(second, lines), len(start))
+            return chain([first], (json_value(line, before) for before, line in later if not line.isspace()))
+    return json_value("".join(chain(start, second, lines)))
+
+
+def json_in_text(text: str) -> Any:
+    """The value of a text that is JSON or, as a list, JSON Lines."""
+    try:
+        return json_value(text)
+    except PipeloomError:
+        data = parse_json([text.encode(errors="replace")], lambda _: None)
+        return list(data) if isinstance(data, Iterator) else data
+
+
+def _up_to_text(lines: Iterator[str]) -> list[str]:
+    taken = []
+    for line in lines:
+        taken.append(line)
+        if not line.isspace():
+            break
+    return taken
+
+
+def json_value(text: str, lines_before: int = 0) -> Any:
+    try:
+        try:
+            return _decode(text)
+        except msgspec.DecodeError:
+            # The standard parser also takes what Python itself writes (NaN, half a surrogate pair), and names the line.
+            return json.loads(text.rstrip().removeprefix("\ufeff"), strict=False)
+    except RecursionError:
+        raise PipeloomError("the JSON is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        if not text.strip():
+            raise PipeloomError("this is empty, not JSON") from None
+        if not lines_before and text.lstrip().startswith("<"):
+            raise PipeloomError("this is a web page or XML, not JSON") from None
+        place = f"line {lines_before + error.lineno}, column {error.colno}"
+        near = shorten(text[max(error.pos - 20, 0) : error.pos + 20])
+        raise PipeloomError(
+            f"this is not valid JSON: {error.msg.removesuffix(' at')} at {place}, near {near}"
+        ) from None
+    except ValueError:
+        raise PipeloomError("the JSON holds a number of thousands of digits") from None
+
+
+def unwrapped(data: Any, tell: Tell) -> Any:
+    """The list in a document that is only an envelope for it; any other document as it is."""
+    if not isinstance(data, dict):
+        return data
+    lists = [key for key, value in data.items() if _holds_objects(value) and (key in ENVELOPES or len(data) == 1)]
+    if len(lists) == 1:
+        if len(data) > 1:
+            tell(f'took the items from "{lists[0]}"; set `path` to @ for the whole document')
+        return data[lists[0]]
+    if inner := next((path.partition(".0.")[0] for path in paths_in(data) if ".0." in path), None):
+        tell(f'the document is one item; set `path` to "{inner}" for the list in it')
+    return data or []
+
+
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(element, dict) for element in value)
+
+
+def as_items(value: Any) -> Iterator[Item]:
+    """One item for each element of a list, none for null, and one for anything else."""
+    elements = value if isinstance(value, list | Iterator) else [] if value is None else [value]
+    return (element if type(element) is dict else {"value": element} for element in elements)

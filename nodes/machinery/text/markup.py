@@ -1,0 +1,137 @@
+"""Makes HTML safe, turns it into text, and keeps text fit for XML."""
+
+import re
+from collections import Counter
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from html import escape, unescape
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from pipeloom.engine import is_url
+
+if TYPE_CHECKING:
+    from nh3 import Cleaner
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+ENTITY = re.compile(r"&(?:#\d+|#[xX][\da-fA-F]+|[a-zA-Z]\w+);")
+TAG = re.compile(r"<(?:/[a-z][\w:-]*\s*>|!--|[a-z][\w:-]*\s+[\w:-]+\s*=|(?:p|br|hr|li|div|b|i)\s*/?>)", re.IGNORECASE)
+BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[dlt]|h[1-6]|t[rdh]|table|blockquote|pre|fig\w+|section)\b[^>]*>")
+SCRIPT_SCHEME = re.compile(r"[\x00-\x20]*(?:(?:java|vb|live)script:|data:(?!image/(?:png|gif|jpeg|webp)))", re.I)
+# A link from the root that needs none of urljoin's slow care.
+FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)++/?")
+SITE = re.compile(r"https?://[\w.:-]+(?=/)")
+LINE_BREAKS = dict.fromkeys(b"\t\n\r")
+CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
+DEEPEST = 512
+NEVER_NESTED = frozenset({"a", "br", "col", "dd", "dt", "hr", "img", "li", "p", "source", "td", "th", "tr", "wbr"})
+
+_base: ContextVar[str] = ContextVar("base", default="")
+
+
+def xml_safe(text: str) -> str:
+    """The text without the characters that XML forbids."""
+    if len(text) < 200 and text.isprintable():
+        return text
+    # Nearly all text is clean, and its bytes show that several times faster than the pattern can.
+    try:
+        data = text.encode()
+        if len(data.translate(None, CONTROLS)) == len(data) and "\ufffe" not in text and "\uffff" not in text:
+            return text
+    except UnicodeEncodeError:
+        pass
+    return NOT_IN_XML.sub("", text)
+
+
+def is_script_link(link: str) -> bool:
+    """Whether following the link would run a script. Browsers ignore tabs and line breaks in it."""
+    return bool(SCRIPT_SCHEME.match(link.translate(LINE_BREAKS)))
+
+
+def absolute(link: str, base: str = "") -> str | None:
+    """The link as seen from `base`; None if it is empty, is malformed or would run a script."""
+    link = link.strip()
+    return link if is_url(link) else _joined(link, base)
+
+
+@lru_cache(256)
+def _joined(link: str, base: str) -> str | None:
+    if FROM_ROOT.fullmatch(link) and (site := SITE.match(base)):
+        return site[0] + link
+    if link[:1] == "#" and is_url(base) and "#" not in base:
+        return base + link
+    try:
+        link = link and urljoin(base, link)
+    except ValueError:
+        return None
+    return link if link and not is_script_link(link) else None
+
+
+def sanitise(html: str, base: str = "") -> str:
+    """HTML that can run no script, with its links made absolute against `base`."""
+    html = xml_safe(html)
+    # A parser would take a "<" that nothing closes for a tag, and drop the rest of the text.
+    end = html.rfind(">") + 1
+    if html.find("<", end) >= 0:
+        html = html[:end] + html[end:].replace("<", "&lt;")
+    if len(html) > 20 * DEEPEST and html.count("<") > DEEPEST:
+        html = _shallow(html)
+    _base.set(base)
+    clean = _cleaner().clean(html).strip()
+    return xml_safe(clean) if "&#" in html else clean
+
+
+def as_html(text: str, base: str = "") -> str:
+    """Safe HTML from what may be HTML or plain text, so that `List<T>` in the latter is not lost."""
+    if ("<" in text and TAG.search(text)) or ("&" in text and ENTITY.search(text)):
+        return sanitise(text, base)
+    return escape(xml_safe(text).strip(), quote=False)
+
+
+def plain_text(html: str) -> str:
+    """What a reader would see of the HTML, on one line."""
+    if "<" in html:
+        # Sanitised HTML is regular enough for patterns: every "<" opens a tag.
+        html = re.sub(r'<[^>"]*(?:"[^"]*"[^>"]*)*>', _space_for_block, sanitise(html))
+    return " ".join(xml_safe(unescape(html)).split())
+
+
+def _shallow(html: str) -> str:
+    """The HTML less the start tags that nest deeper than any real page: parsing costs the square of the depth."""
+    depths: Counter[str] = Counter()
+
+    def kept(tag: re.Match[str]) -> str:
+        name = tag[2].lower()
+        if name not in NEVER_NESTED:
+            if not tag[1] and depths[name] >= DEEPEST:
+                return ""
+            depths[name] = max(0, depths[name] + (-1 if tag[1] else 1))
+        return tag[0]
+
+    return re.sub(r"<(/?)([a-zA-Z]\w*+)[^<>]*+>", kept, html)
+
+
+def _space_for_block(tag: re.Match[str]) -> str:
+    return " " if BLOCK_TAG.match(tag[0]) else ""
+
+
+@cache
+def _cleaner() -> "Cleaner":
+    import nh3
+
+    player = {"src", "controls", "width", "height"}
+    return nh3.Cleaner(
+        tags=nh3.ALLOWED_TAGS | {"audio", "video", "source", "picture", "section", "tfoot", "address"},
+        clean_content_tags={"script", "style", "title", "template", "iframe", "noembed", "noframes"},
+        attributes={
+            # nh3 does not treat "cite" as a link, and so would leave any scheme in it.
+            **{tag: names - {"cite"} for tag, names in nh3.ALLOWED_ATTRIBUTES.items()},
+            "*": {"title", "lang", "dir"},
+            "audio": player,
+            "video": player | {"poster"},
+            "source": {"src", "type"},
+        },
+        link_rel=None,
+        # One cleaner serves every base: building one costs more than cleaning a typical entry.
+        url_relative=lambda link: absolute(link, _base.get()),
+    )

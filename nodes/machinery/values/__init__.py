@@ -1,0 +1,1 @@
+"""Reads and compares the values that items hold: dates, numbers, identity and the like."""

@@ -1,0 +1,136 @@
+"""Tells when values are equal, and reads the numbers and dates of one field by the conventions that it shows."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import datetime
+from functools import cache
+from numbers import Number
+from typing import Annotated, Any
+from unicodedata import normalize
+
+from pipeloom.engine import Field, Item, PipeloomError, Setting, as_text
+
+DayFirst = Annotated[
+    bool | None, Setting("Whether 04/03/26 is 4 March, where the data does not show it", advanced=True)
+]
+DecimalComma = Annotated[
+    bool | None, Setting("Whether 1,234 is a little more than one, where the data does not show it", advanced=True)
+]
+Places = Annotated[
+    int | None, Setting("Round to this many, halves upwards", label="Decimal places", minimum=-20, maximum=20)
+]
+
+SHOWS_DECIMAL_COMMA = r"\W*(?:[\d.'\s]+,(?:\d\d?|\d{4,})|0,\d+|\d+\.\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
+SHOWS_DECIMAL_POINT = r"\W*(?:[\d,'\s]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+,\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
+DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
+
+
+@cache
+def _parsers() -> tuple[Callable[..., datetime | None], Callable[..., float | None]]:
+    """Imported on first use, and only once, as a rule that compares two fields makes a reader for each item."""
+    from pipeloom.nodes.machinery.values.dates import parse_date
+    from pipeloom.nodes.machinery.values.numbers import parse_number
+
+    return parse_date, parse_number
+
+
+class FieldReader:
+    """In a field that holds 25/03/26, the date 04/03/26 is 4 March; beside 12,5 the number 1.234 is over a thousand.
+
+    What no value so far has settled is an error that names the setting, never a guess.
+    """
+
+    def __init__(self, day_first: bool | None = None, decimal_comma: bool | None = None) -> None:
+        self._parse_date, self._parse_number = _parsers()
+        self.day_first, self.decimal_comma = day_first, decimal_comma
+        self._read_as_decimal = ""
+
+    def study(self, values: Iterable[Any]) -> None:
+        """Look at values before reading them, so that a later one can settle an earlier one."""
+        for value in values:
+            if isinstance(value, str) and len(value) < 40 and not value[:1].isalpha():
+                self._study_number(value)
+                self._study_date(value)
+
+    def number(self, value: Any) -> float | None:
+        if type(value) is int:
+            return value
+        if self.decimal_comma is None and isinstance(value, str) and not value.isdecimal():
+            self._study_number(value)
+            if self.decimal_comma and self._read_as_decimal:
+                message = f'"{value}" has a decimal comma, so the earlier "{self._read_as_decimal}" may be misread.'
+                raise PipeloomError(f"{message} Say which the decimal mark is.", "decimal_comma")
+            if value[-4:-3] == ".":
+                self._read_as_decimal = value
+        try:
+            return self._parse_number(value, self.decimal_comma)
+        except PipeloomError as error:
+            raise PipeloomError(str(error), "decimal_comma") from None
+
+    def date(self, value: Any) -> datetime | None:
+        if isinstance(value, str):
+            self._study_date(value)
+        try:
+            return self._parse_date(value, day_first=self.day_first)
+        except PipeloomError as error:
+            raise PipeloomError(str(error), "day_first") from None
+
+    def _study_number(self, text: str) -> None:
+        if self.decimal_comma is None and len(text) < 40 and ("," in text or "." in text):
+            if re.fullmatch(SHOWS_DECIMAL_COMMA, text):
+                self.decimal_comma = True
+            elif re.fullmatch(SHOWS_DECIMAL_POINT, text):
+                self.decimal_comma = False
+
+    def _study_date(self, text: str) -> None:
+        if self.day_first is None and (match := DAY_AND_MONTH.match(text)):
+            one, other = int(match[1]), int(match[2])
+            self.day_first = None if (one > 12) == (other > 12) else one > 12
+
+
+def is_missing(value: Any) -> bool:
+    return (
+        value is None
+        or (isinstance(value, str | list | dict) and not value)
+        or (type(value) is float and value != value)
+    )
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value is missing or only white space."""
+    return not value.strip() if type(value) is str else is_missing(value)
+
+
+def hashable(value: Any) -> Hashable:
+    """Something to keep in a set in place of the value: equal for 5, 5.0 and "5", and for equal lists and objects."""
+    if type(value) is str or value is None:
+        return value
+    if isinstance(value, dict):
+        return frozenset((key, hashable(part)) for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(hashable, value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return as_text(value) if isinstance(value, Number | str) or not isinstance(value, Hashable) else value
+
+
+def evened(key: Hashable, ignore_case: bool) -> Hashable:
+    """A key without the differences that nobody sees: spaces around it, and how its accents are encoded."""
+    if type(key) is not str:
+        return key
+    return normalize("NFC", key.casefold() if ignore_case else key).strip() or None
+
+
+def key_of(fields: Sequence[Field]) -> Callable[[Item], Hashable]:
+    """A function from an item to a key for these fields; None if it has none of them."""
+    getters = [field.get for field in fields]
+
+    def one(item: Item, get: Callable[[Item], Any] = getters[0]) -> Hashable:
+        value = get(item)
+        return (value or None) if type(value) is str else None if is_missing(value) else hashable(value)
+
+    def several(item: Item) -> Hashable:
+        key = tuple([one(item, get) for get in getters])
+        return None if key.count(None) == len(key) else key
+
+    return one if len(getters) == 1 else several

@@ -1,0 +1,187 @@
+"""Rules that an item meets or does not, as Filter and the control nodes take them."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from unicodedata import normalize
+
+from pipeloom.engine import Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, shorten
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing
+from pipeloom.nodes.machinery.values.patterns import Pattern
+
+Op = Literal[
+    "contains", "not_contains", "is", "is_not", "starts_with", "ends_with", "matches", "not_matches",
+    "greater", "less", "at_least", "at_most", "after", "before", "exists", "missing",
+]  # fmt: skip
+OPPOSITES = {"not_contains": "contains", "is_not": "is", "not_matches": "matches", "exists": "missing"}
+ORDERINGS = {"greater": operator.gt, "less": operator.lt, "at_least": operator.ge, "at_most": operator.le}
+MOMENTS = {"after": operator.gt, "before": operator.lt}
+WORDS = {
+    "not_contains": "does not contain", "not_matches": "does not match", "greater": ">", "less": "<",
+    "at_least": "≥", "at_most": "≤", "missing": "is missing",
+}  # fmt: skip
+
+OP_NAMES = {
+    "not_contains": "does not contain", "matches": "matches pattern", "not_matches": "does not match",
+    "greater": "is more than", "less": "is less than", "at_least": "is at least", "at_most": "is at most",
+    "after": "is after", "before": "is before", "missing": "is missing",
+}  # fmt: skip
+
+Test = Callable[[Any], Any]
+
+
+def _as_pattern(rule: Mapping[str, Any]) -> str:
+    is_pattern = rule["op"] in ("matches", "not_matches")
+    return "(?i)" * (not rule["match_case"]) + as_text(rule["value"]) if is_pattern else ""
+
+
+WANTED = Setting(
+    "What to compare it with", only_if=lambda rule: rule["op"] not in ("exists", "missing"), as_pattern=_as_pattern
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    field: Annotated[Field, Setting("The field to look at")]
+    op: Annotated[Op, Setting("How to compare", label="Test", words=OP_NAMES)] = "contains"
+    value: Annotated[PerItem[Any], WANTED] = PerItem.fixed("")  # noqa: RUF009
+    match_case: Annotated[bool, Setting("Tell capitals from small letters", advanced=True)] = False
+
+    @property
+    def may_be_missing(self) -> bool:
+        return self.op in ("exists", "missing")
+
+    def check(self) -> Iterator[Problem]:
+        if not self.value.varies:
+            self.tester(FieldReader(day_first=True, decimal_comma=False))  # the node's own settings may settle these
+            if self.op in ("matches", "not_matches"):
+                yield from Pattern(as_text(self.value.get({})), "value").check()
+
+    def tester(self, reader: FieldReader) -> Callable[[Item], Any]:
+        get, op = self.field.get, OPPOSITES.get(self.op, self.op)
+        if self.value.varies:
+            wanted = self.value.get
+            return lambda item: bool(self._test(op, wanted(item), reader)(get(item))) == (op == self.op)
+        test = self._test(op, self.value.get({}), reader)
+        return (lambda item: test(get(item))) if op == self.op else (lambda item: not test(get(item)))
+
+    def _test(self, op: str, wanted: Any, reader: FieldReader) -> Test:
+        if op == "missing":
+            return is_missing
+        if op in ORDERINGS or op in MOMENTS:
+            return (lambda _: False) if self.value.varies and is_missing(wanted) else _ordering(op, wanted, reader)
+        fold = as_text if self.match_case else _folded
+        if isinstance(wanted, list):  # any of them
+            tests = [self._test(op, each, reader) for each in wanted]
+            return lambda value: any(test(value) for test in tests)
+        if op == "matches":
+            search = Pattern(as_text(wanted), "value", not self.match_case).search
+            return _on_parts(lambda value: search(as_text(value)))
+        text = fold(wanted)
+        if op == "contains":
+            return lambda value: text in fold(value)
+        if op == "starts_with":
+            return _on_parts(lambda value: fold(value).lstrip().startswith(text))
+        if op == "ends_with":
+            return _on_parts(lambda value: fold(value).rstrip().endswith(text))
+        return _on_parts(_equality(wanted, fold, reader))
+
+    def __str__(self) -> str:
+        return describe({"field": self.field, "op": self.op, "value": "…" if self.value.varies else self.value.get({})})
+
+
+Rules = Annotated[list[Rule], Setting("What an item is tested for", minimum=1)]
+Match = Annotated[
+    Literal["all", "any"],
+    Setting(
+        "How many of the rules an item must meet",
+        words={"all": "all of them", "any": "at least one"},
+        only_if=lambda settings: len(settings["rules"]) != 1,
+    ),
+]
+
+
+def describe(rule: Mapping[str, Any]) -> str:
+    """A rule, as a flow writes it, in words."""
+    op = rule.get("op", "contains")
+    value = "" if op in ("exists", "missing") else rule.get("value", "")
+    value = shorten(value, 40) if OPPOSITES.get(op, op) not in (*ORDERINGS, *MOMENTS, "missing") else as_text(value)
+    return f"{rule.get('field') or '…'} {WORDS.get(op, op.replace('_', ' '))} {value}".rstrip()
+
+
+def describe_all(settings: Mapping[str, Any]) -> str:
+    return (" or " if settings["match"] == "any" else " and ").join(map(describe, settings["rules"]))
+
+
+def deciding_rule(
+    rules: Sequence[Rule], match: str, readers: Callable[[], FieldReader] = FieldReader
+) -> Callable[[Item], int]:
+    """A function that gives the place of the first rule an item fails ("all") or meets ("any"); -1 if none."""
+    tests = list(enumerate(rule.tester(readers()) for rule in rules))
+
+    def first_failed(item: Item) -> int:
+        for place, test in tests:
+            if not test(item):
+                return place
+        return -1
+
+    def first_met(item: Item) -> int:
+        for place, test in tests:
+            if test(item):
+                return place
+        return -1
+
+    return first_failed if match == "all" else first_met
+
+
+def condition(rules: Sequence[Rule], match: str) -> Callable[[Item], bool]:
+    decide = deciding_rule(rules, match)
+    return lambda item: (decide(item) < 0) == (match == "all")
+
+
+def _folded(value: Any) -> str:
+    text = value if type(value) is str else as_text(value)
+    return text.lower() if text.isascii() else normalize("NFC", text).casefold()
+
+
+def _on_parts(test: Test) -> Test:
+    """A list, such as `tags`, passes if any of its parts does."""
+    return lambda value: any(map(test, value or [None])) if type(value) is list else test(value)
+
+
+def _equality(wanted: Any, fold: Callable[[Any], str], reader: FieldReader) -> Test:
+    text, number = fold(wanted).strip(), _plain_number(wanted)
+
+    def equal(value: Any) -> bool:
+        if fold(value).strip() == text:
+            return True
+        if isinstance(value, datetime) and (moment := reader.date(wanted)):
+            return value == moment if ":" in text else value.date() == moment.date()
+        return number is not None and _plain_number(value) == number
+
+    return equal
+
+
+def _plain_number(value: Any) -> Any:
+    """5.0 is 5, but a code such as 00501 is not 501."""
+    from decimal import Decimal
+
+    text = as_text(value).strip()
+    digits = text.removeprefix("-")
+    is_code = len(digits) > 1 and digits[0] == "0" and digits[1] != "."
+    return Decimal(text) if not is_code and digits.replace(".", "", 1).isdecimal() else None
+
+
+def _ordering(op: str, wanted: Any, reader: FieldReader) -> Test:
+    own = FieldReader(reader.day_first, reader.decimal_comma)  # how the rule is typed says nothing of the data
+    bound: Any = own.number(wanted) if op in ORDERINGS else None
+    read: Callable[[Any], Any] = reader.number
+    if bound is None:
+        bound, read = own.date(wanted), reader.date
+    if bound is None:
+        kinds = "a number or a date" if op in ORDERINGS else 'a date, such as 2026-03-14 or "2 days ago"'
+        raise PipeloomError(f"must be {kinds}, not {shorten(wanted)}", "value")
+    compare = (ORDERINGS | MOMENTS)[op]
+    return lambda value: (found := read(value)) is not None and compare(found, bound)

@@ -1,0 +1,199 @@
+"""Reads a date however it is spelled, and never guesses one."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import Any
+
+from pipeloom.engine import PipeloomError
+
+MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {name[:end]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for end in (3, 4, None)}
+# Servers often write an RFC 822 date in their own language, and these spare such a feed the load of dateparser.
+MONTHS |= {"ene": 1, "gen": 1, "fev": 2, "mrz": 3, "mrt": 3, "abr": 4, "avr": 4, "mai": 5, "mei": 5, "mag": 5, "maj": 5}
+MONTHS |= {"giu": 6, "lug": 7, "ago": 8, "set": 9, "out": 10, "okt": 10, "ott": 10, "dez": 12, "dic": 12}
+
+# "IST" is left out: India, Ireland and Israel all use it.
+ZONES_BY_HOURS = {
+    -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "MST PDT", -6: "CST MDT", -5: "EST CDT", -4: "EDT AST", -3.5: "NST",
+    -3: "ADT BRT ART", -2.5: "NDT", -2: "BRST", 0: "Z UT UTC GMT WET", 1: "CET MET MEZ BST WEST WAT",
+    2: "CEST MEST MESZ EET SAST CAT", 3: "EEST MSK EAT", 4: "MSD", 5: "PKT", 7: "WIB ICT", 8: "HKT SGT AWST PHT MYT",
+    9: "JST KST", 9.5: "ACST", 10: "AEST", 10.5: "ACDT", 11: "AEDT", 12: "NZST", 13: "NZDT",
+}  # fmt: skip
+ZONES = {name: timezone(timedelta(hours=hours)) for hours, names in ZONES_BY_HOURS.items() for name in names.split()}
+NORTH_AMERICA = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
+
+# Trying all of dateparser's 200 languages takes seconds for each text that is no date.
+USUAL_LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "sv", "da", "tr", "uk", "zh", "ja", "ko")
+
+WORD = r"[^\W\d_]+"
+WEEKDAY = rf"(?:{WORD}(?:-feira)?\.?,\s*|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?\s+)?"
+TIME = (
+    r"(?:(?:[T\s,]+(?:at\s+|-\s+)?)(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:[.,](?P<part>\d+))?)?"
+    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?)?\s*(?P<zone>(?:GMT|UTC)?\s?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5})?(?:\s*\(.*\))?"
+)
+SPELLINGS = (
+    rf"{WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[\s-]*(?P<month>[a-z]{{3,9}})[.,\s-]+(?P<year>\d{{4}}|\d\d){TIME}",
+    rf"{WEEKDAY}(?P<year>\d{{4}})(?P<by>[-/.])(?P<month>\d\d?)(?P=by)(?P<day>\d\d?){TIME}",
+    rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.?\s+(?P<day>\d\d?)(?:st|nd|rd|th)?,?\s+(?P<year>\d{{4}}){TIME}",
+    rf"{WEEKDAY}(?<!\d)(?P<one>\d\d?)(?P<by>[-/.])(?P<other>\d\d?)(?P=by)(?P<year>\d{{4}}|\d\d){TIME}",
+)
+MONTH_ABROAD = (
+    "(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrt|a[pbv]r|ma[iyjg]|mei|ju[nli]|giu|lug|aug|ago|aoû|se[pt]|o[cktu]t|nov|d[eéi][cz]"
+    "|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru|oca|şub|nis|haz|tem|ağu|eyl|eki|kas|ara"
+    r"|янв|фев|мар|апр|ма[яй]|ию[нл]|авг|сен|окт|ноя|дек|січ|лют|бер|кві|тра|чер|лип|сер|вер|жов|лис|гру)[^\W\d_]*"
+)
+# Only text of these shapes is worth dateparser's time.
+WORDY = (
+    rf"(?:{WORD}[.,\s-]+){{0,3}}\d\d?(?:\.|er|º|th|st|nd|rd)?\s+(?:de |of )?{MONTH_ABROAD}[.,]?\s+(?:de )?\d{{4}}\b.*"
+    rf"|{WEEKDAY}{MONTH_ABROAD}\.?\s+\d\d?(?:,\s+\d{{4}}\b.*|\s+\d\d:\d\d:\d\d\s+(?:\S+\s+)?\d{{4}})"
+    r"|\d{4}\s?[年년]\s?\d\d?\s?[月월]\s?\d\d?\s?[日일].{0,25}"
+)
+RELATIVE = (
+    r"(?:now|today|yesterday|tomorrow)(?:,? (?:at )?\d\d?:\d\d.{0,10})?|just now|(?:last|next) (?:week|month|year)"
+    rf"|(?:about )?(?:(?:\d+|an?|one)\s?{WORD},? (?:and )?){{1,3}}(?:ago|fa|geleden|назад|temu|sedan|önce|atrás)"
+    rf"|(?:in|vor|hace|há|il y a) \d+ {WORD}|\d+\s?{WORD}[前전]"
+)
+ISO = re.compile(r"[12]\d{3}(?:-\d\d-\d\d|\d{4}(?:T|$))")
+RFC_822 = re.compile(r"\w{3}, (\d\d) (\w{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]\d{4}))")
+MONTH_DIGITS = {name.title(): f"{number:02}" for name, number in MONTHS.items()}
+DIGIT = re.compile(r"\d")
+LONGEST = 80
+
+
+class AmbiguousDate(PipeloomError):
+    """A date such as 04/03/26, read with no word on whether the day or the month comes first."""
+
+
+def parse_date(
+    value: Any, *, day_first: bool | None = None, languages: Sequence[str] = (), zone: tzinfo | str | None = None
+) -> datetime | None:
+    """The moment that a value names, or None. One that names no zone is in `zone`, or else in UTC."""
+    home = zone_named(zone) if isinstance(zone, str) and zone else zone or UTC
+    assert isinstance(home, tzinfo)
+    if isinstance(value, str):
+        try:
+            moment = _from_text(value.strip(), day_first, languages, home) if len(value) < 4 * LONGEST else None
+        except (ValueError, OverflowError):  # such as 30 February
+            return None
+    elif isinstance(value, datetime):
+        moment = value
+    elif isinstance(value, date):
+        moment = datetime(value.year, value.month, value.day)
+    else:
+        return _from_epoch(value) if isinstance(value, int | float) else None
+    return moment.replace(tzinfo=home) if moment and moment.tzinfo is None else moment
+
+
+def _from_epoch(number: float) -> datetime | None:
+    """Seconds or milliseconds, from 1973 to 2100: any other number is just a number."""
+    seconds = number / 1000 if 1e11 <= number < 1e13 else number
+    return datetime.fromtimestamp(seconds, UTC) if 1e8 <= seconds < 4.1e9 else None
+
+
+def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
+    if len(text) > LONGEST or "://" in text:
+        return None
+    if text[3:5] == ", " and (exact := RFC_822.fullmatch(text)):
+        # Most dates in feeds are spelled just so, and as ISO 8601 they are read in C.
+        day, month, year, time, offset = exact.groups("Z")
+        if month in MONTH_DIGITS and time < "24" and time[6] != "6":
+            return datetime.fromisoformat(f"{year}-{MONTH_DIGITS[month]}-{day}T{time}{offset}")
+    if ISO.match(text):
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            pass
+    if text.replace(".", "", 1).isdecimal():
+        return _from_epoch(float(text))
+    if DIGIT.search(text):
+        for spelling in SPELLINGS:
+            match = _compiled(spelling).fullmatch(text)
+            if match and (month_and_day := _month_and_day(match, day_first)):
+                return _assembled(match, *month_and_day, home)
+        if _compiled(WORDY).fullmatch(text):
+            return _by_dateparser(text, day_first, languages, home)
+    if _compiled(RELATIVE).fullmatch(text) or (languages and any(map(str.isalpha, text))):
+        return _by_dateparser(text, day_first, languages, home)
+    return None
+
+
+@lru_cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Most runs need one pattern or none, and compiling all of them would slow every start."""
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def _month_and_day(match: re.Match[str], day_first: bool | None) -> tuple[int, int] | None:
+    if "month" in match.re.groupindex:
+        name = match["month"]
+        month = int(name) if name.isdecimal() else MONTHS.get(name.lower())
+        is_zone = not match["zone"] or match["hour"] or not match["zone"].isalpha() or match["zone"] in ZONES
+        return (month, int(match["day"])) if month and is_zone else None
+    one, other = int(match["one"]), int(match["other"])
+    if match["by"] == "." and len(match["year"]) == 2 and len(match["other"]) == 1 and day_first is None:
+        return None  # a version, such as 3.1.12
+    if day_first is None:
+        # Nobody writes the month first with dots.
+        day_first = one > 12 or one == other or match["by"] == "."
+        if not day_first and one and 0 < other <= 12:
+            raise AmbiguousDate(
+                f'"{match.string}" could have the day or the month first. Say which, or write it as year-month-day.'
+            )
+    return (other, one) if day_first else (one, other)
+
+
+def _assembled(match: re.Match[str], month: int, day: int, home: tzinfo) -> datetime | None:
+    digits, hour, minute, second, part, half, name = match.group(
+        "year", "hour", "minute", "second", "part", "half", "zone"
+    )
+    year = int(digits)
+    if len(digits) == 2:
+        year += 2000 if year < 69 else 1900
+    hours = int(hour or 0)
+    if half:
+        hours = hours % 12 + 12 * (half in "pP" or hours > 12)
+    micros = int(part[:6].ljust(6, "0")) if part else 0
+    zone = _zone_written(name.upper()) if name else home
+    moment = datetime(year, month, day, hours % 24, int(minute or 0), min(int(second or 0), 59), micros, zone or home)
+    if hours > 24 or (zone is None and moment.tzname() != name):
+        return None
+    return moment + timedelta(days=1) if hours == 24 else moment
+
+
+@lru_cache(256)
+def _zone_written(name: str) -> tzinfo | None:
+    if name.isalpha():
+        return zone_named(f"America/{NORTH_AMERICA[name]}") if name in NORTH_AMERICA else ZONES.get(name)
+    digits = "".join(filter(str.isdecimal, name))
+    hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
+    offset = timedelta(hours=int(hours), minutes=int(minutes))
+    return timezone(-offset if "-" in name else offset)
+
+
+def zone_named(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise PipeloomError(f'there is no time zone "{name}". Write one such as Europe/Berlin or UTC.') from None
+
+
+def _by_dateparser(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
+    import dateparser
+
+    if numeric := _compiled(SPELLINGS[-1]).search(text):
+        _month_and_day(numeric, day_first)  # raises where dateparser would guess
+    settings: Any = {"REQUIRE_PARTS": ["day", "month", "year"], "PARSERS": ["absolute-time"]}
+    if day_first is not None:
+        settings["DATE_ORDER"] = "DMY" if day_first else "MDY"
+    # "Mar" is Tuesday in Spanish as well as March, and the weekday adds nothing.
+    text = re.sub(rf"^{WORD}(?:-feira)?\.?,\s*(?=\d\d?\.?\s)", "", text)
+    tried = list(languages or USUAL_LANGUAGES)
+    found = None if _compiled(RELATIVE).fullmatch(text) else dateparser.parse(text, languages=tried, settings=settings)
+    if found or _compiled(WORDY).fullmatch(text):
+        return found
+    settings = {"PARSERS": ["relative-time"], "TIMEZONE": getattr(home, "key", "UTC"), "RETURN_AS_TIMEZONE_AWARE": True}
+    return dateparser.parse(text, languages=tried, settings=settings)

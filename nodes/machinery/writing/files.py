@@ -1,0 +1,95 @@
+"""Fills one file with items, from its start or after what it already holds."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, BinaryIO, cast
+
+from pipeloom.engine import About, Item
+from pipeloom.nodes.machinery.tables.delimited import NO_SEPARATOR, separator_named, split_lines
+from pipeloom.nodes.machinery.text.decoding import chunks_of, text_lines
+from pipeloom.nodes.machinery.text.encoding import mark_of, text_writer
+from pipeloom.nodes.machinery.writing import formats
+from pipeloom.nodes.machinery.writing.columns import BATCH, tabulated
+from pipeloom.nodes.machinery.writing.delimited import cell_batches, lines_of, quoted, write_delimited
+
+USUAL_SEPARATORS = {"csv": ",", "tsv": "\t"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`text`, `header`, `footer` and `exact` are for the format "text", and `separator` for CSV."""
+
+    about: About
+    encoding: str
+    separator: str
+    text: Callable[[Item], str]
+    header: str
+    footer: str
+    exact: bool = False
+
+    def fill(self, out: IO[bytes], format: str, items: Iterable[Item]) -> None:
+        """`out` can be read too, and stands at the end of what the file already holds."""
+        continuing = out.tell() > 0
+        if format in USUAL_SEPARATORS:
+            separator = separator_named(self.separator) if self.separator else USUAL_SEPARATORS[format]
+            if continuing:
+                self._add_rows(out, items, separator)
+            else:
+                write_delimited(items, out, separator, self.encoding)
+            return
+        if continuing and not self.exact:
+            self._end_last_line(out)
+        if format != "text":
+            formats.write(cast(formats.Format, format), items, cast(BinaryIO, out), self.about)
+            return
+        write = text_writer(out, self.encoding, continuing=continuing)
+        header = [self.header] if self.header and not continuing else []
+        for text in chain(header, map(self.text, items), [self.footer] if self.footer else []):
+            write(text if self.exact or text.endswith("\n") else f"{text}\n")
+
+    def _lines(self, stream: IO[bytes]) -> Iterator[str]:
+        stream.seek(0)
+        return text_lines(chunks_of(stream), self.encoding, tell=lambda _: None)
+
+    def _end_last_line(self, out: IO[bytes]) -> str:
+        """Gives the file's own line end. Reading it all also proves that the file is in our encoding."""
+        lines = self._lines(out)
+        first = last = next(lines, "\n")
+        for last in lines:  # noqa: B007
+            pass
+        end = first[len(first.rstrip("\r\n")) :] or "\n"
+        if not last.endswith(("\n", "\r")):
+            text_writer(out, self.encoding, continuing=True)(end)
+        return end
+
+    def _add_rows(self, out: IO[bytes], items: Iterable[Item], separator: str) -> None:
+        """Each cell goes under its own heading, and a new field widens the rows that are there."""
+        end = self._end_last_line(out)
+        found, rows = split_lines(self._lines(out), self.separator)
+        separator = separator if found == NO_SEPARATOR else found
+        header = [name.strip() for name in next(filter(any, rows), [])]
+        with tabulated(cell_batches(items, separator), blank="", known=header) as (names, batches):
+            out.seek(0, 2)
+            if names != header:
+                self._widen(out, names, found, separator, end)
+            write = text_writer(out, self.encoding, continuing=True)
+            for batch in batches:
+                write(lines_of(batch, separator, end))
+
+    def _widen(self, out: IO[bytes], names: list[str], found: str, separator: str, end: str) -> None:
+        with TemporaryFile() as old:
+            out.seek(0)
+            mark = mark_of(out.read(4), self.encoding)
+            out.seek(0)
+            copyfileobj(out, old)
+            out.seek(0)
+            out.truncate()
+            rows = filter(None, split_lines(self._lines(old), found)[1])
+            next(filter(any, rows), None)
+            write = text_writer(out, self.encoding)
+            write(mark + lines_of([quoted(names, separator)], separator, end))
+            while batch := [quoted(row + [""] * (len(names) - len(row)), separator) for row in islice(rows, BATCH)]:
+                write(lines_of(batch, separator, end))

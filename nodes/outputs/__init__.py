@@ -1,0 +1,1 @@
+"""Nodes that write files, use databases and send items."""

@@ -1,0 +1,131 @@
+"""The node that makes any HTTP request."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+from urllib.parse import quote, urlencode
+
+from pipeloom.engine import (
+    NO_VALUES,
+    PLAIN_HTTP,
+    SOURCES,
+    Context,
+    Endpoint,
+    Http,
+    Item,
+    May,
+    PipeloomError,
+    Problem,
+    Request,
+    Setting,
+    Stream,
+    Timeout,
+    as_text,
+    node,
+    template_in,
+)
+
+Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
+
+
+def _may(settings: Mapping[str, Any]) -> May:
+    only_reads = as_text(settings.get("method") or "GET").strip().upper() in ("GET", "HEAD")
+    return May.SECRETS | (May.FETCH if only_reads else May.SEND)
+
+
+def _body_problems(settings: Mapping[str, Any]) -> Iterator[Problem]:
+    bodies = [name for name in ("body", "form", "json") if settings.get(name)]
+    if len(bodies) > 1:
+        yield Problem(f"a request has one body, but `{bodies[0]}` is set too", setting=bodies[1])
+    elif bodies and settings.get("method") in ("GET", "HEAD"):
+        yield Problem(f"is not sent with {settings['method']}. Choose POST, or use `query`", setting=bodies[0])
+
+
+def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
+    yield from _body_problems(settings)
+    if _holds_template(settings.get("json")):
+        yield Problem("has a template inside a nested value. Make that whole value one template", setting="json")
+
+
+def _holds_template(value: Any) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(template_in(part) is not None or _holds_template(part) for part in parts)
+
+
+def _has_body(settings: Mapping[str, Any]) -> bool:
+    return settings["method"] not in ("GET", "HEAD")
+
+
+@node.source(
+    group=SOURCES,
+    summary="{method} {url}",
+    icon="arrow-left-right",
+    keywords="api rest get post put delete curl form webservice",
+    may=_may,
+    check=_check,
+)
+def http_request(
+    *,
+    url: Annotated[Endpoint, Setting("Where the request goes", label="URL", example="https://api.example/search")],
+    method: Annotated[Method, Setting("Any but GET and HEAD sends data, so needs trust", fixed=True)] = "GET",
+    query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = NO_VALUES,
+    headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = NO_VALUES,
+    body: Annotated[str, Setting("Text to send as it is", only_if=_has_body, multiline=True)] = "",
+    form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = NO_VALUES,
+    json: Annotated[
+        Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
+    ] = NO_VALUES,
+    allow_statuses: Annotated[
+        Sequence[int], Setting("Error statuses that give an item like any other reply", advanced=True)
+    ] = (),
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    """Make an HTTP request: one item with the reply's `url`, `status`, `headers`, `body` and, if it is JSON, `json`.
+
+    With items wired in it makes a request for each. A preview or a dry run makes only GET and HEAD requests.
+
+    >>> search = n.http_request("https://api.example/search", method="POST", json={"words": "tide tables"})
+    >>> list(pipeloom.run(search, dry_run=True))
+    []
+    """
+    import msgspec
+
+    for problem in _body_problems({"method": method, "body": body, "form": form, "json": json}):  # from templates
+        raise PipeloomError(problem.message, problem.setting)
+    content_type, data = _payload(body, form, json)
+    options = replace(http, headers={**http.headers, **headers})
+    if parameters := _encoded(query):
+        url = url.partition("#")[0]
+        url += ("" if url.endswith(("?", "&")) else "&" if "?" in url else "?") + parameters
+    reply = ctx.send(
+        url, Request(method, data or None, timeout, "*/*", content_type, options, frozenset(allow_statuses))
+    )
+    item: Item = {
+        "url": ctx.redact(reply.address),
+        "status": reply.status,
+        "headers": {name: ctx.redact(value) for name, value in reply.headers.items()},
+        "body": reply.text(),
+    }
+    with suppress(msgspec.DecodeError, RecursionError):
+        item["json"] = msgspec.json.decode(item["body"])
+    return [item]
+
+
+def _payload(body: str, form: Mapping[str, Any], json: Mapping[str, Any]) -> tuple[str, bytes]:
+    """The content type, which a header of the flow's overrules, and the bytes."""
+    if json:
+        from pipeloom.nodes.machinery.text.json_writing import encode
+
+        return "application/json", encode(json)
+    if form:
+        return "application/x-www-form-urlencoded", _encoded(form).encode()
+    return "text/plain; charset=utf-8" if body else "", body.encode(errors="replace")
+
+
+def _encoded(values: Mapping[str, Any]) -> str:
+    lists = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
+    pairs = [(name, as_text(each)) for name, parts in lists.items() for each in parts if each is not None]
+    return urlencode(pairs, quote_via=quote, errors="replace")

@@ -1,0 +1,83 @@
+import random
+
+import pytest
+
+from pipeloom import RunFailed
+from pipeloom import nodes as n
+from pipeloom.nodes.machinery.streams import sorting
+from pipeloom.nodes.machinery.values.numbers import parse_number
+
+
+def ordered(values, descending=False):
+    return [
+        item["x"] for item in n.items([{"x": x} for x in values]) | n.sort([{"field": "x", "descending": descending}])
+    ]
+
+
+def test_case_06_numbers_as_text():
+    assert ordered(["10", "9", None, "2"]) == ["2", "9", "10", None]
+    assert ordered(["10", "9", "", "2"], descending=True) == ["10", "9", "2", ""]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["-3", "1e1", "20.5"],
+        ["1800000000000000001", "1800000000000000002"],
+        ["9,5", "12,25", "1.234", "1.234,5"],
+        ["999", "1,234", "12,345,678"],
+        ["$9", "$1,200", "n/a"],
+        ["9:59", "45:00", "1:00:00"],
+        ["25/02/2026", "04/03/2026", "03/04/2026"],
+        ["2026-03-01T18:00+09:00", "Sun, 01 Mar 2026 05:00:00 -0500", "2 March 2026"],
+        ["9", "10", "apple", "Éclair", "fig", "Today", "zebra"],
+    ],
+)
+def test_values_are_ordered_by_what_they_mean(expected):
+    assert ordered(expected[::-1]) == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "setting"), [(["04/03/26", "03/04/26"], "day_first"), (["1,234", "5"], "decimal_comma")]
+)
+def test_what_could_be_read_two_ways_is_refused(values, setting):
+    with pytest.raises(RunFailed, match=f"sort.{setting}"):
+        ordered(values)
+
+
+@pytest.mark.parametrize("in_memory", [7, 100_000])
+@pytest.mark.parametrize("seed", range(5))
+def test_sorting_by_several_fields_is_stable_on_disk_too(seed, in_memory, monkeypatch):
+    monkeypatch.setattr(sorting, "IN_MEMORY", in_memory)
+    dice = random.Random(seed)
+    rows = [{"a": dice.choice("xyz"), "b": str(dice.randrange(12)), "place": k} for k in range(dice.randrange(3000))]
+    by = [{"field": "a"}, {"field": "b", "descending": True}]
+    assert list(n.items(rows) | n.sort(by)) == sorted(rows, key=lambda row: (row["a"], -int(row["b"])))
+
+
+def test_unique_compares_lists_and_keeps_what_lacks_the_fields():
+    rows = [{"a": [1, {"b": 2}]}, {"a": [1, {"b": 2}]}, {"a": 5}, {"a": "5"}, {}, {}]
+    assert list(n.items(rows) | n.unique(["a"])) == [rows[0], rows[2], {}, {}]
+
+
+def test_count_takes_lists_apart_and_counts_the_missing():
+    rows = n.items([{"tags": ["a", 1]}, {"tags": ["a"]}, {}])
+    assert list(rows | n.count("tags")) == [
+        {"tags": "a", "count": 2},
+        {"tags": 1, "count": 1},
+        {"tags": None, "count": 1},
+    ]
+    assert list(n.items() | n.count()) == [{"count": 0}]
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("1 234,5", 1234.5), ("1'234.5", 1234.5), ("1,23,456", 123456), ("-€5", -5), ("12 %", 12), ("0,125", 0.125),
+        ("1.2.3", None), ("1_000", None), ("nan", None), ("555 12 34", None), ("", None), ("(5", None),
+        ("12.25-", -12.25), ("1.234,50 €-", -1234.5), ("-5-", None), ("12,-", None), ("-", None), ("10²", None),
+        ("１２．５", 12.5), ("￥１，２３４", 1234), ("－７", -7),
+    ],
+)  # fmt: skip
+def test_numbers_as_people_write_them(text, number):
+    assert parse_number(text) == number

@@ -1,0 +1,203 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+import pipeloom
+from pipeloom import PipeloomError, Run, RunFailed, node
+from pipeloom import nodes as n
+from pipeloom.engine import May
+from pipeloom.engine.running import novelty
+from pipeloom.nodes.machinery.feeds.memory import entry_of
+from tests.flows import template
+
+
+def rows(*numbers):
+    return n.items([{"id": k} for k in numbers])
+
+
+def run(flow, name="flow", **options):
+    return [item["id"] for item in Run(replace(flow, id=name), trusted=True, **options)]
+
+
+@node.each(parallel=True)
+def slow(item, *, bad=()):
+    if item["id"] in bad:
+        raise PipeloomError("is bad")
+    return dict(item)
+
+
+@pytest.fixture
+def sent():
+    return []
+
+
+@pytest.fixture
+def send(sent):
+    @node.each(may=May.COMMAND, on_error="skip")
+    def send(item, *, bad=()):
+        if item.get("id") in bad:
+            raise PipeloomError("was refused")
+        sent.append(item.get("id", item))
+        return item
+
+    return send
+
+
+def test_case_10_new_is_never_judged_by_date(write):
+    def feed(*entries):
+        items = "".join(f"<item><guid>{id}</guid><pubDate>{date}</pubDate></item>" for id, date in entries)
+        return n.fetch_feed([write("a.xml", f"<rss><channel>{items}</channel></rss>")]) | n.only_new()
+
+    a, b = ("a", "2026-03-01T09:00Z"), ("b", "2026-03-01T13:00Z")
+    assert [run(feed(a, b)), run(feed(a, b))] == [["a", "b"], []]
+    assert run(feed(a, b, ("c", "2026-03-01T08:00Z"), ("d", ""))) == ["c", "d"]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_whatever_lies_between_each_item_arrives_exactly_once(seed):
+    dice = random.Random(seed)
+    between = [
+        slow(),
+        n.sort([{"field": "id", "descending": True}]),
+        n.merge(),
+        n.loop(n.set_fields([{"name": "x", "value": 1}])),
+        n.filter([{"field": "id", "op": "is_not", "value": 7}]),
+    ]
+    flow = rows(*range(30)) | n.only_new(["id"])
+    for part in dice.sample([*between, n.limit(dice.randrange(3, 9))], 6):
+        flow |= part
+    arrived = [id for _ in range(16) for id in run(flow)]
+    assert sorted(arrived) == [k for k in range(30) if k != 7]
+
+
+def test_what_was_filtered_out_stays_out():
+    assert run(rows(1, 2) | n.only_new() | n.filter([{"field": "id", "op": "is", "value": 1}])) == [1]
+    assert run(rows(1, 2) | n.only_new()) == []
+
+
+def test_an_item_is_seen_only_when_all_that_was_made_of_it_arrived():
+    flow = rows(1, 2) | n.only_new() | pipeloom.transformer(lambda item: [item, item])
+    assert [run(flow | n.limit(3)), run(flow | n.limit(2)), run(flow)] == [[1, 1, 2], [2, 2], []]
+
+
+def test_what_was_sent_is_not_sent_again_for_a_limit_behind_it(send, sent):
+    flow = rows(1, 2, 3) | n.only_new() | send() | n.limit(1)
+    assert [run(flow), run(flow), sent] == [[1], [], [1, 2, 3]]
+
+
+def test_a_refused_item_comes_again_after_the_new_ones(send, sent):
+    run(rows(1, 2) | n.only_new() | send(bad=[1], on_error="keep"))
+    run(rows(1, 2, 3) | n.only_new() | send())
+    assert sent == [2, 3, 1]
+
+
+def test_an_item_that_could_not_be_enriched_but_was_delivered_is_seen():
+    flow = rows(1) | n.only_new() | slow(bad=[1], on_error="keep")
+    assert [run(flow), run(flow)] == [[1], []]
+
+
+def test_a_digest_stands_for_its_items(send, sent):
+    digest = rows(1, 2) | n.only_new() | n.count()
+    for sender in (send(bad=[None]), send(), send()):
+        list(Run(replace(digest | sender, id="flow"), trusted=True))
+    assert sent == [{"count": 2}, {"count": 0}]
+
+
+def test_a_failed_run_keeps_what_it_sent_and_one_bad_item_does_not_block_for_ever(send, sent):
+    flow = rows(1, 2, 3) | n.only_new() | send(bad=[2], on_error="stop")
+    outcomes = []
+    for _ in range(4):
+        try:
+            outcomes.append(run(flow))
+        except RunFailed:
+            outcomes.append("failed")
+    assert (outcomes, sent) == (["failed", "failed", [], "failed"], [1, 3])
+
+
+def test_a_failed_run_that_writes_marks_nothing(tmp_path):
+    flow = rows(1, 2) | n.only_new() | n.write_file(tmp_path / "a.json")
+    with pytest.raises(RunFailed):
+        run(flow | slow(bad=[2]))
+    assert run(flow) == [1, 2]
+
+
+def test_leaving_the_loop_early_uses_nothing_up():
+    flow = replace(rows(1, 2) | n.only_new(), id="flow")
+    for _ in flow:
+        break
+    assert run(flow) == [1, 2]
+
+
+def test_inside_a_loop_it_follows_items_out_of_the_sub_flow():
+    flow = rows(*range(6)) | n.loop(n.only_new()) | n.limit(4)
+    assert [run(flow), run(flow), run(flow)] == [[0, 1, 2, 3], [4, 5], []]
+
+
+def test_a_preview_and_a_dry_run_use_nothing_up():
+    flow = rows(1) | n.only_new()
+    assert [run(flow, preview=True), run(flow, dry_run=True), run(flow)] == [[], [1], [1]]
+
+
+def test_a_quiet_first_run_and_a_most_for_each_run():
+    quiet = n.only_new(first_run="quiet", max_per_run=2)
+    assert [run(rows(1) | quiet), *(run(rows(1, 2, 3, 4) | quiet) for _ in range(3))] == [[], [2, 3], [4], []]
+
+
+def test_flows_share_a_set_only_by_name():
+    assert [run(rows(1) | n.only_new(), name) for name in "ab"] == [[1], [1]]
+    assert [run(rows(1) | n.only_new(shared_as="all"), name) for name in "ab"] == [[1], []]
+
+
+def test_only_what_no_source_lists_any_more_is_forgotten(monkeypatch):
+    def on_day(day, *ids):
+        monkeypatch.setattr(novelty, "today", lambda: day)
+        return run(rows(*ids) | n.only_new(remember_days=10))
+
+    assert [on_day(0, 1, 2), on_day(5, 1), on_day(500, 1), on_day(501, 1, 2)] == [[1, 2], [], [], [2]]
+
+
+def test_kept_items_follow_the_present_ones_and_a_long_source_does_not_churn():
+    assert [run(rows(*ids) | n.keep_last(3)) for ids in ([1], [2, 1], [3], [4], [], [9, 8, 7, 6], [9, 8, 7, 6])] == [
+        [1], [2, 1], [3, 2, 1], [4, 3, 2], [4, 3, 2], [9, 8, 7], [9, 8, 7],
+    ]  # fmt: skip
+
+
+def test_only_real_and_served_runs_add_to_what_is_kept():
+    run(rows(1) | n.keep_last())
+    assert run(rows(2) | n.keep_last(), dry_run=True) == [2, 1]
+    run(rows(3) | n.keep_last(), preview=True)
+    assert run(rows(4) | n.only_new() | n.keep_last(), dry_run=True, served=True) == [4, 1]
+    assert (run(rows() | n.keep_last()), run(rows(4) | n.only_new())) == ([4, 1], [4])
+
+
+def test_kept_feed_items_are_written_whole_under_their_channel(write, tmp_path):
+    for number in (1, 2):
+        source = write(
+            "cast.rss",
+            f"""<rss version="2.0" xmlns:p="https://p.example/"><channel><title>Cast</title>
+            <link>https://cast.example/</link><copyright>Desk {number}</copyright>
+            <item><guid>e{number}</guid><title>Part {number}</title><pubDate>Mon, 02 Mar 2026 09:00:00 +0100</pubDate>
+            <p:who role="host">Desk</p:who><p:who role="guest{number}">Port</p:who></item></channel></rss>""",
+        )
+        flow = n.fetch_feed([str(source)]) | n.only_new() | n.keep_last() | n.write_file(str(tmp_path / "out.rss"))
+        run(flow), run(flow)
+    text = (tmp_path / "out.rss").read_text()
+    assert "<copyright>Desk 2</copyright>" in text and text.count("09:00:00 +0100</pubDate>") == 2
+    assert text.index('<p:who role="guest2">Port</p:who>') < text.index('<p:who role="guest1">Port</p:who>')
+
+
+def test_a_secret_in_a_feeds_address_is_not_kept(web, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_SECRET_KEY", "s3cr3t")
+    flow = n.fetch_feed([template(web.url + "/feed?a=1&key={{ secrets.KEY }}")]) | n.keep_last()
+    for number in (1, 2):
+        web.page(
+            "/feed",
+            f"""<rss version="2.0"><channel><title>Cast</title><copyright>Desk</copyright>
+            <docs>{web.url}/feed?a=1&amp;key=s3cr3t</docs><item><guid>e{number}</guid></item></channel></rss>""",
+        )
+        items = list(Run(replace(flow | n.write_file(str(tmp_path / "out.rss")) | n.output(), id="a"), trusted=True))
+    source = entry_of(items[1]).source
+    assert source.is_earlier and "s3cr3t" not in source.address + source.body.decode()
+    text = (tmp_path / "out.rss").read_text()
+    assert "<copyright>Desk</copyright>" in text and "key=" not in text

@@ -1,0 +1,92 @@
+"""Reading dates."""
+
+import random
+import subprocess
+import sys
+from datetime import UTC, date, datetime, timedelta, timezone
+from email.utils import format_datetime
+
+import pytest
+
+from pipeloom.engine import PipeloomError
+from pipeloom.nodes.machinery.values.dates import AmbiguousDate, parse_date
+
+
+def utc(*parts):
+    return datetime(*parts, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "clock", ["09:30:00 CEST", "09:30:00 MEST", "3:30 am ET", "13:00 GMT+5:30", "07:30 +0000 (UTC)"]
+)
+def test_case_01_zone_names(clock):
+    assert parse_date(f"Wed, 10 Jun 2026 {clock}") == utc(2026, 6, 10, 7, 30)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("2026/3/14 16:05:09", (2026, 3, 14, 16, 5, 9)),
+        ("1773489600", (2026, 3, 14, 12)),
+        (1773489600000, (2026, 3, 14, 12)),
+        ("March 14th, 2026 at 12:05 AM", (2026, 3, 14, 0, 5)),
+        ("14-Mar-26", (2026, 3, 14)),
+        ("3/14/2026", (2026, 3, 14)),
+        ("04.03.2026", (2026, 3, 4)),
+        ("Fri, 13 Mar 2026 24:00:00 GMT", (2026, 3, 14)),
+        ("Sat Mar 14 08:00:00 PST 2026", (2026, 3, 14, 16)),
+        (date(2026, 3, 14), (2026, 3, 14)),
+    ],
+)
+def test_case_02_odd_spellings(value, expected):
+    assert parse_date(value) == utc(*expected)
+
+
+@pytest.mark.parametrize("text", ["14. März 2026", "samedi 14 mars 2026", "14 de marzo de 2026", "2026年3月14日"])
+def test_case_03_local_dates(text):
+    assert parse_date(text) == utc(2026, 3, 14)
+
+
+def test_case_03_the_order_of_day_and_month_is_never_guessed():
+    assert parse_date("04/03/26", day_first=True) == utc(2026, 3, 4)
+    assert parse_date("04/03/26", day_first=False) == utc(2026, 4, 3)
+    with pytest.raises(AmbiguousDate, match="04/03/26"):
+        parse_date("04/03/26")
+    with pytest.raises(AmbiguousDate, match="04/03/26"):
+        parse_date("Mi 04/03/26 um 10 Uhr", languages=["de"])
+
+
+def test_a_date_with_no_zone_is_in_the_given_one():
+    for text in ("2026-07-01 12:00", "1. Juli 2026 12:00"):
+        assert parse_date(text, zone="Europe/Berlin") == utc(2026, 7, 1, 10)
+    with pytest.raises(PipeloomError, match="Europe/Nowhere"):
+        parse_date("2026-07-01", zone="Europe/Nowhere")
+
+
+@pytest.mark.parametrize(("text", "options"), [("2 days ago", {}), ("vorgestern", {"languages": ["de"]})])
+def test_relative_dates_count_from_now(text, options):
+    before = datetime.now(UTC)
+    assert before <= parse_date(text, **options) + timedelta(days=2) <= datetime.now(UTC)
+
+
+@pytest.mark.parametrize("value", ["30 Feb 2026", "March 2026", "14 March", "10 Jun 2026 09:30 IST", True, None, [1]])
+def test_what_is_not_a_whole_certain_date_is_none(value):
+    assert parse_date(value) is None
+
+
+def test_ordinary_text_and_numbers_are_refused_without_dateparser():
+    values = ["", "May", "Top 10 songs 2026", "12", "2026", 45.5, "45:00", "3.1.12", "1,234.50", "A-1", "x" * 999]
+    code = (
+        "import sys; from pipeloom.nodes.machinery.values.dates import parse_date;"
+        f"assert not any(map(parse_date, {values})); assert 'dateparser' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_any_moment_reads_back_from_its_usual_spellings():
+    chance = random.Random(3)
+    for _ in range(300):
+        zone = timezone(timedelta(minutes=15 * chance.randint(-48, 56)))
+        moment = datetime.fromtimestamp(chance.randrange(10**8, 4 * 10**9), zone)
+        spellings = [moment.isoformat(), format_datetime(moment), f"{moment:%B %d, %Y %I:%M:%S %p %z}"]
+        assert [parse_date(text) for text in (*spellings, moment.timestamp())] == [moment] * 4

@@ -1,0 +1,321 @@
+"""Webhooks, messages and digests, sent to real servers on loopback."""
+
+import json
+import random
+import socket
+import ssl
+from dataclasses import replace
+from email import message_from_bytes, policy
+
+import pytest
+import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+import pipeloom
+from pipeloom import nodes as n
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.flow.model import Node
+from pipeloom.exporting.job import Terms
+from pipeloom.exporting.targets import TARGETS, export, write_export
+from pipeloom.nodes.machinery.messages.channel import send_message
+from tests.flows import flow_of, pipeloom_command, rss, template, text_of
+
+HOSTILE = 'A "<b>*bold*</b>" \\ & [x](y) @everyone\r\nBcc: other@b.example'
+
+
+def numbered(count):
+    return [{"id": id, "title": f"Item {id}"} for id in range(count)]
+
+
+def bodies(web):
+    return [json.loads(request.body) for request in web.requests]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        return holder.getsockname()[1]
+
+
+class Mailbox:
+    def __init__(self):
+        self.mails, self.recipients, self.logins, self.refuses = [], [], [], lambda text: None
+
+    async def handle_DATA(self, server, session, envelope):
+        mail = message_from_bytes(envelope.content, policy=policy.default)
+        if refusal := self.refuses(mail.get_body(("plain",)).get_content()):
+            return refusal
+        self.mails.append(mail)
+        self.recipients += envelope.rcpt_tos
+        return "250 OK"
+
+    def log_in(self, server, session, envelope, mechanism, data):
+        self.logins.append((data.login.decode(), data.password.decode()))
+        return AuthResult(success=True)
+
+
+@pytest.fixture
+def mailbox():
+    box, port = Mailbox(), free_port()
+    options = {"authenticator": box.log_in, "auth_require_tls": False, "server_hostname": "localhost"}
+    controller = Controller(box, hostname="127.0.0.1", port=port, ready_timeout=60, **options)
+    controller.start()
+    box.settings = {"to": "desk@news.example", "server": f"127.0.0.1:{port}", "security": "none"}
+    yield box
+    controller.stop()
+
+
+def saved(tmp_path, flow):
+    (flow | n.output()).save(path := tmp_path / "a.flow.json")
+    return lambda: [item["id"] for item in pipeloom.run(path, trust=True)]
+
+
+def test_a_webhook_gets_each_item_in_order_and_the_items_go_on(web):
+    items = numbered(30)
+    assert list(n.items(items) | n.send_webhook(web.page("/hook", "")) | n.limit(2)) == items[:2]
+    assert bodies(web) == items
+    assert {(each.method, each.headers["Content-Type"]) for each in web.requests} == {("POST", "application/json")}
+
+
+def test_the_idempotency_key_is_the_same_only_for_the_same_item(web):
+    for items in (numbered(2), numbered(1), [{"id": 0, "title": "Item 0", "price": 2}]):
+        list(n.items(items) | n.send_webhook(web.page("/hook", "")))
+    first, second, again, changed = (each.headers["Idempotency-Key"] for each in web.requests)
+    assert first == again and len({first, second, changed}) == 3
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        template('{"text": "New: {{ title }}", "ids": [{{ id }}]}'),
+        template('{% if title %}{"text": "New: {{ title }}", "ids": [{{ id | tojson }}]}{% endif %}'),
+        {"text": template("New: {{ title }}"), "ids": [template("{{ id }}")]},
+    ],
+)
+def test_text_stays_text_in_a_json_body(web, body):
+    list(n.items([{"id": 7, "title": HOSTILE}]) | n.send_webhook(web.page("/hook", ""), body=body))
+    assert bodies(web) == [{"text": f"New: {HOSTILE}", "ids": [7]}]
+
+
+def test_a_text_body_is_sent_as_text(web):
+    list(n.items(numbered(1)) | n.send_webhook(web.page("/hook", ""), body=template("[{{ id }}] {{ title }}")))
+    assert (web.requests[0].body, web.requests[0].headers.get_content_type()) == (b"[0] Item 0", "text/plain")
+
+
+def test_a_body_that_comes_out_empty_is_not_replaced_by_the_item(web):
+    list(
+        n.items([{"title": "a"}, {"private": 1}]) | n.send_webhook(web.page("/hook", ""), body=template("{{ title }}"))
+    )
+    assert [each.body for each in web.requests] == [b"a", b"null"]
+
+
+def test_a_failed_batch_leaves_exactly_its_own_items_unseen(web, tmp_path):
+    url = web.route("/hook", lambda request: request.reply("", 500 if b'"id":4' in request.body else 200))
+    run = saved(tmp_path, n.items(numbered(8)) | n.only_new() | n.send_webhook(url, batch=3))
+    assert run() == [0, 1, 2, 6, 7]
+    web.page("/hook", "")
+    assert (run(), run()) == ([3, 4, 5], [])
+    assert bodies(web)[-1] == numbered(8)[3:6]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_refused_items_never_block_the_rest(web, tmp_path, seed):
+    dice, taken = random.Random(seed), []
+    bad = set(dice.sample(range(20), 3))
+
+    def answer(request):
+        sent = json.loads(request.body)
+        ids = [item["id"] for item in (sent if isinstance(sent, list) else [sent])]
+        taken.extend(ids if bad.isdisjoint(ids) else ())
+        request.reply("", 200 if bad.isdisjoint(ids) else 422)
+
+    hook = n.send_webhook(web.route("/hook", answer), batch=dice.choice([1, 2, 7, 50]))
+    run = saved(tmp_path, n.items(numbered(20)) | n.only_new() | hook)
+    assert run() == taken == sorted(set(range(20)) - bad)
+    assert run() == []
+    bad.clear()
+    run()
+    assert sorted(taken) == list(range(20))
+
+
+def test_an_item_whose_body_cannot_be_made_fails_alone(web):
+    hook = n.send_webhook(web.page("/hook", ""), body=template("{{ 6 // id }}"), batch=5)
+    assert [item["id"] for item in n.items(numbered(3)) | hook] == [1, 2]
+    assert bodies(web) == [[6, 3]]
+
+
+def test_a_receiver_that_never_answers_is_given_up_and_fails_the_run(web):
+    url = web.route("/hook", lambda request: setattr(request.handler, "close_connection", True))
+    with pytest.raises(pipeloom.PipeloomError, match="none of its 50 items got an answer"):
+        list(n.items(numbered(50)) | n.send_webhook(url))
+    assert len(web.requests) == 3
+
+
+def test_case_11_editing_and_previewing_do_not_send_an_item_twice(web, write):
+    write("feed.xml", rss("a", "b"))
+    nodes = {"news": ("fetch_feed", {"sources": ["feed.xml"]}), "new": "only_new", "out": "output"}
+    path = write(
+        "a.flow.json", text_of(["news new post out"], post=("send_webhook", {"url": web.page("/h", "")}), **nodes)
+    )
+    list(pipeloom.run(path, trust=True))
+    write("feed.xml", rss("c", "a", "b"))
+    list(pipeloom.Run(pipeloom.load(path), preview=True, trusted=True))
+    assert len(web.requests) == 2
+    replace(pipeloom.load(path), id="first-save", layout={"positions": {"new": [40, 90]}}).save(path)
+    list(pipeloom.run(path, trust=True))
+    assert [item["title"] for item in bodies(web)] == ["a", "b", "c"]
+
+
+def test_the_example_posts_every_page_once_and_needs_trust(web):
+    example = pipeloom.load("api-to-webhook")
+    with pytest.raises(pipeloom.TrustNeeded, match="send data to"):
+        pipeloom.run(example)
+    flow = replace(example, nodes={**example.nodes, "post": Node("send_webhook", {"url": web.page("/hook", "")})})
+    assert [len(list(pipeloom.run(flow, trust=True))) for _ in range(2)] == [5, 0]
+    assert [item["id"] for item in bodies(web)] == [105, 104, 103, 102, 101]
+
+
+def chat(web, options=""):
+    return web.page("/chat", "").replace("http", "json") + options
+
+
+def test_messages_go_one_an_item_or_batched(web):
+    items = [{"title": f"T{id}", "link": f"https://a.example/{id}", "summary": "<p>One &amp; two</p>"} for id in (1, 2)]
+    assert list(n.items(items) | n.send_message(chat(web))) == items
+    list(n.items(items) | n.send_message(chat(web), batch=10))
+    assert [(each["title"], each["message"]) for each in bodies(web)] == [
+        ("T1", "One & two\nhttps://a.example/1"),
+        ("T2", "One & two\nhttps://a.example/2"),
+        ("Pipeloom: 2 items", "T1\nhttps://a.example/1\n\nT2\nhttps://a.example/2"),
+    ]
+
+
+@pytest.mark.parametrize("format_", ["html", "markdown"])
+def test_text_stays_text_in_a_message(web, format_):
+    from lxml.html import fromstring
+    from markdown import markdown
+
+    list(n.items([{"title": HOSTILE}]) | n.send_message(chat(web, f"?format={format_}"), text=template("{{ title }}")))
+    message = bodies(web)[0]["message"]
+    page = fromstring(markdown(message.replace("\\<", "&lt;")) if format_ == "markdown" else message)
+    assert not page.xpath("//b | //em | //a") and "<b>*bold*</b>" in page.text_content()
+    assert "@everyone" not in message + bodies(web)[0]["title"]
+
+
+@pytest.mark.parametrize(
+    "address", [template("{{ link }}"), template("{{ inputs.to }}"), template("{{inputs|first}}"), None]
+)
+def test_data_cannot_choose_where_a_message_goes(address):
+    wires = ["rows tell out", *(["to tell.address"] if address is None else [])]
+    flow = flow_of(wires, to="input", rows="items", tell=("send_message", {"address": address}), out="output")
+    assert [(each.node, each.setting) for each in make_plan(flow).errors][:1] == [("tell", "address")]
+
+
+def test_an_address_loads_no_configuration_and_follows_no_redirect(web, write):
+    config = write("config.txt", chat(web))
+    moved = web.page("/moved", "", 307, {"Location": "/chat"}).replace("http", "json")
+    for address in (config.as_uri(), web.page("/config", chat(web)), chat(web, f"?Template={config}"), moved):
+        with pytest.raises(pipeloom.PipeloomError):
+            send_message(address, "Title", "Text")
+    assert [each.path for each in web.requests] == ["/moved"]
+
+
+def test_a_digest_is_one_readable_mail_in_which_text_stays_text(mailbox):
+    items = [
+        {"title": HOSTILE, "link": 'https://a.example/1?"x', "summary": "<img src=x>Calm<script>1</script>"},
+        {"name": "Fuel", "price": 1.5, "link": "javascript:alert(1)"},
+    ]
+    list(n.items(items) | n.send_email(**mailbox.settings, subject=HOSTILE, user="desk", password="p@ss/w+rd %41&="))
+    (mail,) = mailbox.mails
+    assert (mail["Subject"], mail["Bcc"], mailbox.recipients) == (
+        " ".join(HOSTILE.split()),
+        None,
+        ["desk@news.example"],
+    )
+    assert mailbox.logins == [("desk", "p@ss/w+rd %41&=")]
+    html, text = (mail.get_body((kind,)).get_content() for kind in ("html", "plain"))
+    assert 'href="https://a.example/1?&quot;x"' in html and "&lt;b&gt;*bold*" in html
+    assert not any(mark in html for mark in ("<img", "<script", "<b>", 'href="javascript'))
+    assert all(part in text for part in ("<b>*bold*</b>", "Calm", "https://a.example/1", "price: 1.5"))
+
+
+def test_no_items_no_mail_and_a_failed_digest_comes_again(mailbox, tmp_path):
+    run = saved(tmp_path, n.items(numbered(3)) | n.only_new() | n.send_email(**mailbox.settings))
+    mailbox.refuses = lambda text: "451 Try later"
+    with pytest.raises(pipeloom.PipeloomError):
+        run()
+    mailbox.refuses = lambda text: "554 Spam" if "Item 0" in text else None
+    assert run() == [1, 2]
+    mailbox.refuses = lambda text: None
+    assert (run(), run()) == ([0], [])
+    assert [mail["Subject"] for mail in mailbox.mails] == ["a: 2 items", "Item 0"]
+
+
+def test_a_password_is_never_sent_unencrypted_unless_the_flow_says_so(mailbox):
+    with pytest.raises(pipeloom.PipeloomError):
+        list(n.items(numbered(1)) | n.send_email("desk@news.example", mailbox.settings["server"], "desk", "hunter2"))
+    assert not mailbox.logins and not mailbox.mails
+
+
+@pytest.mark.parametrize("security", ["starttls", "ssl"])
+def test_encrypted_mail_goes_only_to_a_server_whose_certificate_is_trusted(security, tmp_path, monkeypatch):
+    authority, context, box = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Mailbox()
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    options = {"tls_context" if security == "starttls" else "ssl_context": context, "server_hostname": "localhost"}
+    controller = Controller(box, hostname="127.0.0.1", port=(port := free_port()), ready_timeout=60, **options)
+    flow = n.items(numbered(1)) | n.send_email("a@news.example, b@news.example", f"127.0.0.1:{port}", security=security)
+    controller.start()
+    try:
+        with pytest.raises(pipeloom.PipeloomError):
+            list(flow)
+        authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        list(flow)
+    finally:
+        controller.stop()
+    assert box.recipients == ["a@news.example", "b@news.example"]
+
+
+def test_secrets_show_in_no_log_preview_history_or_export(web, write, monkeypatch, home, tmp_path):
+    token, closed = "tok3nvalue", f"127.0.0.1:{free_port()}"
+    secrets = {"HOOK": f"{web.url}/{token}", "CHAT": f"json://me:{token}@{closed}/{token}", "MAIL": token}
+    for name, value in secrets.items():
+        monkeypatch.setenv(f"PIPELOOM_SECRET_{name}", value)
+    mail = {"to": "a@b.example", "server": closed, "user": "me", "password": template("{{ secrets.MAIL }}")}
+    nodes = {
+        "rows": ("items", {"items": numbered(1)}),
+        "post": ("send_webhook", {"url": template("{{ secrets.HOOK }}"), "on_error": "keep"}),
+        "tell": ("send_message", {"address": template("{{ secrets.CHAT }}"), "on_error": "keep"}),
+        "mail": ("send_email", mail | {"on_error": "route"}),
+    }
+    path = write("a.flow.json", text_of(["rows post tell mail", "mail.failed out"], out="output", **nodes))
+    run = pipeloom_command("run", path, "--trust", "--log-level", "debug")
+    assert run.returncode == 3 and web.requests[0].path == f"/{token}" and "did not take" in run.items[0]["error"]
+    preview = pipeloom.Run(pipeloom.load(path), preview=True, trusted=True)
+    list(preview)
+    assert len(preview.problems) == 3
+    for target in TARGETS:
+        write_export(export(pipeloom.load(path), target, Terms(tmp_path / target, trusted=True, schedule="@daily")))
+    files = [each.read_bytes() for folder in (home, tmp_path) for each in folder.rglob("*") if each.is_file()]
+    history = pipeloom_command("runs", "--json").stdout
+    assert "did not take" in history
+    assert token not in repr([run.stdout, run.stderr, preview.problems, history, files])
+
+
+@pytest.mark.parametrize(
+    ("node", "warns"),
+    [
+        (("send_webhook", {"url": "https://me:hunter2@a.example/"}), True),
+        (("send_webhook", {"url": "https://a.example/", "http": {"password": "hunter2"}}), True),
+        (("send_message", {"address": "tgram://1:hunter2/3"}), True),
+        (("send_email", {"to": "a@b.example", "server": "b.example", "password": "hunter2"}), True),
+        (("send_message", {"address": template("ntfys://me:{{ secrets.P }}@a.example/t")}), False),
+        (("send_webhook", {"url": "https://a.example:8443/a@b"}), False),
+    ],
+)
+def test_a_password_in_clear_gets_a_warning_that_does_not_repeat_it(node, warns, monkeypatch):
+    monkeypatch.setenv("PIPELOOM_SECRET_P", "hunter2")
+    run = pipeloom.Run(flow_of(["rows send"], rows="items", send=node), dry_run=True, trusted=True)
+    list(run)
+    assert any("pipeloom secret set" in each.message for each in run.plan.problems) == warns
+    assert "would run" in repr(run.problems) and "hunter2" not in repr(run.problems)

@@ -1,0 +1,192 @@
+"""Reading tables, JSON and lines through flows, from files and a real server."""
+
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from pipeloom import InvalidFlow, Run, RunFailed
+from pipeloom import nodes as n
+from pipeloom.nodes.machinery.paging import following as paging
+from tests.flows import pipeloom_command, text_of
+from tests.loopback import Site
+
+SHOP = {"shop": {"goods": [{"name": "tea", "sizes": [1, 2]}, {"name": "rice", "sizes": [3]}], "sold": []}}
+
+
+def outcome(flow):
+    run = Run(flow, trusted=True)
+    return [item.get("value", item) for item in run], run
+
+
+def api(web, answer):
+    """Serves what `answer` makes of the query; None is a 404."""
+
+    def reply(request):
+        body = answer({name: values[0] for name, values in parse_qs(urlsplit(request.path).query).items()})
+        request.reply(json.dumps(body), 404 if body is None else 200)
+
+    return web.route("/api", reply)
+
+
+def test_case_22_sources_are_read_by_content(web):
+    page = {"Content-Type": "text/html"}
+    assert list(n.fetch_json(web.page("/api?page=1", '[{"a":1},{"a":2}]', headers=page))) == [{"a": 1}, {"a": 2}]
+    assert list(n.fetch_json(web.page("/x.json", '{"a":1}\r\n\r\n{"a":2}\r\n'))) == [{"a": 1}, {"a": 2}]
+    assert list(n.read_table(web.page("/x.xlsx", "a;b\n1;2", headers=page))) == [{"a": "1", "b": "2"}]
+
+
+def test_a_table_error_names_the_file(write):
+    with pytest.raises(RunFailed, match=r"bad\.csv: line 2"):
+        list(n.read_table(str(write("bad.csv", 'a,b\n"x"y,1\n'))))
+
+
+def test_lines_keep_their_text_and_numbers(write):
+    path = str(write("a.txt", " één \r\n\rb\u2028c".encode("utf-16")))
+    assert list(n.read_lines(path)) == [{"text": " één ", "line": 1}, {"text": "b\u2028c", "line": 3}]
+    assert len(list(n.read_lines(path, keep_blank=True))) == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('[1, {"a": 2}, null]', [{"value": 1}, {"a": 2}, {"value": None}]),
+        ('{"count": 1, "results": [{"a": 1}]}', [{"a": 1}]),
+        ('{"count": 0, "results": []}', []),
+        ('{"name": "x", "parts": [{"a": 1}]}', [{"name": "x", "parts": [{"a": 1}]}]),
+        ('{\n "id": 123456789012345678901234567890\n}', [{"id": 123456789012345678901234567890}]),
+        ('[{"a": "é"}]'.encode("utf-16"), [{"a": "é"}]),
+        ('\ufeff{"a": Infinity}\n{"a": 2}', [{"a": float("inf")}, {"a": 2}]),
+    ],
+)
+def test_json_with_no_path(write, content, expected):
+    assert list(n.fetch_json(str(write("data", content)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("shop.goods.name", ["tea", "rice"]),
+        ("shop.goods.sizes", [1, 2, 3]),
+        ("shop.goods.1.name", ["rice"]),
+        ("$.shop.goods[*].name", ["tea", "rice"]),
+        ("shop.goods[?name == 'tea'].sizes[]", [1, 2]),
+        ("shop.goods[?name == 'oil']", []),
+        ("shop.sold.name", []),
+        ("@", [SHOP]),
+    ],
+)
+def test_paths(write, path, expected):
+    assert outcome(n.fetch_json(str(write("a.json", json.dumps(SHOP))), path=path))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "path", "message"),
+    [
+        (json.dumps(SHOP), "shop.good", 'Did you mean "shop.goods"'),
+        (json.dumps(SHOP), "goods", 'Did you mean "shop.goods"'),
+        ('{"goods": [{"name": 1}]}', "goods[*].nmae", 'Did you mean "name"'),
+        ('{"a": 1}\n{"a": 2}\n{"a":\n', "", "line 3"),
+        ('{\n"a": 1,\n}', "", r"line [23]"),
+        ("<html>Log in</html>", "", "web page"),
+        ("", "", "empty"),
+        pytest.param("[" * 200_000, "", "nested too deeply", id="deep"),
+    ],
+)
+def test_json_that_gives_nothing_says_why(write, content, path, message):
+    with pytest.raises(RunFailed, match=message):
+        list(n.fetch_json(str(write("a.json", content)), path=path))
+
+
+def test_a_broken_expression_is_found_before_the_run():
+    with pytest.raises(InvalidFlow, match=r"path: .*JMESPath"):
+        list(n.fetch_json("a.json", path="a[?"))
+
+
+def test_paging_by_url_ends_at_a_page_already_seen(web):
+    first = web.page("/a/1", '{"rows": [1], "next": "2"}')
+    web.page("/a/2", '{"rows": [], "next": "3"}')
+    web.page("/a/3", '{"rows": [3], "next": "/a/1#top"}')
+    items, run = outcome(n.fetch_json(first, path="rows", next="next"))
+    assert (items, run.partial, len(web.requests)) == ([1, 3], False, 3)
+
+
+@pytest.mark.parametrize("past_the_end", [[], None, [3]])
+def test_paging_by_number_ends_at_an_empty_missing_or_repeated_page(web, past_the_end):
+    url = api(web, lambda query: [page] if (page := int(query["p"])) < 4 else past_the_end)
+    items, run = outcome(n.fetch_json(f"{url}?q=a%20b&p=0", paging="page_number", parameter="p"))
+    assert (items, run.partial, web.requests[1].path) == ([0, 1, 2, 3], False, "/api?q=a%20b&p=1")
+
+
+def test_paging_by_offset_cursor_and_link_header(web):
+    url = api(web, lambda query: list(range(5))[int(query.get("offset", 0)) :][:2])
+    assert outcome(n.fetch_json(url, paging="offset"))[0] == [0, 1, 2, 3, 4]
+    url = api(web, lambda query: {None: {"r": [1], "c": "a&b="}, "a&b=": {"r": [2], "c": None}}[query.get("cursor")])
+    assert outcome(n.fetch_json(url, path="r", next="c", paging="cursor"))[0] == [1, 2]
+    url = web.page("/1", "[1]", headers={"Link": '</9>; rel="last", </2>; rel="next"'})
+    web.page("/2", "[2]")
+    assert outcome(n.fetch_json(url, paging="link_header"))[0] == [1, 2]
+
+
+def test_endless_paging_is_lazy_and_bounded(web, monkeypatch):
+    url = api(web, lambda query: [int(query.get("page", 1))])
+    assert outcome(n.fetch_json(url, paging="page_number") | n.limit(count=2))[0] == [1, 2]
+    assert len(web.requests) <= 3
+    items, run = outcome(n.fetch_json(url, paging="page_number", max_pages=3))
+    assert (items, run.partial) == ([1, 2, 3], False)
+    monkeypatch.setattr(paging, "MOST_PAGES", 4)
+    items, run = outcome(n.fetch_json(url, paging="page_number"))
+    assert (items, run.partial) == ([1, 2, 3, 4], True)
+
+
+@pytest.mark.parametrize("link", ["/gone", "file:///data.json", "http://[bad"])
+def test_a_later_page_that_fails_makes_the_run_partial(web, link):
+    items, run = outcome(n.fetch_json(web.page("/1", json.dumps({"r": [1], "next": link})), path="r", next="next"))
+    assert (items, run.partial) == ([1], True)
+    assert "page 2" in run.problems[0].message
+
+
+def test_a_misspelt_next_is_pointed_out(web):
+    _, run = outcome(n.fetch_json(web.page("/1", '{"r": [1], "next_url": "/2"}'), path="r", next="nexturl"))
+    assert 'Did you mean "next_url"' in run.problems[0].message
+
+
+def test_credentials_stay_with_their_site(web):
+    with Site() as other:
+        web.page("/1", '{"r": [1], "next": "/2"}')
+        web.page("/2", json.dumps({"r": [2], "next": other.page("/3", '{"r": [3]}')}))
+        source = web.url.replace("//", "//desk:word@") + "/1"
+        assert outcome(n.fetch_json(source, path="r", next="next", http={"headers": {"X-Key": "k"}}))[0] == [1, 2, 3]
+    sent = [(each.headers["X-Key"], bool(each.headers["Authorization"])) for each in web.requests + other.requests]
+    assert sent == [("k", True), ("k", True), (None, False)]
+
+
+@pytest.mark.parametrize("reader", ["read_table", "fetch_json"])
+def test_a_download_that_failed_replaces_no_output(write, web, reader):
+    output = write("out.json", "[1]")
+    for source in (str(write("download", "")), web.page("/download", "")):
+        flow = write("a.flow.json", text_of(rows=(reader, {"source": source})))
+        done = pipeloom_command("run", flow, "--trust", "-o", output)
+        assert (done.returncode, output.read_text()) == (1, "[1]")
+        assert "download: this is empty" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("reader", "settings"), [("read_table", {}), ("fetch_json", {}), ("fetch_json", {"path": "rows"})]
+)
+def test_empty_standard_input_is_no_items(write, reader, settings):
+    done = pipeloom_command("run", write("a.flow.json", text_of(rows=(reader, {"source": "-", **settings}))))
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("reader", "name"), [(n.read_table, "a.csv"), (n.fetch_json, "a.json"), (n.fetch_json, "a.jsonl")]
+)
+def test_no_items_that_were_written_read_back_as_none(tmp_path, web, reader, name):
+    path = tmp_path / name
+    list(n.items([{"a": 1}]) | n.skip(1) | n.write_file(str(path)))
+    assert list(reader(str(path))) == list(reader(web.page(f"/{name}", path.read_bytes()))) == []
+
+
+def test_a_header_with_no_rows_is_no_items(write):
+    assert list(n.read_table(str(write("a.csv", "town,zip\n")))) == []

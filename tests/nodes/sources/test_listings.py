@@ -1,0 +1,211 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import feedparser
+import pytest
+from lxml import etree
+
+from pipeloom import nodes as n
+from pipeloom.engine import PipeloomError
+from tests.flows import pipeloom_command, template, text_of
+from tests.nodes.machinery.scraping.layouts import CARD, LAYOUTS, each, page, stories
+
+TITLE = {"name": "title", "selector": "a"}
+LINK = {"name": "link", "selector": "a", "attribute": "href"}
+PRICE = {"name": "price", "selector": "b"}
+DATE = {"name": "date", "selector": "b"}
+
+
+def listed(*names):
+    return "".join(f'<li class="post"><a href="/{name}">{name}</a></li>' for name in names)
+
+
+def titles(source, **settings):
+    return "".join(item["title"] for item in n.page_to_feed(source, **{"item": "li.post", **settings}))
+
+
+@pytest.fixture
+def run(write):
+    def run(settings, *options):
+        path = write("page.flow.json", text_of(["page out"], page=("page_to_feed", settings), out="output"))
+        return pipeloom_command("run", path, "--trust", *options)
+
+    return run
+
+
+def test_case_04_an_undated_entry_keeps_the_time_it_was_first_seen(web, run):
+    settings = {"source": web.page("/", listed("a", "b")), "item": "li"}
+    rehearsed = run(settings, "--dry-run").items[1]["published"]
+    web.page("/", listed("a"))
+    (a,) = run(settings).items
+    web.page("/", listed("b", "a"))
+    b, a_again = run(settings).items
+    assert a_again == a
+    assert rehearsed < a["published"] < b["published"]
+
+
+def test_a_relative_date_is_read_once(web, run):
+    settings = {"source": web.page("/", "<li><a href=/a>A</a><b>by the desk 5 hours ago</b>"), "item": "li"}
+    (first,) = run(settings | {"fields": [TITLE, LINK, DATE]}).items
+    (second,) = run(settings | {"fields": [TITLE, LINK, DATE]}).items
+    assert first["published"] == second["published"]
+    age = datetime.now(UTC) - datetime.fromisoformat(first["published"])
+    assert timedelta(hours=5) <= age < timedelta(hours=6)
+
+
+def test_a_date_in_a_title_is_not_the_date_of_its_entry(web):
+    url = web.page("/", '<li><a href="/a">Minutes of 3 March 2026</a> 2026-04-01')
+    assert [item["published"] for item in n.page_to_feed(url, item="li")] == [datetime(2026, 4, 1, tzinfo=UTC)]
+
+
+def test_other_dates_settle_which_number_is_the_day_or_the_run_asks(web, run):
+    url = web.page("/", "<li><a>A</a><b>04/03/2026</b><li><a>B</a><b>on 25/02/2026</b>")
+    assert [item["published"].month for item in n.page_to_feed(url, item="li", fields=[TITLE, DATE])] == [3, 2]
+    settings = {"source": url, "item": "li:first-child", "fields": [TITLE, DATE]}
+    assert "set `day_first`" in run(settings).stderr
+    assert run(settings | {"day_first": False}).items[0]["published"].startswith("2026-04-03")
+
+
+@pytest.mark.parametrize("fields", [[TITLE, LINK, PRICE], [TITLE, PRICE]])
+@pytest.mark.parametrize("blue", ["/blue", "/red"])
+def test_case_09_ids_differ_and_outlast_a_new_price(fields, blue, web):
+    def ids(price):
+        url = web.page("/", f"<li><a href=/red>Red</a><b>{price}</b><li><a href={blue}>Blue</a><b>{price}</b>")
+        return [item["id"] for item in n.page_to_feed(url, item="li", fields=fields)]
+
+    assert ids(5) == ids(6)
+    assert len(set(ids(5))) == 2
+
+
+def test_case_14_control_characters_go_and_text_stays_text(web, run):
+    url = web.page("/", "<li><a href=/a>a\x03b</a><p>x]]&gt;y &amp; &lt;z<li><a href=/b>c</a><p>&lt;b&gt;d&lt;/b&gt;")
+    done = run({"source": url, "item": "li", "fields": [TITLE, {"name": "summary", "selector": "p"}]}, "-f", "rss")
+    feed = etree.fromstring(done.stdout.encode())
+    assert feed.xpath("//item/title/text()") == ["ab", "c"]
+    assert [etree.HTML(html).xpath("string()") for html in feed.xpath("//item/description/text()")] == [
+        "x]]>y & <z",
+        "<b>d</b>",
+    ]
+
+
+def test_case_15_the_charset_may_be_only_in_the_page(web):
+    body = f'<meta charset="utf-8">{listed("Café")}'.encode()
+    assert titles(web.page("/", body, headers={"Content-Type": "text/html"})) == "Café"
+
+
+def test_case_16_links_start_from_the_base_or_the_last_redirect(web):
+    entry = '<li><a href="y">Y</a><img src="./p.png">'
+    web.page("/new/", entry)
+    (moved,) = n.page_to_feed(web.page("/old", "", 302, {"Location": "/new/"}), item="li")
+    assert (moved["link"], moved["image"]) == (f"{web.url}/new/y", f"{web.url}/new/p.png")
+    (based,) = n.page_to_feed(web.page("/post/7/", f'<base href="/cdn/">{entry}'), item="li")
+    assert based["image"] == f"{web.url}/cdn/p.png"
+
+
+def test_an_entry_inside_its_link_has_that_link(web):
+    url = web.page("/", '<a href="/a"><h3>A</h3></a><a href="/b"><h3>B</h3></a>')
+    assert [item["link"] for item in n.page_to_feed(url, item="h3")] == [f"{web.url}/a", f"{web.url}/b"]
+
+
+def test_case_17_a_missing_field_stays_missing(web):
+    url = web.page("/", "<li><a>A</a><b>1</b><li><a>B</a><li><a>C</a><b>3</b>")
+    items = n.page_to_feed(url, item="//li", fields=[TITLE, PRICE])
+    assert [(item["title"], item.get("price")) for item in items] == [("A", "1"), ("B", None), ("C", "3")]
+
+
+def test_case_18_a_title_has_the_text_after_a_child_tag(web):
+    assert titles(web.page("/", '<li class="post"><a href="/a">Café <b>opens</b> today</a>')) == "Café opens today"
+
+
+@pytest.mark.parametrize("changed", ["<li>Moved", '<li class="post"><b>1</b>'])
+def test_case_19_a_page_that_changed_fails_the_run_even_beside_another(changed, web, write, tmp_path):
+    settings = {"source": web.page("/", listed("a")), "item": "li.post", "fields": [TITLE, PRICE]}
+    other = {"source": web.page("/other", listed("b")), "item": "li"}
+    nodes = {"town": ("page_to_feed", settings), "other": ("page_to_feed", other), "out": "output"}
+    command = "run", write("f.json", text_of(["other out", "town out"], **nodes)), "--trust", "-o", tmp_path / "f.rss"
+    assert pipeloom_command(*command).returncode == 0
+    before = (tmp_path / "f.rss").read_bytes()
+    web.page("/", changed)
+    done = pipeloom_command(*command)
+    assert (done.returncode, (tmp_path / "f.rss").read_bytes()) == (1, before)
+    assert "town." in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("second", "on_error", "code"),
+    [(listed("b"), "skip", 3), (listed("b"), "stop", 1), ("<p>", "skip", 1), ("<p>", "keep", 1)],
+)
+def test_one_bad_page_follows_on_error_and_all_bad_pages_fail(second, on_error, code, web, write):
+    urls = write("urls.txt", "1\n2")
+    web.page("/1", "<p>"), web.page("/2", second)
+    settings = {"source": template(web.url + "/{{ text }}"), "item": "li.post", "on_error": on_error}
+    flow = text_of(["urls page"], urls=("read_lines", {"source": str(urls)}), page=("page_to_feed", settings))
+    done = pipeloom_command("run", write("f.json", flow), "--trust")
+    assert done.returncode == code
+    assert [item["title"] for item in done.items if "title" in item] == (["b"] if code == 3 else [])
+
+
+@pytest.mark.parametrize("kind", ["rss", "atom"])
+def test_a_page_becomes_a_whole_feed(kind, web, run):
+    url = web.page("/", LAYOUTS["blog cards"][0])
+    feed = feedparser.parse(run({"source": url.replace("//", "//desk:hidden@")}, "-f", kind).stdout)
+    assert (feed.bozo, feed.feed.title, feed.feed.link) == (False, "Quay News", url)
+    entry, story = feed.entries[0], stories()[0]
+    assert (entry.id, entry.summary, entry.published_parsed[:3]) == (web.url + story.path, story.text, (2026, 3, 28))
+    assert entry.enclosures[0].href == web.url + story.picture
+    assert "hidden" not in str(feed)
+
+
+def test_markup_in_a_summary_is_sanitised(web):
+    url = web.page("/", '<li><a href="javascript:x()">A</a><div><p onclick="x()">Hi<script>x()</script></p></div>')
+    fields = [TITLE, {"name": "description", "selector": "div", "attribute": "inner_html"}]
+    assert [item["summary"] for item in n.page_to_feed(url, item="li", fields=fields)] == ["<p>Hi</p>"]
+
+
+def test_the_run_tells_its_choice_and_another_can_be_taken(web, run):
+    source = {"source": web.page("/", LAYOUTS["two lists"][0])}
+    done = run(source)
+    assert "`alternative` 2 gives 10 at ol.top > li" in done.stderr
+    told, _ = json.JSONDecoder().raw_decode(done.stderr[done.stderr.index("{") :])
+    assert run(source | told).items == done.items
+    assert len(list(n.page_to_feed(**source, alternative=2))) == 10
+    with pytest.raises(PipeloomError, match="has no list 9"):
+        list(n.page_to_feed(**source, alternative=9))
+
+
+def test_a_page_with_only_menus_is_an_error(web):
+    with pytest.raises(PipeloomError, match="found no list of entries"):
+        list(n.page_to_feed(web.page("/", page(""))))
+
+
+@pytest.mark.parametrize(
+    ("link", "settings"),
+    [
+        ('<link rel="next" href="{}">', {"max_pages": 9}),
+        ('<a href="{}">Older posts »</a>', {"max_pages": 9}),
+        ('<p class="on"><a href="{}">Go</a></p>', {"next": ".on"}),
+        ('<a class="on" href="{}">Go</a>', {"next": "//a[@class='on']/@href"}),
+        ("", {"paging": "link_header"}),
+    ],
+)
+def test_paging_follows_links_until_one_leads_back(link, settings, web):
+    for name, following in ("ab", "bc", "ca"):
+        headers = {} if link else {"Link": f"</{following}>; rel=next"}
+        web.page(f"/{name}", listed(name) + link.format(following), headers=headers)
+    assert titles(f"{web.url}/a", **settings) == "abc"
+    assert titles(f"{web.url}/a", **settings | {"max_pages": 2}) == "ab"
+    assert titles(f"{web.url}/a") == "a"
+
+
+def test_paging_by_number_ends_at_an_empty_page_and_keeps_the_list_it_found(web, run):
+    pages = {"/": stories()[:5], "/?p=2": stories()[5:], "/?p=3": []}
+    url = web.route("/", lambda request: request.reply(page(each(CARD, pages[request.path]))))
+    done = run({"source": url, "paging": "page_number", "parameter": "p"})
+    assert (done.returncode, [item["title"] for item in done.items]) == (0, [story.title for story in stories()])
+
+
+def test_a_later_page_with_no_entries_makes_the_run_partial(web, run):
+    url = web.page("/", listed("a") + f'<a rel="next" href="{web.page("/2", "<p>")}">2</a>')
+    done = run({"source": url, "item": "li", "max_pages": 5})
+    assert (done.returncode, len(done.items)) == (3, 1)
+    assert "page 2" in done.stderr
