@@ -66,8 +66,8 @@ from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.novelty import Novelty
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.failure import status_in_words
-from pipeloom.engine.services.request import PLAIN_HTTP, Http, HttpOptions, Request, Timeout
+from pipeloom.engine.services.http.failure import status_in_words
+from pipeloom.engine.services.http.request import PLAIN_HTTP, Http, HttpOptions, Request, Timeout
 from pipeloom.engine.services.secrets import HIDDEN, SECRET_PREFIX
 from pipeloom.engine.spool import SpillFile, Spool
 from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML

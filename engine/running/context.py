@@ -19,7 +19,7 @@ from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.running.runtime import Pending
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.request import PLAIN_GET, Request
+from pipeloom.engine.services.http.request import PLAIN_GET, Request
 from pipeloom.engine.state.state import State
 from pipeloom.engine.trust.permit import HOW_TO_TRUST
 

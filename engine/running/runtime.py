@@ -11,7 +11,7 @@ from pipeloom.engine.about import About
 from pipeloom.engine.errors import PipeloomError, Problem, RunFailed, explain
 from pipeloom.engine.running.pool import Pool
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.http import PER_HOST, HttpClient
+from pipeloom.engine.services.http.client import PER_HOST, HttpClient
 from pipeloom.engine.services.secrets import Secrets
 from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store

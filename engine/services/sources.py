@@ -8,11 +8,11 @@ from typing import BinaryIO, TypeVar
 
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.errors import PipeloomError, TrustNeeded
-from pipeloom.engine.services.cache import Copy, identity
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.http import HttpClient
-from pipeloom.engine.services.request import PLAIN_GET, Request
+from pipeloom.engine.services.http.cache import Copy, identity
+from pipeloom.engine.services.http.client import HttpClient
+from pipeloom.engine.services.http.request import PLAIN_GET, Request
 from pipeloom.engine.services.store import Store
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import Any
 
 from pipeloom.engine.errors import InvalidFlow, Problem
 from pipeloom.engine.flow.model import Flow
-from pipeloom.engine.services.cache import ReplyCache
+from pipeloom.engine.services.http.cache import ReplyCache
 from pipeloom.engine.state.history import PastRun, past_runs
 from pipeloom.engine.state.home import state_folder
 from pipeloom.engine.state.sqlite_tables import SqliteTables

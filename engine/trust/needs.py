@@ -17,7 +17,7 @@ from pipeloom.engine.declaring.shapes import Role, Use
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import secrets_in
-from pipeloom.engine.services.request import HttpOptions
+from pipeloom.engine.services.http.request import HttpOptions
 from pipeloom.engine.templates.template import Template
 from pipeloom.engine.trust.foresight import ANY_FILE, Foresight, makers, with_role
 from pipeloom.engine.trust.permit import is_within

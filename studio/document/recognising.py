@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from pipeloom.engine.addresses import host_of, is_url
 from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.http import HttpClient
-from pipeloom.engine.services.request import Request
+from pipeloom.engine.services.http.client import HttpClient
+from pipeloom.engine.services.http.request import Request
 from pipeloom.engine.trust.permit import Permit
 from pipeloom.importing import format_name
 

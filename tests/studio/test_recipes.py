@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from PySide6.QtCore import Qt
 
-from pipeloom.engine.services.recordings import SITES
+from pipeloom.engine.services.http.recordings import SITES
 from pipeloom.examples import examples
 from tests.flows import pipeloom_command
 from tests.serving import eventually, serving

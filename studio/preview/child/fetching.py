@@ -19,8 +19,8 @@ from pipeloom.engine.fields import as_text, find
 from pipeloom.engine.items import Item
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.http import HttpClient
-from pipeloom.engine.services.request import HttpOptions, Request
+from pipeloom.engine.services.http.client import HttpClient
+from pipeloom.engine.services.http.request import HttpOptions, Request
 from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store
 from pipeloom.nodes.machinery.pages.settings import ACCEPT_PAGE

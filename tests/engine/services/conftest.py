@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from pipeloom.engine.services.http import HttpClient
+from pipeloom.engine.services.http.client import HttpClient
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.permit import Permit
 from tests.loopback import Site

@@ -9,7 +9,7 @@ import pytest
 from pipeloom.engine.addresses import Named
 from pipeloom.engine.errors import PipeloomError, TrustNeeded, Unreachable
 from pipeloom.engine.services.files import Files
-from pipeloom.engine.services.request import HttpOptions, Request
+from pipeloom.engine.services.http.request import HttpOptions, Request
 from pipeloom.engine.services.sources import Sources
 
 

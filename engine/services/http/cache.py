@@ -16,7 +16,7 @@ from pathlib import Path
 
 from pipeloom.engine.limits import MEGABYTE, Limit
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.request import Request
+from pipeloom.engine.services.http.request import Request
 from pipeloom.engine.state.home import cache_folder
 
 CACHE_MEGABYTES = Limit("CACHE_MEGABYTES", 500)

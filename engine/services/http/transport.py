@@ -19,14 +19,14 @@ from requests.utils import select_proxy, should_bypass_proxies
 from urllib3.exceptions import HTTPError
 
 from pipeloom.engine.addresses import host_of, is_private
-from pipeloom.engine.services.connections import ATTEMPT, Adapter, Attempt, any_private, resolve
-from pipeloom.engine.services.deadline import Deadline, Watchdog
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.failure import Failure
-from pipeloom.engine.services.hops import VALIDATORS, Hop, first_hop
-from pipeloom.engine.services.hosts import Host
-from pipeloom.engine.services.replies import bad_status, broken, pause_asked, read_body
-from pipeloom.engine.services.request import HttpOptions, Request
+from pipeloom.engine.services.http.connections import ATTEMPT, Adapter, Attempt, any_private, resolve
+from pipeloom.engine.services.http.deadline import Deadline, Watchdog
+from pipeloom.engine.services.http.failure import Failure
+from pipeloom.engine.services.http.hops import VALIDATORS, Hop, first_hop
+from pipeloom.engine.services.http.hosts import Host
+from pipeloom.engine.services.http.replies import bad_status, broken, pause_asked, read_body
+from pipeloom.engine.services.http.request import HttpOptions, Request
 from pipeloom.engine.trust.permit import Permit
 
 MAX_REDIRECTS = 20

@@ -13,8 +13,8 @@ from requests import Response
 from urllib3.exceptions import DecodeError, InvalidHeader, ProtocolError, ProxyError
 from urllib3.util import Retry
 
-from pipeloom.engine.services.deadline import Deadline
-from pipeloom.engine.services.failure import Failure, status_in_words
+from pipeloom.engine.services.http.deadline import Deadline
+from pipeloom.engine.services.http.failure import Failure, status_in_words
 
 CHUNK = 256 * 1024
 PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})

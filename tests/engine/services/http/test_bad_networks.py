@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pipeloom.engine.errors import Cancelled, Unreachable
-from pipeloom.engine.services.http import PER_HOST
-from pipeloom.engine.services.request import HttpOptions, Request
+from pipeloom.engine.services.http.client import PER_HOST
+from pipeloom.engine.services.http.request import HttpOptions, Request
 
 ONCE = Request(options=HttpOptions(retries=0))
 GZIP = {"Content-Encoding": "gzip"}

@@ -22,8 +22,8 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util import create_urllib3_context
 
 from pipeloom.engine.addresses import is_private
-from pipeloom.engine.services.deadline import GLANCE, Deadline
-from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.http.deadline import GLANCE, Deadline
+from pipeloom.engine.services.http.failure import Failure
 
 KEPT_HOSTS = 64
 """How many hosts keep idle connections. With a few each, that stays below the usual limit on open files."""

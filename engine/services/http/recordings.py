@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pipeloom.engine.addresses import host_of
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.http.failure import Failure
 
-SITES = Path(__file__).parents[2] / "resources" / "examples" / "data" / "sites"
+SITES = Path(__file__).parents[3] / "resources" / "examples" / "data" / "sites"
 
 
 def recorded(url: str) -> Document | None:

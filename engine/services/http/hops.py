@@ -14,8 +14,8 @@ from requests.structures import CaseInsensitiveDict
 
 from pipeloom.engine.addresses import host_of, is_same_site, is_url
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.services.failure import Failure
-from pipeloom.engine.services.request import Request
+from pipeloom.engine.services.http.failure import Failure
+from pipeloom.engine.services.http.request import Request
 
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")

@@ -11,7 +11,7 @@ import pytest
 import trustme
 
 from pipeloom.engine.errors import PipeloomError, TrustNeeded, Unreachable
-from pipeloom.engine.services.request import HttpOptions, Request
+from pipeloom.engine.services.http.request import HttpOptions, Request
 from tests.loopback import Handler, Site
 
 
@@ -233,7 +233,8 @@ def test_a_local_file_is_read_without_loading_heavy_libraries():
     script = """
 import pathlib, sys, threading
 from pipeloom.engine.addresses import Named
-from pipeloom.engine.services import files, http, secrets, sources, store
+from pipeloom.engine.services import files, secrets, sources, store
+from pipeloom.engine.services.http import client as http
 from pipeloom.engine.trust.permit import Permit
 permit = Permit(trusted=True, folder=pathlib.Path())
 sources.Sources(http.HttpClient(permit, threading.Event()), files.Files(permit), store.Store()).load(Named("-"), repr)

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pipeloom.engine.services.deadline import GLANCE, Deadline
-from pipeloom.engine.services.failure import Failure
+from pipeloom.engine.services.http.deadline import GLANCE, Deadline
+from pipeloom.engine.services.http.failure import Failure
 
 
 class Host:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from pipeloom.engine.addresses import shown
 from pipeloom.engine.errors import Unreachable
 from pipeloom.engine.services.document import Document
-from pipeloom.engine.services.failure import Failure
-from pipeloom.engine.services.recordings import recorded
-from pipeloom.engine.services.request import PLAIN_GET, Request
+from pipeloom.engine.services.http.failure import Failure
+from pipeloom.engine.services.http.recordings import recorded
+from pipeloom.engine.services.http.request import PLAIN_GET, Request
 from pipeloom.engine.trust.permit import Permit
 
 if TYPE_CHECKING:
-    from pipeloom.engine.services.transport import Transport
+    from pipeloom.engine.services.http.transport import Transport
 
 PER_HOST = 6
 """How many requests one host gets at a time; browsers keep to the same."""
@@ -45,7 +45,7 @@ class HttpClient:
     def _started(self) -> Transport:
         with self._lock:
             if self._transport is None:
-                from pipeloom.engine.services.transport import Transport
+                from pipeloom.engine.services.http.transport import Transport
 
                 self._transport = Transport(self.permit, self._cancelled, PER_HOST)
             return self._transport

@@ -1,0 +1,1 @@
+"""Makes requests: within their limits, politely, and only to where the flow may reach."""
