@@ -1,5 +1,6 @@
 """Times the two contenders of a row, each in a process of its own, and checks that they agree."""
 
+import gc
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable
@@ -30,12 +31,12 @@ class Row:
     """A slow row gets this many times fewer items."""
     holds: bool = False
     """Whether its job needs memory for each item."""
-    most_growth: float = 2
-    """How many times as much an item may cost as at the size before."""
     reads: str = ""
     """The format of the file that it needs."""
     read_back: Callable[[], Iterable[Any]] | None = None
     """For a row that writes: gives the items from its file, off the clock."""
+    most_growth: float = 2
+    """How many times as much an item may cost as at the size before."""
 
 
 class Cost(NamedTuple):
@@ -91,6 +92,7 @@ def _apart(work: Callable[[], Any]) -> Any:
 def _warm_and_timed(row: Row, contender: Contender, sample: Sample) -> Cost:
     """A first run on a few items pays for the imports."""
     _timed(row, contender, replace(sample, count=FEWEST))
+    gc.collect()  # or a full collection that is nearly due would fall on a short row
     return _timed(row, contender, sample)
 
 

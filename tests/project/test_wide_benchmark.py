@@ -43,10 +43,11 @@ def test_growth_beyond_the_need_is_a_fault(seconds, megabytes, holds, faults):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark needs Linux")
 def test_the_command_prints_a_line_for_each_chosen_row(root):
-    command = [sys.executable, "-m", "benchmarks.wide", "^join$|^write_file: csv$", "--sizes", "20"]
+    command = [sys.executable, "-m", "benchmarks.wide", "^join$|^(read_table|write_file): csv$", "--sizes", "20"]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert [line.split(" | ")[:2] for line in done.stdout.splitlines()[2:4]] == [
+    assert [line.split(" | ")[:2] for line in done.stdout.splitlines()[2:5]] == [
         ["| join", "20"],
+        ["| read_table: csv", "20"],
         ["| write_file: csv", "20"],
     ]
