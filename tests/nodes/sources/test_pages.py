@@ -244,3 +244,20 @@ def test_the_file_that_a_document_type_names_is_not_opened(write, monkeypatch, h
     assert read("&f;") == [{"content": "tea"}]
     with pytest.raises(PipeloomError, match="entity"):
         read("&e;")
+
+
+@pytest.mark.parametrize(
+    ("link", "settings"),
+    [
+        ('<a rel="next" href="?page=2"></a>', {"max_pages": 5}),
+        ('<a href="?page=2">Older posts</a>', {"max_pages": 5}),
+        ('<nav><a href="?page=2">2</a></nav>', {"next": "nav"}),
+        ("", {"paging": "page_number"}),
+    ],
+)
+def test_fetch_page_goes_on_to_the_next_page_only_when_asked(web, link, settings):
+    first = web.page("/news", f"<p>one</p>{link}")
+    web.page("/news?page=2", "<p>two</p>")
+    web.page("/news?page=3", "<p>two</p>")
+    assert [item["text"] for item in n.fetch_page(first, selector="p", **settings)] == ["one", "two"]
+    assert [item["text"] for item in n.fetch_page(first, selector="p")] == ["one"]
