@@ -1,5 +1,6 @@
 """Times a job's `in_process.py`, without start-up, and prints the goal and each contender's seconds as JSON."""
 
+import gc
 import importlib
 import json
 import sys
@@ -10,6 +11,7 @@ from compare import check_agreement
 
 
 def seconds(work) -> float:
+    gc.collect()  # or one contender pays for the garbage of the one before
     start = perf_counter()
     work()
     return perf_counter() - start
