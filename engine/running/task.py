@@ -147,7 +147,7 @@ class Task:
             execution.repeats.settings[step] = settings
         return settings
 
-    def _bound(self, settings: Mapping[str, Any]) -> Callable[..., Any]:
+    def _bound(self, settings: Mapping[str, Any]) -> partial[Any]:
         kind = self.step.type
         keywords = {parameter: settings[name] for name, parameter in kind.parameter_names.items()}
         return partial(kind.function, **keywords, **({CONTEXT: self.context} if kind.takes_context else {}))
@@ -212,15 +212,18 @@ class Task:
         kind = self.step.type
         if not kind.is_called_per_item:
             return self._call(settings)  # type: ignore[no-any-return]
-        settle = settling(settings)
+        keywords = self._bound(settings).keywords
+        function, settle = kind.function, settling(keywords) or (lambda _: keywords)
         if kind.kind == "each":
-            return (lambda item: self._call(settle(item), item)) if settle else self._bound(settings)
-        settled = settle or (lambda _: settings)
+            return lambda item: function(item, **settle(item))
         if kind.kind == "source":
-            return lambda item: self._produce(settled(item))
+            if self.watchers:
+                settled = settling(settings) or (lambda _: settings)
+                return lambda item: self._produce(settled(item))
+            return lambda item: function(**settle(item))
         field, to = settings.get("field"), settings["to"] or settings["field"]
         # An item that lacks the subject has nothing to work on, which is no failure.
-        return lambda item: item if field and field.get(item) is None else to.set(item, self._call(settled(item)))
+        return lambda item: item if field and field.get(item) is None else to.set(item, function(**settle(item)))
 
     def _input(self, port: str) -> Iterator[Item]:
         readers = self.readers.get(port, [])
