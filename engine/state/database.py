@@ -52,7 +52,7 @@ class Database:
         if isinstance(self._path, Path) and not os.access(self._path.parent, os.W_OK):
             # Otherwise even a reader has to make files beside it.
             return sqlite3.connect(f"{self._path.as_uri()}?immutable=1", check_same_thread=False, uri=True)
-        connection = sqlite3.connect(self._path, PATIENCE, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self._path, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
         try:
             _use_write_ahead_log(connection)
             # A power cut may then undo the last changes, so that items come again, but it damages nothing.

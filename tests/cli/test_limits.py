@@ -56,7 +56,6 @@ def bomb(megabytes):
     ("type", "content", "format", "message"),
     [
         ("fetch_json", lambda: nested(100_000), "json", "nested too deeply"),
-        ("fetch_json", lambda: nested(900), "rss", "nested too deeply"),
         ("fetch_page", lambda: "<div>" * 100_000, "json", "nested too deeply"),
         ("read_xml", lambda: "<a>" * 100_000, "json", "nested more than 256 deep"),
         ("read_table", lambda: bomb(11), "json", "more than 10 MB.*PIPELOOM_WORKBOOK_MEGABYTES"),
@@ -67,6 +66,12 @@ def test_a_file_past_a_limit_is_refused(type, content, format, message, capped, 
     monkeypatch.setenv("PIPELOOM_WORKBOOK_MEGABYTES", "10")
     done = capped("-f", format, read=reading(type, write("in", content())))
     assert done.returncode == 1 and re.search(message, done.stderr)
+
+
+def test_an_item_is_written_whole_or_refused_where_python_cannot_recurse_so_deep(capped, write):
+    done = capped("-f", "rss", read=reading("fetch_json", write("in", nested(900))))
+    is_whole = done.returncode == 0 and done.stdout.count('"a"') + done.stdout.count("a>") >= 899
+    assert is_whole or (done.returncode == 1 and "nested too deeply" in done.stderr)
 
 
 def test_a_reply_that_unpacks_to_gigabytes_is_refused(capped, web):

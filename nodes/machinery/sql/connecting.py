@@ -97,7 +97,9 @@ def _sqlite(path: Path, writes: bool, ctx: Context) -> Engine:
         if not (writes or path.is_file()):
             raise Unreachable(f"{path}: there is no such file", "database")
         address = f"{path.as_uri()}?mode={'rwc' if writes else 'ro'}"
-        connection = sqlite3.connect(address, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            address, timeout=WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        )
         connection.set_progress_handler(ctx.sleep, 100_000)
         if writes:
             connection.execute("PRAGMA foreign_keys = ON")
