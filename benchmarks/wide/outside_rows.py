@@ -161,6 +161,7 @@ ROWS = [
         lambda it: [shutil.copy(it.path("txt"), "out.txt")],
         reads="txt",
         read_back=lambda: READERS["txt"]("out.txt"),
+        most_growth=5,  # a large copy waits for the disk, by hand too
     ),
     Row(
         "write_file: text",
