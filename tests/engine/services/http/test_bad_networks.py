@@ -93,7 +93,7 @@ def test_a_refused_connection_is_named(http):
     [
         (OK + b"Content-Length: 100\r\n\r\nhalf", False, "cut short"),
         (OK + b"Transfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n", False, "cut short"),
-        (OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"words" * 99)[:-9], False, "cut short"),
+        (OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"words" * 99, mtime=0)[:-9], False, "cut short"),
         (OK + b"Content-Encoding: gzip\r\n\r\nplain words", False, "compression is damaged"),
         (OK + b"Content-Length: 100\r\n\r\nhalf", True, "broke off"),
         (OK + b"Content-Ty", False, "cut short"),
