@@ -111,9 +111,7 @@ def test_fetched_text_cannot_steer_the_terminal(write):
 def test_ctrl_c_ends_a_stuck_run_and_leaves_no_file(stop, web, write, tmp_path):
     feeds = ("fetch_feed", {"sources": [web.silence("/a"), web.silence("/b")], "timeout": 600})
     arguments = command("run", write("a.flow.json", text_of(feeds=feeds)), "--trust", "-o", tmp_path / "out.json")
-    with subprocess.Popen(
-        arguments, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         while len(web.requests) < 2:
             time.sleep(0.01)
         process.send_signal(stop)
@@ -164,7 +162,7 @@ def test_ctrl_c_ends_a_busy_node(busy, web, write):
     write("a.db", "")
     first = ("http_request", {"url": web.page("/", "")})
     flow = write("a.flow.json", text_of(["first busy.after"], first=first, busy=busy))
-    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    options = {"stderr": subprocess.PIPE}
     with subprocess.Popen(command("run", flow, "--trust"), **options) as process:
         try:
             while not web.requests and process.poll() is None:
