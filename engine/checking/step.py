@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.declaring.node_type import May, NodeType
@@ -49,6 +50,10 @@ class Step:
     def is_root(self) -> bool:
         """Whether it runs to its end, whatever happens downstream."""
         return self.type.kind == "sink" or bool(self.may & May.EFFECTS)
+
+    @cached_property
+    def uses_network(self) -> bool:
+        return bool(self.may & (May.FETCH | May.SEND))
 
     @property
     def wires(self) -> list[Wire]:

@@ -82,7 +82,7 @@ class Context:
     @property
     def is_paced(self) -> bool:
         """Whether its items arrive with waits between, so that it must not read ahead."""
-        return self._execution.is_paced(self._step)
+        return self._execution.layout.is_paced(self._step)
 
     @property
     def state(self) -> State:
@@ -190,7 +190,9 @@ class Context:
     def map(self, function: Callable[[T], R], values: Iterable[T], url: Callable[[T], str] = str) -> Iterator[R]:
         """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""
         pool = self._runtime.pool
-        calls = pool.ahead(function, values, lambda value: host_of(url(value)), self._execution.wants_all(self._step))
+        calls = pool.ahead(
+            function, values, lambda value: host_of(url(value)), self._execution.layout.wants_all(self._step)
+        )
         return (pool.result(call) for _, call in calls)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:

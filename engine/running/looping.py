@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.declaring.node_type import FAILED, Batches, Route
@@ -20,46 +21,50 @@ if TYPE_CHECKING:
 
 Apply = Callable[[Item], Any]
 RESULTS_PREFETCHED = 1000
+USUAL_STREAMS, SINGLE = (list, GeneratorType), (Mapping, str, bytes)
 OUTCOMES = {"skip": "skipped", "keep": "kept as it was", "route": f'sent to "{FAILED}"'}
 
 
 def for_each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
-    stats = task.stats
+    stats, watched, ports = task.stats, bool(task.watchers), task.side_ports
+    apply = task.clock.timing(task.ledger.finishing(task, apply) if task.ledger else apply)
     try:
-        yield from _each(task, items, task.ledger.finishing(task, apply) if task.ledger else apply)
+        for stats.received, item in enumerate(items, 1):
+            try:
+                result = apply(item)
+            except Exception as error:
+                yield from _failed(task, item, error)
+                continue
+            if result is item or (type(result) is dict and type(item) is dict):
+                stats.given += 1
+                yield result
+            elif type(result) is Route or result is None:
+                if watched:
+                    for watcher in task.watchers:
+                        watcher.dropped(task.step.id, item, result.reason if result else "")
+                if ports and result and result.port in ports:
+                    yield Routed(result.port, item)
+            elif type(result) is dict:
+                stats.given += 1
+                yield inherit(result, item)
+            else:
+                yield from _spread(task, item, result)
         if stats.received == 1 and (silence := task.first_silence):
             task.first_silence = None
             raise NoAnswer(replace(silence, item=""))
     finally:
         if task.first_silence:
             _report(task, task.first_silence, "skip")
-    if task.found_nothing and stats.failed == stats.received:
+    if stats.failed and stats.failed == stats.received:
+        _fail_if_silent(task)
+
+
+def _fail_if_silent(task: Task) -> None:
+    """Every item has failed. If that was for want of an answer, an empty stream must not pass for the result."""
+    if task.found_nothing:
         raise RunFailed(task.problem(PipeloomError("found nothing for any of its items")))
-    unanswered = task.only_unreachable or task.step.type.kind == "source"
-    if stats.failed and stats.failed == stats.received and task.on_no_answer == "skip" and unanswered:
-        raise NoAnswer(task.problem(PipeloomError(f"none of its {stats.failed} items got an answer")))
-
-
-def _each(task: Task, items: Iterable[Item], apply: Apply) -> Iterator[Any]:
-    stats, watched, ports = task.stats, bool(task.watchers), task.side_ports
-    apply = task.clock.timing(apply)
-    for stats.received, item in enumerate(items, 1):
-        try:
-            result = apply(item)
-        except Exception as error:
-            yield from _failed(task, item, error)
-            continue
-        if result is item or (type(result) is dict and type(item) is dict):
-            stats.given += 1
-            yield result
-        elif type(result) is Route or result is None:
-            if watched:
-                for watcher in task.watchers:
-                    watcher.dropped(task.step.id, item, result.reason if result else "")
-            if ports and result and result.port in ports:
-                yield Routed(result.port, item)
-        else:
-            yield from _spread(task, item, result)
+    if task.on_no_answer == "skip" and (task.only_unreachable or task.step.type.kind == "source"):
+        raise NoAnswer(task.problem(PipeloomError(f"none of its {task.stats.failed} items got an answer")))
 
 
 def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[[Item], str]) -> Iterator[Any]:
@@ -68,7 +73,7 @@ def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[
 
     def finished() -> Iterator[Item]:
         nonlocal current
-        wants_all = task.execution.wants_all(task.step)
+        wants_all = task.execution.layout.wants_all(task.step)
         for item, current in pool.ahead(lambda item: started(apply(item), RESULTS_PREFETCHED), items, host, wants_all):  # noqa: B007
             yield item
 
@@ -120,7 +125,7 @@ def as_item(made: Any) -> Item:
 def _spread(task: Task, item: Item, result: Any) -> Iterator[Any]:
     stats, is_cancelled = task.stats, task.runtime.cancelled.is_set
     before = stats.given
-    many = isinstance(result, Iterable) and not isinstance(result, Mapping | str | bytes)
+    many = type(result) in USUAL_STREAMS or (isinstance(result, Iterable) and not isinstance(result, SINGLE))
     try:
         for made in task.clock.including(result) if many else (result,):
             if is_cancelled():

@@ -19,6 +19,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.attendance import recorded, taking_turn
 from pipeloom.engine.running.execution import Execution
+from pipeloom.engine.running.layout import Layout
 from pipeloom.engine.running.runtime import Pending, Runtime
 from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
@@ -120,9 +121,8 @@ class Run:
                 refetch=refetch,
                 keeps=not (dry_run or preview) or served,
             )
-            self._execution = Execution(
-                runtime, plan, given, items or (), watchers=watchers, everything=preview, timed=timed
-            )
+            layout = Layout(plan, everything=preview, watched=bool(watchers))
+            self._execution = Execution(runtime, layout, given, items or (), watchers=watchers, timed=timed)
             self._execution.read_inputs()
         except BaseException:
             self._around.close()
@@ -161,7 +161,7 @@ class Run:
 
     def wants_all(self, node: str) -> bool:
         """Whether no node further on may leave some of this one's items unread."""
-        return self._execution.wants_all(self.plan.steps[node])
+        return self._execution.layout.wants_all(self.plan.steps[node])
 
     def settings_of(self, node: str, item: Item) -> Mapping[str, Any]:
         """After the run: a node's settings as they were for an item. Of one that could not run, those known."""

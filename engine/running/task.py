@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.addresses import host_of, unmarked
 from pipeloom.engine.checking.settings import Late, Preparer, settling
-from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import CONTEXT, Batches, May
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.declaring.summary import summarise
@@ -19,27 +18,27 @@ from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Origin, Stream, origin_of, whole, with_origin
 from pipeloom.engine.running.clock import Clock
 from pipeloom.engine.running.context import Context
+from pipeloom.engine.running.layout import Joint
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_batches, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
 from pipeloom.engine.running.pool import Call
 from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Stats
 from pipeloom.engine.spool import Spool
+from pipeloom.engine.templates.template import now_variable
 
 if TYPE_CHECKING:
     from pipeloom.engine.running.execution import Execution
 
-SLOW = May.FETCH | May.SEND
-
 
 class Task:
-    def __init__(self, execution: Execution, step: Step, side_ports: set[str], forked: bool, deep: bool) -> None:
+    def __init__(self, execution: Execution, joint: Joint) -> None:
+        step, self.side_ports, is_forked, is_deep = joint
         self.execution, self.step, self.runtime = execution, step, execution.runtime
         self.watchers, self.ledger = execution.watchers, execution.ledger
         self.context = Context(execution, step)
         self.stats = Stats()
         self.clock = Clock(self.stats if execution.timed else None)
-        self.side_ports = side_ports
         self.on_error: str = step.settings.get("on_error", "stop")
         self.only_unreachable = True
         self.found_nothing = False
@@ -51,7 +50,7 @@ class Task:
         self._stream = self._run()
         stream = self._tapped(self._stream) if self.watchers else self._stream
         stream = self.ledger.giving(self, stream) if self.ledger else stream
-        self.outlet = Outlet(on_fresh_stack(stream) if deep else stream, forked)
+        self.outlet = Outlet(on_fresh_stack(stream) if is_deep else stream, is_forked)
 
     def value(self) -> Any:
         self.outlet.drain()
@@ -87,11 +86,19 @@ class Task:
         return (NoAnswer if isinstance(error, Unreachable) and not item else RunFailed)(self.problem(error, item))
 
     def _run(self) -> Generator[Any, None, None]:
-        self.stats.state = "running"
+        stats, is_cancelled = self.stats, self.runtime.cancelled.is_set
+        stats.state = "running"
         try:
             for wire in self.step.after:
                 self.execution.complete(wire.source)
-            yield from self._work()
+            work = self._work()
+            if not callable(work):
+                yield from work
+            else:  # looped over here, since each further generator costs every item as much as a simple node does
+                for stats.given, item in enumerate(self.clock.including(self.clock.timing(work)()), 1):
+                    if is_cancelled():
+                        raise Cancelled
+                    yield item if type(item) is dict else as_item(item)
             if repeats := self.execution.inner_repeats.get(self.step):
                 for watch in list(repeats.watches.values()):
                     watch.conclude()
@@ -105,26 +112,27 @@ class Task:
         finally:
             self.execution.release(self)
 
-    def _work(self) -> Iterable[Any]:
+    def _work(self) -> Iterator[Any] | Callable[[], Stream]:
+        """The engine's loop over the items, or else the call that gives the node's own stream."""
         kind = self.step.type
         if self._early:
             early = self._early
-            return self._giving(lambda: self.runtime.pool.result(early))
+            return lambda: self.runtime.pool.result(early)
         settings = self.settings()
         if self.context.dry_run and (kind.kind == "sink" or kind.abilities(self.step.node.settings) & May.EFFECTS):
-            return self._giving(self._pretend)
+            return self._pretend
         if self.step.gives_value:
-            return self._giving(lambda: self._evaluate(settings))
+            return lambda: self._evaluate(settings)
         if kind.works_per_item and self.step.gets_items:
             return self._loop(settings)
         if kind.kind == "each":
             return for_each(self, [{}], self._applier(settings))
         if kind.kind == "source":
-            return self._giving(lambda: self._produce(settings))
+            return lambda: self._produce(settings)
         streams = [self._received(port) for port in kind.inputs]
         if kind.kind == "sink":
-            return self._giving(lambda: self._consume(streams, settings))
-        return self._giving(lambda: self._call(settings, *streams))
+            return lambda: self._consume(streams, settings)
+        return lambda: self._call(settings, *streams)
 
     def settings(self) -> dict[str, Any]:
         step, execution = self.step, self.execution
@@ -135,7 +143,7 @@ class Task:
             wired[step.type.subject] = Late(Field(field).get)
         secrets = {name: self.runtime.secrets.get(name) for name, _ in step.template_keys("secrets")}
         self.runtime.permit.secret_hosts.update(host_of(value.strip()) for value in secrets.values())
-        variables = {**execution.variables, "secrets": secrets}
+        variables = {"inputs": execution.inputs, "now": now_variable(self.runtime.started), "secrets": secrets}
         sub_flow = lambda path, _: step.sub_plans[path]  # noqa: E731
         preparer = Preparer(execution.plan.flow.folder, wired, variables, per_item=True, sub_flow=sub_flow)
         settings = preparer.parts(step.type.shape, step.node.settings)
@@ -193,8 +201,8 @@ class Task:
         if isinstance(apply, Batches):
             return in_batches(self, self.clock.excluding(items), apply)
         parallel = step.type.parallel
-        is_parallel = parallel(settings) if callable(parallel) else parallel or step.may & SLOW
-        if not is_parallel or self.execution.is_paced(step):
+        is_parallel = parallel(settings) if callable(parallel) else parallel or step.uses_network
+        if not is_parallel or self.execution.layout.is_paced(step):
             return for_each(self, items, apply)
         roles = (Role.SOURCE, Role.ENDPOINT)
         address = next((settings[name] for name, part in step.type.shape.parts.items() if part.role in roles), None)
@@ -204,7 +212,7 @@ class Task:
                 url = address.get(item) if isinstance(address, Late) else address or item.get("link")
             except Exception:  # the worker meets the same error, and there it belongs to the item
                 return ""
-            return host_of(url) if isinstance(url, str) and step.may & SLOW else ""
+            return host_of(url) if isinstance(url, str) and step.uses_network else ""
 
         return in_parallel(self, self.clock.excluding(items), apply, host)
 
@@ -262,13 +270,6 @@ class Task:
         for item in self.clock.excluding(self._input(port)):
             stats.received += 1
             yield item
-
-    def _giving(self, make: Callable[[], Stream]) -> Iterator[Item]:
-        stats, is_cancelled = self.stats, self.runtime.cancelled.is_set
-        for stats.given, item in enumerate(self.clock.including(self.clock.timing(make)()), 1):
-            if is_cancelled():
-                raise Cancelled
-            yield item if type(item) is dict else as_item(item)
 
     def _tapped(self, stream: Iterator[Any]) -> Iterator[Any]:
         node = self.step.id

@@ -1,0 +1,89 @@
+"""How a plan's nodes are joined for a run. All the runs of one sub-flow share the answer."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from pipeloom.engine.checking.plan import Plan
+from pipeloom.engine.checking.step import Step
+from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.flow.model import MAIN
+
+NODES_PER_STACK = 60
+
+
+class Joint(NamedTuple):
+    """One node's place among the streams."""
+
+    step: Step
+    side_ports: set[str]
+    """Those of its other outputs that are read."""
+    is_forked: bool
+    is_deep: bool
+    """Whether so many generators lie behind it that it needs a stack of its own."""
+
+
+class Layout:
+    """With `everything`, as in a preview, each node that can run runs.
+
+    Each then runs to its end too, unless that would make requests for items that nothing reads.
+    """
+
+    def __init__(self, plan: Plan, everything: bool = False, watched: bool = False) -> None:
+        steps = [step for step in plan.steps.values() if step.id not in plan.blocked] if everything else plan.to_run()
+        self.plan, self.everything, self._steps = plan, everything, steps
+        self.result = None if everything else plan.result
+        self.remembers = any(step.may & May.REMEMBER for step in steps)
+        self.shares_items = sum(step.takes_outer_items for step in steps) > 1
+        self.starters = [step for step in steps if not (step.is_root or step.gets_items)]
+        """The nodes that may start before any item is asked for."""
+        awaited = {wire.source for step in steps for wire in step.after}
+        spared = self._on_demand() if everything else set()
+        self.kept = {
+            step.id: None
+            for step in steps
+            if step.is_root or step.id in awaited or (everything and step.id not in spared)
+        }
+        """The nodes that run to their ends, whether or not they are read, in the flow's order."""
+        self.joints = self._joints(awaited, watched)
+
+    def wants_all(self, step: Step) -> bool:
+        """Whether no node further on may leave some of this one's items unread."""
+        return step.id not in self._cut_short
+
+    def is_paced(self, step: Step) -> bool:
+        return step.id in self._paced
+
+    def _joints(self, awaited: set[str], watched: bool) -> list[Joint]:
+        ports: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for wire in (wire for step in self._steps for wires in step.feeds.values() for wire in wires):
+            ports[wire.source][wire.source_port] += 1
+        ports[self.result or ""][MAIN] += 1
+        joints: list[Joint] = []
+        depths: dict[str, int] = {}
+        for step in self._steps:
+            sides = set(step.type.output_ports(step.node.settings) if watched else ports[step.id]) - {MAIN}
+            is_forked = bool(sides) or ports[step.id].total() > 1 or step.id in awaited or step.gives_value
+            depth = 1 + max((depths[wire.source] for wire in step.wires), default=0)
+            depths[step.id] = depth % NODES_PER_STACK
+            joints.append(Joint(step, sides, is_forked, depth == NODES_PER_STACK))
+        return joints
+
+    def _on_demand(self) -> set[str]:
+        """The nodes whose every further item costs a request, and which have a reader to say how many it wants."""
+        costly = (step.id for step in self._steps if step.may & May.FETCH and (step.gets_items or step.sub_plans))
+        return self.plan.flow.downstream(*costly) & {wire.source for step in self._steps for wire in step.wires}
+
+    @cached_property
+    def _cut_short(self) -> set[str]:
+        found: set[str] = set()
+        for step in reversed(self._steps):
+            if step.is_root:
+                found.discard(step.id)
+            elif step.type.reads == "some" or (step.id in found and step.type.reads != "all"):
+                found.update(wire.source for wires in step.feeds.values() for wire in wires)
+        return found
+
+    @cached_property
+    def _paced(self) -> set[str]:
+        return self.plan.flow.downstream(*(step.id for step in self._steps if step.type.paced))
