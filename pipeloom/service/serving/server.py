@@ -10,6 +10,7 @@ from waitress.server import BaseWSGIServer, create_server
 from waitress.task import ErrorTask
 
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem
+from pipeloom.engine.limits import Limit
 from pipeloom.service.serving.launching import EVENTS_AT_ONCE
 from pipeloom.service.serving.readings import READERS_WAITING
 from pipeloom.service.serving.site import SAFETY_HEADERS
@@ -17,6 +18,7 @@ from pipeloom.service.serving.site import SAFETY_HEADERS
 # Some threads are always free for what is cached, however many wait for slow flows.
 THREADS = READERS_WAITING + EVENTS_AT_ONCE + 8
 LONGEST_HEAD = 32_768
+CLIENT_SECONDS = Limit("CLIENT_SECONDS", 30)
 
 
 class _Refusal(ErrorTask):
@@ -28,7 +30,26 @@ class _Refusal(ErrorTask):
 
 
 class _Channel(HTTPChannel):
+    """One connection. Waitress gives it up when it is not being served and its `last_activity` is too long ago."""
+
     error_task_class = _Refusal
+    _request_began = 0.0
+
+    def received(self, data: bytes) -> bool:
+        """Only a request's first bytes count as activity, or a client could drip the rest for ever."""
+        self.last_activity = self._request_began = self._request_began or self.last_activity
+        return super().received(data)
+
+    def service(self) -> None:
+        self._request_began = 0.0
+        super().service()
+
+    def writable(self) -> bool:
+        """Waitress would put off closing until it can write, which is never if the client does not read."""
+        if self.will_close:
+            self.handle_close()
+            return False
+        return super().writable()
 
 
 def address_for(host: str) -> str:
@@ -55,12 +76,12 @@ def listen(site: WSGIApplication, address: str, port: int, largest_body: int) ->
         threads=THREADS,
         ident="Pipeloom",
         connection_limit=500,
-        channel_timeout=30,
-        cleanup_interval=5,
+        cleanup_interval=1,
         asyncore_use_poll=True,
         max_request_header_size=LONGEST_HEAD,
         max_request_body_size=largest_body + 1,
     )
     server.channel_class = _Channel
+    server.adj.channel_timeout = CLIENT_SECONDS.value  # as an argument, it would be cut to a whole number
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     return server, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
