@@ -1,25 +1,33 @@
-"""A run's result in every served format, and keeping it in the store for whichever machine serves it."""
+"""A run's result, written in each served format on demand, and kept in the store for whichever machine serves it."""
 
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cache, cached_property, partial
 from hashlib import sha256
 from io import BytesIO
 from itertools import islice
+from threading import Lock, Semaphore
+from typing import Any
 
 from pipeloom.engine.about import About
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import PipeloomError, Problem, RunFailed, problem_of
-from pipeloom.engine.items import Item
+from pipeloom.engine.items import Item, Origin, with_origin
 from pipeloom.engine.limits import Limit
 from pipeloom.engine.running.run import Run
+from pipeloom.engine.state.encoding import decode, encode
 from pipeloom.engine.state.tables import Tables, one
+from pipeloom.nodes.machinery.feeds.memory import entry_of
+from pipeloom.nodes.machinery.streams.keeping import restored, stored
 from pipeloom.nodes.machinery.writing.formats import Format, write
 
 FORMATS: tuple[Format, ...] = ("html", "rss", "atom", "json", "csv", "jsonfeed")
 SERVE_ITEMS = Limit("SERVE_ITEMS", 50_000)
-STAMP = b"stamp"
+MADE, ITEMS = b"made", b"items"
+KEYS = (MADE, ITEMS, *(format.encode() for format in FORMATS))
 
 
 class TooLarge(RunFailed):
@@ -29,65 +37,112 @@ class TooLarge(RunFailed):
 
 
 @dataclass(frozen=True)
+class Body:
+    data: bytes
+
+    @cached_property
+    def digest(self) -> str:
+        """Of what a reader gets, so that a change in a source that does not show is none."""
+        return sha256(self.data).hexdigest()[:32]
+
+
+@dataclass(frozen=True, eq=False)
 class Result:
-    bodies: Mapping[str, bytes]
+    """All of it is bytes, which can be measured and stored."""
+
     made: datetime
-    digest: str
+    packed: bytes
+    """The items and their heading. Empty if every format was written at once."""
+    bodies: dict[Format, Body] = field(default_factory=dict)
+    _writing: Lock = field(default_factory=Lock)
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.bodies.values()))
+        return len(self.packed) + sum(len(body.data) for body in self.bodies.copy().values())
 
-    @property
-    def stamp(self) -> bytes:
-        return f"{self.made.isoformat()} {self.digest}".encode()
+    def body(self, format: Format, turns: Semaphore) -> Body:
+        """Written for the first who asks. `turns` bounds how many results are unpacked at a time."""
+        with self._writing, turns:
+            if format not in self.bodies:
+                content = decode(self.packed)
+                self.bodies[format] = body_of(format, _unpacked(content), About(*content["about"]))
+        return self.bodies[format]
 
 
-def result_of(items: Iterable[Item], about: About) -> Result:
-    """Written at once, as items may hold any object, and bytes can be measured and stored."""
+def body_of(format: Format, items: Iterable[Item], about: About) -> Body:
+    try:
+        write(format, items, out := BytesIO(), about)
+    except PipeloomError as error:
+        raise RunFailed(Problem(f"cannot write the result as {format}: {error}")) from None
+    return Body(out.getvalue())
+
+
+def result_of(run: Run, items: Iterable[Item]) -> Result:
     most = int(min(SERVE_ITEMS.value, sys.maxsize - 1))
     taken = list(islice(items, most + 1))
     if len(taken) > most:
         raise TooLarge
-    bodies: dict[str, bytes] = {}
-    digest = sha256()
-    for format in FORMATS:
-        try:
-            write(format, taken, out := BytesIO(), about)
-        except PipeloomError as error:
-            raise RunFailed(Problem(f"cannot write the result as {format}: {error}")) from None
-        bodies[format] = out.getvalue()
-        digest.update(bodies[format])
-    return Result(bodies, datetime.now(UTC), digest.hexdigest()[:32])
+    if packed := _packed(run, taken):
+        return Result(datetime.now(UTC), packed)
+    return Result(datetime.now(UTC), b"", {format: body_of(format, taken, run.about) for format in FORMATS})
+
+
+def _packed(run: Run, items: Sequence[Item]) -> bytes:
+    """Empty if they cannot be stored as they are: code may put any object in an item, and a feed that an item came
+    from may hold a secret, which its writer has to see in order to leave it out."""
+    entries = {place: entry for place, item in enumerate(items) if (entry := entry_of(item))}
+    steps = (step for plan in run.plan.nested() for step in plan.steps.values())
+    if not (entries and any(secret for step in steps for secret in step.template_keys("secrets"))):
+        fresh = [place for place, entry in entries.items() if not entry.source.is_earlier]
+        with suppress(PipeloomError, ValueError, RecursionError):
+            return encode(stored(items, redact=str) | {"about": astuple(run.about), "fresh": fresh})
+    return b""
+
+
+def _unpacked(content: dict[str, Any]) -> Iterator[Item]:
+    """A feed takes its channel from a source of the run itself, and not from one that Keep Last brought back."""
+    fresh = set(content["fresh"])
+    as_fresh = cache(partial(replace, is_earlier=False, stored_mark=""))
+    for place, item in enumerate(restored(content)):
+        if place in fresh and (entry := entry_of(item)):
+            yield with_origin(item, Origin(entry._replace(source=as_fresh(entry.source))))
+        else:
+            yield item
 
 
 def keep(tables: Tables, flow_key: str, result: Result) -> None:
-    entries = {format.encode(): body for format, body in result.bodies.items()}
-    tables.put(f"result {flow_key}", entries | {STAMP: result.stamp})
+    parts = (
+        {ITEMS: result.packed} if result.packed else {key.encode(): body.data for key, body in result.bodies.items()}
+    )
+    entries = parts | {MADE: result.made.isoformat().encode()}
+    tables.put(_table(flow_key), entries, remove=[key for key in KEYS if key not in entries])
 
 
 def kept(tables: Tables, flow_key: str, known: Result | None = None) -> Result | None:
     """What `keep` stored. While that is the `known` result, it is not read again."""
-    table = f"result {flow_key}"
-    if known and one(tables, table, STAMP) == known.stamp:
+    if known and one(tables, _table(flow_key), MADE) == known.made.isoformat().encode():
         return known
-    entries = tables.get(table, [STAMP, *(format.encode() for format in FORMATS)])
-    if STAMP not in entries:
+    entries = tables.get(_table(flow_key), KEYS)
+    if MADE not in entries:
         return None
-    made, digest = entries.pop(STAMP).decode().split()
-    return Result({format.decode(): body for format, body in entries.items()}, datetime.fromisoformat(made), digest)
+    bodies = {format: Body(entries[format.encode()]) for format in FORMATS if format.encode() in entries}
+    return Result(datetime.fromisoformat(entries[MADE].decode()), entries.get(ITEMS, b""), bodies)
+
+
+def _table(flow_key: str) -> str:
+    return f"result {flow_key}"
 
 
 def run_and_keep(run: Run, tables: Tables, flow_key: str) -> None:
     """Run to the end, and store the result like a file: if the run succeeds, and before items count as delivered."""
     with run as items:
         try:
-            result = result_of(items, run.about)
+            result = result_of(run, items)
         except TooLarge as error:
             # A large job that writes or sends has done its work even if nobody can read its result here.
             if not any(step.may & May.EFFECTS for step in run.plan.to_run()):
                 raise
-            tables.drop(f"result {flow_key}")
+            tables.drop(_table(flow_key))
             run.warn(str(error))
         else:
             run.on_success(_Keeping(tables, flow_key, result))

@@ -12,7 +12,8 @@ from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Proble
 from pipeloom.engine.running.attendance import figures_of
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.state.history import Outcome, PastRun
-from pipeloom.service.results import Result, keep, kept, result_of
+from pipeloom.nodes.machinery.writing.formats import Format
+from pipeloom.service.results import Body, Result, keep, kept, result_of
 from pipeloom.service.serving.catalogue import Catalogue, Served
 
 RUNS_AT_ONCE, RUNS_WAITING, READERS_WAITING = 8, 64, 96
@@ -62,7 +63,7 @@ class Readings:
         self._max_age, self._run_seconds, self._cache_bytes = max_age, run_seconds, cache_bytes
         self._slots: OrderedDict[tuple[str, str], _Slot] = OrderedDict()
         self._lock = threading.Lock()
-        self._turns = threading.Semaphore(RUNS_AT_ONCE)
+        self._turns, self._writing_turns = threading.Semaphore(RUNS_AT_ONCE), threading.Semaphore(RUNS_AT_ONCE)
         self._runs = self._readers = 0
         self.last_runs: dict[str, PastRun] = {}
         """By the flow's key. Readers' runs are too many for the history."""
@@ -112,6 +113,21 @@ class Readings:
         with self._lock:
             self._readers -= 1
         return slot.reading
+
+    def body(self, result: Result, format: Format) -> Body:
+        """The result in a format. Whoever waits for it to be written counts as a waiting reader."""
+        if body := result.bodies.get(format):
+            return body
+        with self._lock:
+            if self._readers >= READERS_WAITING:
+                raise Busy
+            self._readers += 1
+        try:
+            return result.body(format, self._writing_turns)
+        finally:
+            with self._lock:
+                self._readers -= 1
+                self._trim()
 
     def expire(self, served: Served) -> None:
         """Have the next reader run the flow, as something happened that may change its result."""
@@ -175,7 +191,7 @@ class Readings:
         alarm.start()
         try:
             with run as items:
-                result = result_of(items, run.about)
+                result = result_of(run, items)
             return Reading(result)
         except Cancelled:
             advice = "raise --run-seconds, or make the flow quicker"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
-from io import BytesIO
 from typing import NamedTuple, cast
 from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -15,9 +14,9 @@ from pipeloom.engine.items import Item
 from pipeloom.engine.state.history import PastRun, past_runs
 from pipeloom.nodes.machinery.text.json_reading import as_items, json_value
 from pipeloom.nodes.machinery.text.json_writing import encode
-from pipeloom.nodes.machinery.writing.formats import Format, media_type, write
+from pipeloom.nodes.machinery.writing.formats import Format, media_type
 from pipeloom.nodes.machinery.writing.page import POLICY
-from pipeloom.service.results import FORMATS
+from pipeloom.service.results import FORMATS, body_of
 from pipeloom.service.serving.access import TOKEN_PARAMETER, Access, is_same, post_token
 from pipeloom.service.serving.catalogue import Catalogue, Served
 from pipeloom.service.serving.inputs import inputs_in
@@ -131,10 +130,11 @@ class Site:
         if not result:
             if format != "html" or served.obstacle:
                 return lack
-            write("html", (), empty := BytesIO(), About(name=served.title))
-            page = flow_page(empty.getvalue(), served, inputs, token, lack.body.decode())
+            empty = body_of("html", (), About(name=served.title))
+            page = flow_page(empty.data, served, inputs, token, lack.body.decode())
             return lack._replace(body=page, media_type=media_type("html"))
-        body, tag, freshness = result.bodies[format], f"{result.digest}-{format}", self._freshness
+        written = self._readings.body(result, format)
+        body, tag, freshness = written.data, written.digest, self._freshness
         if format == "html":
             made = f"{result.made.astimezone():%Y-%m-%d %H:%M %Z}"
             notice = f"The flow could not be brought up to date. This is from {made}." if reading.is_stale else ""

@@ -162,7 +162,7 @@ def test_made_up_queries_grow_neither_the_cache_nor_the_state_for_ever(write, we
     with closing(Store()) as store:
         catalogue = Catalogue([path], store, trusted=True)
         (served,) = catalogue.scan()
-        for queries, room in ((4, 1e9), (1000, 20_000)):
+        for queries, room in ((4, 1e9), (1000, 400)):
             monkeypatch.setattr(readings, "CACHED_QUERIES", queries)
             cache = readings.Readings(catalogue, print, max_age=600, run_seconds=60, cache_bytes=room)
             web.requests.clear()
