@@ -10,10 +10,9 @@ from timeit import timeit
 from lxml import etree
 
 from pipeloom.nodes.machinery.plucking.config import read_config
-from pipeloom.nodes.machinery.plucking.decoding import as_utf8
 from pipeloom.nodes.machinery.plucking.query import Query
 from pipeloom.nodes.machinery.plucking.scanner import as_result, captures, gathered
-from pipeloom.nodes.machinery.text.decoding import chunks_of
+from pipeloom.nodes.machinery.text.decoding import as_utf8, chunks_of
 
 TARGET = 20
 ROUNDS = 41

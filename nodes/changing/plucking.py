@@ -77,8 +77,7 @@ def pluck(
     scan = partial(captures, queries=queries, warn=ctx.warn, lost=ctx.partial, max_megabytes=max_megabytes)
 
     def in_source() -> Iterator[tuple[str, str]]:
-        from pipeloom.nodes.machinery.plucking.decoding import as_utf8
-        from pipeloom.nodes.machinery.text.decoding import chunks_of, naming
+        from pipeloom.nodes.machinery.text.decoding import as_utf8, chunks_of, naming
 
         with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
             yield from scan(as_utf8(chunks_of(stream), ctx.note, encoding, getattr(stream, "content_type", "")))

@@ -82,8 +82,8 @@ def full_text(
     (True, False)
     """
     from pipeloom.nodes.machinery.crawling.articles import article_of, chosen_parts
-    from pipeloom.nodes.machinery.text.decoding import naming
-    from pipeloom.nodes.machinery.text.markup_decoding import may_be_page, page_source
+    from pipeloom.nodes.machinery.pages.trees import may_be_page
+    from pipeloom.nodes.machinery.text.decoding import naming, page_source
 
     link = as_text(field.get(item)).strip()
     if not is_url(link):
@@ -189,8 +189,7 @@ def watch_page(
     """
     from pipeloom.nodes.machinery.crawling.changes import change
     from pipeloom.nodes.machinery.pages.cutting import page_items
-    from pipeloom.nodes.machinery.text.decoding import naming
-    from pipeloom.nodes.machinery.text.markup_decoding import page_source
+    from pipeloom.nodes.machinery.text.decoding import naming, page_source
 
     def read(document: Document) -> list[Item]:
         with naming(source):

@@ -76,8 +76,7 @@ def fetch_page(
     from pipeloom.nodes.machinery.pages.cutting import between, page_items, pieces
     from pipeloom.nodes.machinery.paging.following import paged
     from pipeloom.nodes.machinery.paging.turning import Turning
-    from pipeloom.nodes.machinery.text.decoding import naming
-    from pipeloom.nodes.machinery.text.markup_decoding import page_source
+    from pipeloom.nodes.machinery.text.decoding import naming, page_source
 
     request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http)
 
@@ -125,8 +124,7 @@ def read_xml(
     [{'id': '1', 'name': 'tea'}, {'id': '2', 'content': 'rice'}]
     """
     from pipeloom.nodes.machinery.pages.xml_reading import read_items
-    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, naming
-    from pipeloom.nodes.machinery.text.markup_decoding import decoded_markup
+    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, decoded_markup, naming
 
     with ctx.open(source, Request(timeout=timeout, accept=ACCEPT_XML, options=http)) as stream, naming(source):
         address = ctx.redact(getattr(stream, "address", ""))
@@ -185,8 +183,7 @@ def read_opml(
     [{'title': 'Tides', 'url': 'https://a.example/f', 'tags': []}]
     """
     from pipeloom.nodes.machinery.pages.opml import subscriptions
-    from pipeloom.nodes.machinery.text.decoding import naming
-    from pipeloom.nodes.machinery.text.markup_decoding import decoded_markup
+    from pipeloom.nodes.machinery.text.decoding import decoded_markup, naming
 
     def read(document: Document) -> list[Item]:
         with naming(source):

@@ -40,7 +40,7 @@ def convert_opml(original: Original, draft: Draft) -> None:
     """One Fetch Feed for each folder, merged, with the newest items first."""
     from pipeloom.nodes.machinery.pages.opml import subscriptions
     from pipeloom.nodes.machinery.pages.trees import parse_xml
-    from pipeloom.nodes.machinery.text.markup_decoding import decoded_markup
+    from pipeloom.nodes.machinery.text.decoding import decoded_markup
     from pipeloom.nodes.machinery.text.xml_parsing import attributes_of
 
     text = "".join(decoded_markup([original.body], "", lambda message: draft.changed("", message)))

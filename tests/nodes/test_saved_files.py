@@ -16,7 +16,7 @@ from pipeloom.engine import Document, PipeloomError
 from pipeloom.engine.flow.file import parse_flow
 from pipeloom.nodes.machinery.feeds.reading import read_feed
 from pipeloom.nodes.machinery.tables.reading import read_items
-from pipeloom.nodes.machinery.text.markup_decoding import page_source
+from pipeloom.nodes.machinery.text.decoding import page_source
 from pipeloom.nodes.machinery.values.numbers import parse_number
 from tests.corpus import corpus_files
 from tests.flows import rss

@@ -15,11 +15,10 @@ from requests.utils import requote_uri
 from pipeloom.engine import Context, Document, Item, Novelty, PipeloomError, Request, host_of, inherit, is_url, shown
 from pipeloom.nodes.machinery.crawling.robots import Robots
 from pipeloom.nodes.machinery.pages.cutting import page_items
-from pipeloom.nodes.machinery.pages.trees import parse_html
+from pipeloom.nodes.machinery.pages.trees import may_be_page, parse_html
 from pipeloom.nodes.machinery.paging.following import with_login
-from pipeloom.nodes.machinery.text.decoding import naming
+from pipeloom.nodes.machinery.text.decoding import naming, page_source
 from pipeloom.nodes.machinery.text.markup import absolute
-from pipeloom.nodes.machinery.text.markup_decoding import may_be_page, page_source
 from pipeloom.nodes.machinery.values.patterns import Pattern
 
 REMEMBER_DAYS = 365

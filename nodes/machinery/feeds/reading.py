@@ -11,13 +11,14 @@ from pipeloom.nodes.machinery.feeds.json_reading import JsonFeed
 from pipeloom.nodes.machinery.feeds.lenient_reading import read_leniently
 from pipeloom.nodes.machinery.feeds.memory import Entry, Source
 from pipeloom.nodes.machinery.feeds.xml_reading import Declined, XmlFeed
-from pipeloom.nodes.machinery.text.markup_decoding import text_and_utf8
+from pipeloom.nodes.machinery.text.decoding import text_and_utf8
 from pipeloom.nodes.machinery.text.xml_parsing import ROOT, mended, parse
 from pipeloom.nodes.machinery.values.identity import marks
 
 NO_FEED = "is not an RSS, Atom or JSON feed"
 BLANK = "\ufeff \t\r\n"
 END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
+COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 
 
@@ -38,7 +39,7 @@ def read_feed(document: Document, on_loss: Callable[[str], None] | None = None) 
         json_feed = JsonFeed(source.body, address)
         return _remembering(map(json_feed.item, json_feed.entries), source)
     root = ROOT.search(text)
-    if not root or PAGE.search(text, 0, root.start()):
+    if not root or PAGE.search(COMMENT.sub("", text[: root.start()])):
         if "<opml" in text[:1000]:
             raise PipeloomError("is an OPML list of feeds, not a feed. Make a flow of it with `pipeloom import`.")
         raise NotAFeed("is a web page, not a feed" if PAGE.search(text) else NO_FEED)

@@ -7,8 +7,9 @@ from typing import Any, Literal
 from lxml import etree
 
 from pipeloom.engine import Document, PipeloomError, is_url
+from pipeloom.nodes.machinery.text.decoding import text_and_utf8
+from pipeloom.nodes.machinery.text.crowding import refuse_crowded_html
 from pipeloom.nodes.machinery.text.markup import absolute
-from pipeloom.nodes.machinery.text.markup_decoding import text_and_utf8
 from pipeloom.nodes.machinery.text.xml_parsing import Element, mended, parse
 
 Markup = Literal["auto", "html", "xml"]
@@ -35,6 +36,19 @@ class Tree:
     """The view that XPath 2 works on, built when it is first needed."""
 
 
+def may_be_page(document: Document) -> bool:
+    """By its type or, as some servers mislabel pages, by how it starts."""
+    return (
+        "html" in document.content_type.lower()
+        or b"<html" in document.body[:1000].lower()
+        or (
+            not document.content_type
+            and document.body.lstrip()[:5].startswith(b"<")
+            and b"<?xml" not in document.body[:100]
+        )
+    )
+
+
 def parse_page(document: Document) -> Tree:
     """A page. Links are resolved against its address, so take any secret out of that first."""
     return parse_html(text_and_utf8(document)[1], document.address)
@@ -55,7 +69,9 @@ def parse_markup(text: str, address: str = "", markup: Markup = "auto") -> Tree:
 def parse_html(source: str | bytes, address: str = "") -> Tree:
     """Bytes are UTF-8."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True, collect_ids=False)
-    root = etree.fromstring(source.encode(errors="replace") if isinstance(source, str) else source, parser)
+    body = source.encode(errors="replace") if isinstance(source, str) else source
+    refuse_crowded_html(body)
+    root = etree.fromstring(body, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise PipeloomError("the page's tags are nested too deeply to read all of it")
     if root is None:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import split_lines
 from pipeloom.nodes.machinery.tables.headers import rows_to_items
-from pipeloom.nodes.machinery.text.decoding import Tell, peek, text_lines
+from pipeloom.nodes.machinery.text.decoding import Tell, decoded_markup, peek, text_lines
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MARKUP = re.compile(
@@ -47,7 +47,6 @@ def read_items(
     if not separator and MARKUP.match(start[:4096].decode("ascii", "ignore").replace("\0", "")):
         from pipeloom.nodes.machinery.pages.trees import parse_html
         from pipeloom.nodes.machinery.tables.web_tables import table_items
-        from pipeloom.nodes.machinery.text.markup_decoding import decoded_markup
 
         return table_items(
             parse_html("".join(decoded_markup(chunks, encoding, tell, content_type))), table, header_row, tell, columns

@@ -1,24 +1,26 @@
-"""Turns a binary stream into text as it arrives."""
+"""Turns bytes into text for every reader: w3lib reads what is declared, and chardet tells what is not."""
 
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from io import StringIO
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
-from pipeloom.engine import PipeloomError, shorten, shown
+from pipeloom.engine import Document, PipeloomError, shorten, shown
 from pipeloom.nodes.machinery.text.encoding import codec_named
 
 CHUNK = 1 << 16
 SAMPLE = 200_000
+START = 4096
+JAPANESE = b"\x1b$B"
+"""Starts Japanese in ISO 2022, whose bytes all pass for ASCII."""
 USUAL = "windows-1252"
-AS_LIKELY, UNLIKELY = 0.8, 0.35
-"""Shares of the best encoding's score, above which the usual one is chosen and below which it is ruled out."""
-FEWEST_SIGNS = 5
-"""So many bytes beyond ASCII are needed to choose any other encoding."""
+CLOSE = 0.8
+"""A reading with this share of chardet's best score is as likely as the best."""
+AMPLE_CELLS = 20
 
 Tell = Callable[[str], None]
 """Hears what a reader decided by itself, so that the user can overrule it."""
@@ -52,17 +54,9 @@ def content_type_of(stream: IO[bytes]) -> str:
     return getattr(stream, "content_type", "")
 
 
-def charset_in(content_type: str) -> str:
-    if not content_type:
-        return ""
-    from w3lib.encoding import http_content_type_encoding
-
-    return http_content_type_encoding(content_type) or ""
-
-
 def text_lines(chunks: Iterable[bytes], encoding: str, tell: Tell, content_type: str = "") -> Iterator[str]:
     """The lines, each with its end, be that LF, CRLF or CR. With no `encoding` it is found from the bytes."""
-    blocks = _whole_lines(decoded(chunks, encoding, tell, charset_in(content_type)))
+    blocks = _whole_lines(decoded(chunks, encoding, tell, _charset(content_type)))
     return chain.from_iterable(StringIO(block, newline="") for block in blocks)
 
 
@@ -78,19 +72,18 @@ def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
 
 
 def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell, declared: str = "") -> Iterator[str]:
-    """The text in pieces, without a byte order mark. Bytes that do not fit the encoding are an error.
-
-    `declared` is what the file or its server says. It is often left standing, so it gives way to Unicode.
-    """
-    rest = iter(chunks)
+    """The text in pieces, without a byte order mark. Bytes that do not fit the encoding are an error."""
+    start, rest = peek(chunks, 2)
+    if _may_be_wide(start):
+        start, rest = peek(rest, START)
     line, at_start = 1, True
-    if not encoding:
-        # ASCII says nothing about the encoding, so the choice waits for the first bytes that do.
-        for chunk in rest:
-            if not chunk.isascii() or _is_wide(chunk) or b"\x1b$B" in chunk:
-                encoding, rest = _detect(chain([chunk], rest), tell, declared)
+    if not (encoding := encoding or _wide(start)):
+        for chunk in rest:  # ASCII says nothing about the encoding, so the choice waits for the first bytes that do
+            if not _is_ascii(chunk):
+                sample, rest = peek(chain([chunk], rest), 1 if _is_utf8(chunk) else SAMPLE)
+                encoding = _evident(sample, declared) or _guessed(sample, tell)
                 break
-            line, at_start = line + chunk.count(b"\n"), at_start and not chunk
+            line, at_start = line + chunk.count(b"\n"), False
             yield chunk.decode("ascii")
     decode = codec_named(encoding or "utf-8").incrementaldecoder().decode
     try:
@@ -106,53 +99,133 @@ def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell, declared: str = 
         raise PipeloomError(message, "encoding") from None
 
 
-def _detect(chunks: Iterator[bytes], tell: Tell, declared: str) -> tuple[str, Iterator[bytes]]:
-    first, chunks = peek(chunks, 1)
-    if _is_utf8(first, declared):
-        return "utf-8", chunks
-    sample, chunks = peek(chunks, SAMPLE)
-    if len(sample) > len(first) and _is_utf8(sample, declared):
-        return "utf-8", chunks
-    if declared and not declared.startswith("utf") and not _is_wide(sample):
-        return declared, chunks
-    return _likeliest(sample, tell), chunks
+def decoded_markup(chunks: Iterable[bytes], encoding: str, tell: Tell, content_type: str = "") -> Iterator[str]:
+    """As `decoded`, for HTML and XML, which may name their own encoding."""
+    start, chunks = peek(chunks, START)
+    return decoded(chunks, encoding, tell, _charset(content_type, start))
 
 
-def _likeliest(sample: bytes, tell: Tell) -> str:
+def as_utf8(chunks: Iterable[bytes], tell: Tell, encoding: str = "", content_type: str = "") -> Iterator[bytes]:
+    """For a search of the bytes, which is quicker than decoding them. What is said to be UTF-8 passes unchecked."""
+    start, chunks = peek(chunks, START)
+    encoding = encoding or _wide(start)
+    declared = "utf-8" if start.startswith(codecs.BOM_UTF8) else _charset(content_type, start)
+    is_said_to_be = codec_named(encoding).name == "utf-8" if encoding else declared == "utf-8"
+    for chunk in chunks:
+        if is_said_to_be or (not encoding and _is_ascii(chunk)):
+            yield chunk
+            continue
+        try:
+            for text in decoded(chain([chunk], chunks), encoding, tell, declared):
+                yield text.encode(errors="replace")
+        except PipeloomError:
+            message = "its encoding is unclear or mixed. Name one; utf-8 allows any bytes outside the captures"
+            raise PipeloomError(message, "encoding") from None
+
+
+def page_source(document: Document) -> str:
+    """The text of a page or a feed. As in a browser, a stray byte does not keep the rest from being read."""
+    return text_and_utf8(document)[0]
+
+
+def text_and_utf8(document: Document) -> tuple[str, bytes]:
+    """The source as text, and as a parser takes it. Nearly all are in UTF-8 already, and then need no copy."""
+    body = document.body.removeprefix(codecs.BOM_UTF8)
+    if not (wide := _wide(body)) and JAPANESE not in body:
+        with suppress(UnicodeDecodeError):
+            return body.decode(), body
+    if wide:
+        text = body.decode(wide, "replace")
+    else:
+        from w3lib.encoding import to_unicode
+
+        evident = _evident(body, _charset(document.content_type, body))
+        text = to_unicode(body, evident or _guessed(body, lambda _: None, must_be_sure=False))
+    return text, text.encode(errors="replace")
+
+
+def _charset(content_type: str, markup: bytes = b"") -> str:
+    """What the server or else the markup declares. The space is for w3lib, which crashes on a final "<meta"."""
+    if not (content_type or markup):
+        return ""
+    from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
+    return http_content_type_encoding(content_type) or html_body_declared_encoding(markup[:START] + b" ") or ""
+
+
+def _is_ascii(chunk: bytes) -> bool:
+    return chunk.isascii() and JAPANESE not in chunk
+
+
+def _may_be_wide(start: bytes) -> bool:
+    return b"\0" in start[:START] or start.startswith((codecs.BOM_LE, codecs.BOM_BE))
+
+
+def _wide(start: bytes) -> str:
+    """UTF-16 or UTF-32, if it is one of them. Their zero bytes would pass for ASCII."""
+    if not _may_be_wide(start):
+        return ""
+    from chardet import detect
+
+    found = (detect(start, max_bytes=START)["encoding"] or "").lower()
+    return found if found.startswith(("utf-16", "utf-32")) else ""
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """Also with a stray byte, for which chardet would choose another encoding and so garble all the rest."""
+    beyond_ascii = len(sample.translate(None, bytes(range(128))))
+    strays = len(sample) - len(sample.decode(errors="ignore").encode())
+    return beyond_ascii > 0 and beyond_ascii >= 3 * strays
+
+
+def _evident(sample: bytes, declared: str) -> str:
+    """A declaration is often left standing when a file is saved anew, so only the bytes can vouch for Unicode."""
+    if sample.isascii():
+        return "iso-2022-jp"
+    return "utf-8" if _is_utf8(sample) else "" if declared.startswith("utf") else declared
+
+
+def _guessed(sample: bytes, tell: Tell, must_be_sure: bool = True) -> str:
+    """chardet's choice. On a few words it is often wrong, so there a browser's guess has to bear it out."""
     from chardet import EncodingEra, detect_all
+    from w3lib.encoding import html_encoding
 
-    # A table is mostly ASCII, which drowns the few cells that tell; and those seldom suffice to prove a rare encoding.
-    cells = list(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n<>]", sample) if not cell.isascii()))
-    evidence = sample if _is_wide(sample) or not cells else b"\n".join(cells)
-    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO if 0 < len(cells) < 20 else EncodingEra.ALL
-    found = detect_all(evidence, ignore_threshold=True, encoding_era=era, prefer_superset=True)
-    scores = {each["encoding"].lower(): each["confidence"] for each in reversed(found) if each["encoding"]}
-    if not (best := (found[0]["encoding"] or "").lower()):
-        raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
-    if best.startswith("utf"):
-        return best
-
-    def example(encoding: str) -> str:
-        return shorten(b" ".join(cells[:3]).decode(encoding, "replace") or "…")
-
-    share, signs = scores.get(USUAL, -1) / (scores[best] or 1), sum(byte > 127 for byte in evidence)
-    if share >= AS_LIKELY or evidence.decode(USUAL, "replace") == evidence.decode(best, "replace"):
+    # A table is mostly ASCII, which would drown the few cells that tell.
+    cells = [cell for cell in dict.fromkeys(re.split(rb"[,;\t\r\n<>]", sample)) if not _is_ascii(cell)]
+    text, is_ample = b"\n".join(cells), len(cells) >= AMPLE_CELLS
+    era = EncodingEra.ALL if is_ample else EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
+    found = detect_all(text, ignore_threshold=True, encoding_era=era, prefer_superset=True)
+    likely = [
+        (each["encoding"] or "").lower() for each in found if each["confidence"] >= CLOSE * found[0]["confidence"]
+    ]
+    browsers = html_encoding(None, text + b"\n").replace("cp125", "windows-125")
+    if not likely[0]:
+        if must_be_sure:
+            raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
+        return browsers
+    read = partial(text.decode, errors="replace")
+    if USUAL in likely or read(likely[0]) == read(USUAL):
         best = USUAL
-    elif share >= UNLIKELY or 0 < signs < FEWEST_SIGNS:
-        readings = " or ".join(f"{each} ({example(each)})" for each in (USUAL, best))
+    elif read(browsers) in map(read, likely) and len({byte for byte in text if byte > 127}) > 1:
+        best = browsers
+    elif is_ample:  # a browser is the better judge among the encodings of the web, but knows none of DOS or the Mac
+        best = browsers if likely[0].startswith(("iso-8859", "windows")) else likely[0]
+    elif must_be_sure:
+        readings = " or ".join(_readings(cells, [USUAL, likely[0], browsers]))
         raise PipeloomError(f"the text could be {readings}. Name its encoding, or save it as UTF-8", "encoding")
-    tell(f"read as {best}, which gives {example(best)}; set `encoding` if that is wrong")
+    else:
+        return browsers
+    chosen, *rivals = _readings(cells, [best, likely[0], browsers, *(() if is_ample else likely[1:2])])
+    doubt = f", but it could be {rivals[0]}" if rivals else ""
+    tell(f"read as {chosen}{doubt}; set `encoding` if that is wrong")
     return best
 
 
-def _is_wide(sample: bytes) -> bool:
-    """Whether there are as many zero bytes as in UTF-16, rather than the odd one that an export leaves."""
-    return 20 * sample.count(0) > len(sample)
-
-
-def _is_utf8(sample: bytes, declared: str) -> bool:
-    """Also true of UTF-8 with a stray byte, which must be refused rather than read as something else throughout."""
-    text = codecs.utf_8_decode(sample, "replace")[0]
-    strays = text.count("\ufffd") - sample.count("\ufffd".encode())
-    letters = len(text) - len(text.encode("ascii", "ignore")) - strays
-    return letters > (strays / 2 if declared == "utf-8" else 2 * strays) and not _is_wide(sample)
+def _readings(cells: list[bytes], encodings: list[str]) -> list[str]:
+    """Each different reading, by the first encoding that gives it, shown on cells in which they differ."""
+    differing = (cell for cell in cells if len({cell.decode(each, "replace") for each in encodings}) > 1)
+    example = b" ".join(islice(differing, 3)) or b" ".join(cells[:3])
+    readings: dict[str, str] = {}
+    for encoding in encodings:
+        readings.setdefault(example.decode(encoding, "replace"), encoding)
+    return [f"{encoding} ({shorten(text)})" for text, encoding in readings.items()]

@@ -92,7 +92,7 @@ def picture(job: Job, key: bytes) -> bytes:
 
 def source_page(job: Job, node: str) -> tuple[str, str]:
     """The address and HTML that a node's `source` loads; of a node that runs for each item, for the first."""
-    from pipeloom.nodes.machinery.text.markup_decoding import page_source
+    from pipeloom.nodes.machinery.text.decoding import page_source
 
     arrivals = job.lineage(node).arrivals
     settings: Any = job.run.settings_of(node, arrivals[0] if arrivals else {})

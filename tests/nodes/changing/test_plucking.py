@@ -9,9 +9,9 @@ import pytest
 from pipeloom import nodes as n
 from pipeloom.engine import PipeloomError
 from pipeloom.nodes.machinery.plucking.config import read_config
-from pipeloom.nodes.machinery.plucking.decoding import as_utf8
 from pipeloom.nodes.machinery.plucking.query import Query
 from pipeloom.nodes.machinery.plucking.scanner import captures
+from pipeloom.nodes.machinery.text.decoding import as_utf8
 from tests.corpus import CORPUS, needs_corpus
 
 BOLD = {"activators": ["<b>"], "deactivator": "</b>"}

@@ -1,0 +1,64 @@
+"""Text is read right, or the doubt is named."""
+
+import subprocess
+import sys
+
+import pytest
+
+from pipeloom.engine import Document, PipeloomError
+from pipeloom.nodes.machinery.text.decoding import decoded, page_source
+
+
+def read(data, size=1 << 16):
+    notes = []
+    text = "".join(decoded((data[at : at + size] for at in range(0, len(data), size)), "", notes.append))
+    return text, " ".join(notes)
+
+
+def test_bytes_that_fit_two_encodings_are_shown_in_both():
+    text, note = read(b"id,town\n1,Caf\xe9\n2,Gda\xf1sk\n")
+    assert text.endswith("Gdañsk\n")
+    assert note == (
+        'read as windows-1252 ("Gdañsk"), but it could be windows-1250 ("Gdańsk"); set `encoding` if that is wrong'
+    )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Café"),
+        ("cp1252", "€"),
+        ("cp1250", "Łódź"),
+        ("cp1250", "České Budějovice"),
+        ("gbk", "北京"),
+        ("iso2022_jp", "東京都の天気、晴れ"),
+        ("utf-8", "語" * 100_000),
+    ],
+    ids=lambda text: text[:10],
+)
+def test_a_single_cell_is_read_right_and_without_doubt(encoding, text):
+    found, note = read(f"name\n{text}\n".encode(encoding))
+    assert found == f"name\n{text}\n" and "could be" not in note
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("size", [1, 3, 7])
+def test_the_size_of_the_chunks_makes_no_difference(encoding, size):
+    assert read("town\tprice\nZürich\t5 €\n".encode(encoding), size)[0] == "town\tprice\nZürich\t5 €\n"
+
+
+def test_a_stray_byte_before_utf8_is_refused_by_line():
+    with pytest.raises(PipeloomError, match="line 2 is not in utf-8"):
+        read(b"town\nGen\xe8ve\n" + "Zürich\nŁódź\n".encode())
+
+
+@pytest.mark.parametrize("text", ["£5", "Niño", "Città"])
+def test_a_page_is_never_refused_for_its_encoding(text):
+    assert page_source(Document("", f"<p>{text}</p>".encode("cp1252"))) == f"<p>{text}</p>"
+
+
+def test_utf8_needs_no_detection():
+    script = """import sys
+from pipeloom.nodes.machinery.text.decoding import decoded
+print(ascii("".join(decoded([b"a", b"\\xc3\\xa9"], "", print))), {"chardet", "w3lib"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "'a\\xe9' set()"
