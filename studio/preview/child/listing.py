@@ -8,8 +8,8 @@ from pipeloom.engine.declaring.shapes import PerItem
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text, paths_in
 from pipeloom.engine.items import Item
-from pipeloom.studio.preview.child.fetching import picture_key
 from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.pictures import picture_key
 from pipeloom.studio.preview.messages import PAGE, Place, Slice
 from pipeloom.studio.preview.showing import MOST_PARTS, holds, plain
 
@@ -65,7 +65,7 @@ def page(job: Job, slice: Slice, number: int) -> Page:
     for each in numbers[number * PAGE : (number + 1) * PAGE]:
         place = lineage.source_of(each)[0] if lineage else Place(slice.node, slice.port, each)
         reason = (lineage.fates[each].reason or "dropped") if lineage and slice.side == "dropped" else ""
-        rows.append(Row(plain(items[each]), place, reason, picture_key(job, items[each])))
+        rows.append(Row(plain(items[each]), place, reason, picture_key(job, slice.node, items[each])))
     return Page(len(numbers), tuple(map(str, islice(fields, MOST_PARTS))), rows)
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QBuffer, QObject, QRect, QSize, Signal
 from PySide6.QtGui import QImage, QImageReader
 
 from pipeloom.studio.look.waiting import in_background
-from pipeloom.studio.preview.child import fetching
+from pipeloom.studio.preview.child.pictures import picture
 from pipeloom.studio.preview.results import Results
 
 SIDE = 120
@@ -30,7 +30,7 @@ class Pictures(QObject):
         if key not in self._held and key not in self._asked and len(self._asked) < AT_A_TIME and self._results.is_fresh:
             self._asked.add(key)
             failed = partial(self._fail, key, self._results.report)
-            self._results.ask(fetching.picture, key, then=partial(self._scale, key), failed=failed)
+            self._results.ask(picture, key, then=partial(self._scale, key), failed=failed)
         return self._held.get(key)
 
     def _scale(self, key: bytes, data: bytes) -> None:
