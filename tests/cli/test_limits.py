@@ -68,6 +68,33 @@ def test_a_file_past_a_limit_is_refused(type, content, format, message, capped, 
     assert done.returncode == 1 and re.search(message, done.stderr)
 
 
+@pytest.mark.parametrize(
+    ("type", "document"),
+    [
+        ("fetch_feed", "<rss><channel><item><x {}/></item></channel></rss>"),
+        ("fetch_feed", "<rss><channel><item><title>a</item><x bare {}>"),
+        ("read_xml", "<a><b {}/><b/></a>"),
+        ("read_xml", "<a>" + "<b>text</b>" * 200_000 + "<b {}/></a>"),
+        ("read_opml", "<opml><body><outline {}/></body></opml>"),
+        ("fetch_page", "<html><script {}></script>"),
+        ("read_table", "<html><table><tr><td bare {}>a"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_tag_with_a_great_many_attributes_is_refused(type, document, capped, write):
+    attributes = " ".join(f'a{number}=">"' for number in range(200_000))
+    done = capped(read=reading(type, write("in", document.format(attributes))))
+    assert done.returncode == 1 and "more than 1,000 attributes" in done.stderr
+
+
+def test_what_only_looks_like_such_a_tag_is_read(capped, write):
+    words = "a<b " + "word=1 " * 20_000
+    page = write("in", f"<html><script>{words}</script><!-- {words} --><p>Text")
+    assert [item["text"] for item in capped(read=reading("fetch_page", page)).items] == ["Text"]
+    feed = write("in", f"<rss><item><description><![CDATA[<p>{words}</p>]]></description></item></rss>")
+    assert capped(read=reading("fetch_feed", feed)).items[0]["summary"].count("word") == 20_000
+
+
 def test_an_item_is_written_whole_or_refused_where_python_cannot_recurse_so_deep(capped, write):
     done = capped("-f", "rss", read=reading("fetch_json", write("in", nested(900))))
     is_whole = done.returncode == 0 and done.stdout.count('"a"') + done.stdout.count("a>") >= 899

@@ -6,12 +6,14 @@ from typing import Any
 from pipeloom.engine import Item, is_url
 from pipeloom.nodes.machinery.feeds.fields import blank_item, distinct, enclosure, feed_field, moment, one_line
 from pipeloom.nodes.machinery.feeds.memory import Whereabouts
+from pipeloom.nodes.machinery.text.crowding import refuse_crowded_html
 from pipeloom.nodes.machinery.text.markup import absolute, as_html
 
 
 def read_leniently(body: bytes, address: str) -> list[Item]:
     import feedparser
 
+    refuse_crowded_html(body)
     # Given bytes that spell a path, feedparser would open that file.
     try:
         parsed = feedparser.parse(BytesIO(body), sanitize_html=False, resolve_relative_uris=False)

@@ -12,8 +12,10 @@ from pipeloom.nodes.machinery.pages.trees import Tree
 from pipeloom.nodes.machinery.text.markup import absolute, xml_safe
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of, text_of
 
-LINKS = frozenset({"href", "src", "action", "poster", "cite", "data-src", "data-href", "data-original"})
-LINK_SETS = frozenset({"srcset", "data-srcset"})
+LINKS = frozenset(
+    {"href", "src", "action", "poster", "cite", "data-src", "data-href", "data-original", "data-lazy-src"}
+)
+LINK_SETS = frozenset({"srcset", "data-srcset", "data-lazy-srcset"})
 IN_LINK_SET = re.compile(r"([^\s,]\S*?)(,+(?=\s|$)|\s[^,]*|$)")
 VERBATIM = frozenset({"script", "style", "pre", "textarea"})
 UNSEEN = "head|title|script|style|template|iframe|noembed|noframes"

@@ -11,6 +11,7 @@ from pipeloom.engine import Item, PipeloomError, did_you_mean
 from pipeloom.nodes.machinery.pages.elements import as_item, name_of
 from pipeloom.nodes.machinery.pages.selectors import Selector, selector_for
 from pipeloom.nodes.machinery.pages.trees import Tree, first_tag, is_page, not_xml, parse_html, parse_xml
+from pipeloom.nodes.machinery.text.crowding import refuse_crowded_xml
 from pipeloom.nodes.machinery.text.decoding import Tell
 from pipeloom.nodes.machinery.text.xml_parsing import Element, safe_parser
 
@@ -59,9 +60,12 @@ def _streamed(text: str, rest: Iterator[str], root_name: str, path: str, tell: T
     """Searches the tree as it grows, and cuts away what is finished."""
     parser = safe_parser(etree.XMLPullParser, events=("start",), tag=f"{{*}}{root_name.rpartition(':')[2]}")
     tree, names, count, size = None, set[str](), 0, 0
+    seen = b""
     while True:
+        seen = seen[max(0, seen.rfind(b"<")) :] + (part := text.encode())  # a tag may span several parts
+        refuse_crowded_xml(seen)
         try:
-            parser.feed(text.encode()) if text else parser.close()
+            parser.feed(part) if text else parser.close()
         except etree.XMLSyntaxError as error:
             raise not_xml(error) from None
         roots = [element for _, element in parser.read_events()]

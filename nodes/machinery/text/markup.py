@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from pipeloom.engine import is_url
+from pipeloom.nodes.machinery.text.crowding import uncrowded_length
 
 if TYPE_CHECKING:
     from nh3 import Cleaner
@@ -24,6 +25,8 @@ SITE = re.compile(r"https?://[\w.:-]+(?=/)")
 LINE_BREAKS = dict.fromkeys(b"\t\n\r")
 CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
 DEEPEST = 512
+LONG = 30_000
+"""HTML of fewer characters has no room for a tag that is slow to parse."""
 NEVER_NESTED = frozenset({"a", "br", "col", "dd", "dt", "hr", "img", "li", "p", "source", "td", "th", "tr", "wbr"})
 
 _base: ContextVar[str] = ContextVar("base", default="")
@@ -51,6 +54,8 @@ def is_script_link(link: str) -> bool:
 def absolute(link: str, base: str = "") -> str | None:
     """The link as seen from `base`; None if it is empty, is malformed or would run a script."""
     link = link.strip()
+    if "\n" in link or "\t" in link or "\r" in link:  # browsers skip them
+        link = link.translate(LINE_BREAKS)
     return link if is_url(link) else _joined(link, base)
 
 
@@ -60,6 +65,8 @@ def _joined(link: str, base: str) -> str | None:
         return site[0] + link
     if link[:1] == "#" and is_url(base) and "#" not in base:
         return base + link
+    if "\\" in link and is_url(base):  # browsers take it for a slash, up to the query
+        link = re.sub(r"^[^?#]*", lambda path: path[0].replace("\\", "/"), link)
     try:
         link = link and urljoin(base, link)
     except ValueError:
@@ -72,6 +79,8 @@ def sanitise(html: str, base: str = "") -> str:
     html = xml_safe(html)
     # A parser would take a "<" that nothing closes for a tag, and drop the rest of the text.
     end = html.rfind(">") + 1
+    if end > LONG:
+        end = min(end, uncrowded_length(html))
     if html.find("<", end) >= 0:
         html = html[:end] + html[end:].replace("<", "&lt;")
     if len(html) > 20 * DEEPEST and html.count("<") > DEEPEST:

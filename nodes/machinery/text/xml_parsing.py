@@ -8,6 +8,7 @@ from typing import Any
 
 from lxml import etree
 
+from pipeloom.nodes.machinery.text.crowding import refuse_crowded_xml
 from pipeloom.nodes.machinery.text.markup import LINE_BREAKS, xml_safe
 from pipeloom.nodes.machinery.text.namespaces import NAMESPACES
 
@@ -16,6 +17,8 @@ Element = etree._Element
 ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF|channel)(?=[\s>/])", re.IGNORECASE)
 # The first choice passes over CDATA, where "&" is plain text.
 AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\d{1,8}|#x[\da-fA-F]{1,8}|\w{1,32});)?|\]\]>", re.DOTALL)
+# Some servers write an emoji as its two UTF-16 halves.
+HALVES = re.compile(r"&#(5[56]\d{3}|xD[89AB][\dA-F]{2});&#(5[67]\d{3}|xD[C-F][\dA-F]{2});", re.IGNORECASE)
 PREFIX = re.compile(r"<([a-zA-Z][\w-]{0,30}):")
 SAFE_XML: dict[str, Any] = {
     "encoding": "utf-8",
@@ -44,6 +47,7 @@ def safe_parser(kind: Any = etree.XMLParser, **options: Any) -> Any:
 
 def parse(body: bytes) -> Element:
     """The root of well-formed UTF-8."""
+    refuse_crowded_xml(body)
     return etree.fromstring(body, safe_parser())
 
 
@@ -52,10 +56,22 @@ def mended(text: str, root: re.Match[str]) -> str:
     closing = f"</{root[0][1:]}>"
     end = text.rfind(closing)
     rest = xml_safe(text[root.end() : end + len(closing) if end > 0 else None])
-    rest = AMPERSAND.sub(_well_formed, rest)
+    rest = AMPERSAND.sub(_well_formed, HALVES.sub(_whole, rest))
     undeclared = {*PREFIX.findall(root[0] + rest)} - {*re.findall(r"xmlns:([\w-]+)", rest[: rest.find(">")]), "xml"}
     declarations = (f' xmlns:{name}="{NAMESPACES.get(name, f"urn:undeclared:{name}")}"' for name in sorted(undeclared))
     return root[0] + "".join(declarations) + rest
+
+
+def _code(digits: str) -> int:
+    return int(digits[1:], 16) if digits[0] in "xX" else int(digits)
+
+
+def _whole(halves: re.Match[str]) -> str:
+    return xml_safe(
+        "".join(chr(_code(half)) for half in halves.groups())
+        .encode("utf-16", "surrogatepass")
+        .decode("utf-16", "ignore")
+    )
 
 
 def _well_formed(match: re.Match[str]) -> str:
@@ -63,7 +79,7 @@ def _well_formed(match: re.Match[str]) -> str:
     if whole[0] != "&":
         return "]]&gt;" if whole == "]]>" else whole
     if name and name[0] == "#":
-        number = int(name[2:], 16) if name[1] == "x" else int(name[1:])
+        number = _code(name[1:])
         return whole if number < 0x110000 and xml_safe(chr(number)) else ""
     return escape(html5.get(f"{name};", whole))
 
