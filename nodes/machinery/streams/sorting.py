@@ -87,7 +87,7 @@ def _meaning_of(values: list[Any], reader: FieldReader) -> Callable[[Any], Any]:
         return 2 * unread <= len(sample)
 
     # A headline that happens to read "Yesterday" or "1,000" is still text among other headlines.
-    of_numbers = mostly(reader.number)
+    of_numbers = mostly(reader.amount)
     of_dates = not of_numbers and mostly(reader.date)
 
     def meaning(value: Any) -> Any:
@@ -96,7 +96,7 @@ def _meaning_of(values: list[Any], reader: FieldReader) -> Callable[[Any], Any]:
         if (of_dates or isinstance(value, datetime)) and (moment := reader.date(value)):
             return moment
         could_be_number = of_numbers or not isinstance(value, str) or value.replace(".", "", 1).isdecimal()
-        if could_be_number and (number := reader.number(value)) is not None:
+        if could_be_number and (number := reader.amount(value)) is not None:
             return number
         return _alphabetical(as_text(value).strip()) or None
 

@@ -22,6 +22,9 @@ Places = Annotated[
 
 SHOWS_DECIMAL_COMMA = r"\W*(?:[\d.'\s]+,(?:\d\d?|\d{4,})|0,\d+|\d+\.\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
 SHOWS_DECIMAL_POINT = r"\W*(?:[\d,'\s]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+,\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
+UNIT = r"(?i:[mk]?g|t|lbs?|oz|[mck]?m|mi|ft|[mc]?l|[kmgt]i?b|ms|s|min|h|[km]?wh?|km/h|mph|px|m[²³]|°[cf]?)"
+MEASURE = rf"(.*\d)(?:([kKM])|\s?({UNIT}))"
+SCALES = {"k": 1000, "K": 1000, "M": 1_000_000}
 DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
 
 
@@ -43,7 +46,7 @@ class FieldReader:
     def __init__(self, day_first: bool | None = None, decimal_comma: bool | None = None) -> None:
         self._parse_date, self._parse_number = _parsers()
         self.day_first, self.decimal_comma = day_first, decimal_comma
-        self._read_as_decimal = ""
+        self._read_as_decimal = self.unit = ""
 
     def study(self, values: Iterable[Any]) -> None:
         """Look at values before reading them, so that a later one can settle an earlier one."""
@@ -66,6 +69,20 @@ class FieldReader:
             return self._parse_number(value, self.decimal_comma)
         except PipeloomError as error:
             raise PipeloomError(str(error), "decimal_comma") from None
+
+    def amount(self, value: Any) -> float | None:
+        """A number to compare, which may be "1.2k" or have a unit, so long as all have the same one."""
+        number = self.number(value)
+        if number is not None or not isinstance(value, str) or len(value) > 40:
+            return number
+        if not (parts := re.fullmatch(MEASURE, value.strip())) or (number := self.number(parts[1])) is None:
+            return None
+        if parts[2]:
+            return round(number * SCALES[parts[2]], 6)
+        self.unit = self.unit or parts[3]
+        if self.unit.lower() != parts[3].lower():
+            raise PipeloomError(f'"{value}" cannot be compared with amounts in {self.unit}. Give them all one unit.')
+        return number
 
     def date(self, value: Any) -> datetime | None:
         if isinstance(value, str):

@@ -176,8 +176,9 @@ def _plain_number(value: Any) -> Any:
 
 def _ordering(op: str, wanted: Any, reader: FieldReader) -> Test:
     own = FieldReader(reader.day_first, reader.decimal_comma)  # how the rule is typed says nothing of the data
-    bound: Any = own.number(wanted) if op in ORDERINGS else None
-    read: Callable[[Any], Any] = reader.number
+    bound: Any = own.amount(wanted) if op in ORDERINGS else None
+    reader.unit = own.unit or reader.unit
+    read: Callable[[Any], Any] = reader.amount
     if bound is None:
         bound, read = own.date(wanted), reader.date
     if bound is None:

@@ -18,8 +18,9 @@ MONTHS |= {"giu": 6, "lug": 7, "ago": 8, "set": 9, "out": 10, "okt": 10, "ott": 
 ZONES_BY_HOURS = {
     -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "MST PDT", -6: "CST MDT", -5: "EST CDT", -4: "EDT AST", -3.5: "NST",
     -3: "ADT BRT ART", -2.5: "NDT", -2: "BRST", 0: "Z UT UTC GMT WET", 1: "CET MET MEZ BST WEST WAT",
-    2: "CEST MEST MESZ EET SAST CAT", 3: "EEST MSK EAT", 4: "MSD", 5: "PKT", 7: "WIB ICT", 8: "HKT SGT AWST PHT MYT",
-    9: "JST KST", 9.5: "ACST", 10: "AEST", 10.5: "ACDT", 11: "AEDT", 12: "NZST", 13: "NZDT",
+    2: "CEST MEST MESZ EET SAST CAT", 3: "EEST MSK EAT TRT IDT", 4: "MSD", 5: "PKT", 7: "WIB ICT",
+    8: "HKT SGT AWST PHT MYT WITA", 9: "JST KST WIT", 9.5: "ACST", 10: "AEST", 10.5: "ACDT",
+    11: "AEDT", 12: "NZST", 13: "NZDT",
 }  # fmt: skip
 ZONES = {name: timezone(timedelta(hours=hours)) for hours, names in ZONES_BY_HOURS.items() for name in names.split()}
 NORTH_AMERICA = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
@@ -29,16 +30,27 @@ USUAL_LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "sv", "
 
 WORD = r"[^\W\d_]+"
 WEEKDAY = rf"(?:{WORD}(?:-feira)?\.?,\s*|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?\s+)?"
-TIME = (
-    r"(?:(?:[T\s,]+(?:at\s+|-\s+)?)(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:[.,](?P<part>\d+))?)?"
-    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?)?\s*(?P<zone>(?:GMT|UTC)?\s?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5})?(?:\s*\(.*\))?"
+CLOCK = (
+    r"(?P<hour>\d\d?)(?:(?:[:h]|\.(?=\d\d))(?P<minute>\d\d?)(?:[:.](?P<second>\d\d?)(?:[.,](?P<part>\d+))?)?"
+    r"|(?=\s*(?:[ap]\.?m|Uhr)))"
+    r"\s*(?:(?P<half>[ap])\.?m\b\.?|Uhr)?"
 )
+ZONE = (
+    r"\s*(?P<zone>(?:GMT|UTC)?\s?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5}|[a-z]+(?:/[a-z_-]+){1,2}"
+    r"|(?:Eastern|Central|Mountain|Pacific)(?: Standard| Daylight)? Time|Central European(?: Summer)? Time)?"
+)
+# What follows an offset only says it again; with no offset, a remark in brackets may name the zone.
+TIME = rf"(?:(?:[T\s,]+(?:(?:at|[-|@])\s+)?|:){CLOCK})?{ZONE}(?:\s*[(\[](?P<remark>.*)[)\]]|(?<=[+:\d-]\d\d)\s?[a-z]{{1,5}})?"
+DAY, MONTH, YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})", r"(?P<year>\d{4})"
 SPELLINGS = (
-    rf"{WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[\s-]*(?P<month>[a-z]{{3,9}})[.,\s-]+(?P<year>\d{{4}}|\d\d){TIME}",
-    rf"{WEEKDAY}(?P<year>\d{{4}})(?P<by>[-/.])(?P<month>\d\d?)(?P=by)(?P<day>\d\d?){TIME}",
-    rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.?\s+(?P<day>\d\d?)(?:st|nd|rd|th)?,?\s+(?P<year>\d{{4}}){TIME}",
-    rf"{WEEKDAY}(?<!\d)(?P<one>\d\d?)(?P<by>[-/.])(?P<other>\d\d?)(?P=by)(?P<year>\d{{4}}|\d\d){TIME}",
+    rf"{WEEKDAY}{DAY}[\s/-]*{MONTH}[.,\s/-]+(?P<year>\d{{4}}|\d\d){TIME}",
+    rf"{WEEKDAY}{YEAR}(?P<by>[-/:]|\. ?)(?P<month>\d\d?|[a-z]{{3}})(?P=by){DAY}{TIME}",
+    rf"{WEEKDAY}{MONTH}\.?[\s-]+{DAY},?[\s-]+{YEAR}{TIME}",
+    rf"{WEEKDAY}{MONTH}\s+{DAY}\s+{CLOCK}{ZONE}\s+{YEAR}",
+    rf"{CLOCK}{ZONE},?\s+(?:on\s+)?{WEEKDAY}{MONTH}\.?\s+{DAY},?\s+{YEAR}",
+    rf"{WEEKDAY}(?<!\d)(?P<one>\d\d?)(?P<by>[-/]|\. ?)(?P<other>\d\d?)(?P=by)(?P<year>\d{{4}}|\d\d){TIME}",
 )
+NAMED_ZONE = r"(?<=[\d.mMr])\s+\(?(?![AP]M\b|UHR)([A-Z]{2,5})\)?$"
 MONTH_ABROAD = (
     "(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrt|a[pbv]r|ma[iyjg]|mei|ju[nli]|giu|lug|aug|ago|aoû|se[pt]|o[cktu]t|nov|d[eéi][cz]"
     "|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru|oca|şub|nis|haz|tem|ağu|eyl|eki|kas|ara"
@@ -106,7 +118,10 @@ def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home
         except ValueError:
             pass
     if text.replace(".", "", 1).isdecimal():
-        return _from_epoch(float(text))
+        is_compact = len(text) == 14 and text.startswith(("19", "20")) and "." not in text
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:]}") if is_compact else _from_epoch(float(text))
+    if text.startswith("/Date(") and (stamp := re.fullmatch(r"/Date\((\d+)(?:[+-]\d{4})?\)/", text)):
+        return _from_epoch(int(stamp[1]))
     if DIGIT.search(text):
         for spelling in SPELLINGS:
             match = _compiled(spelling).fullmatch(text)
@@ -132,11 +147,12 @@ def _month_and_day(match: re.Match[str], day_first: bool | None) -> tuple[int, i
         is_zone = not match["zone"] or match["hour"] or not match["zone"].isalpha() or match["zone"] in ZONES
         return (month, int(match["day"])) if month and is_zone else None
     one, other = int(match["one"]), int(match["other"])
-    if match["by"] == "." and len(match["year"]) == 2 and len(match["other"]) == 1 and day_first is None:
+    has_dots = "." in match["by"]
+    if has_dots and len(match["year"]) == 2 and len(match["other"]) == 1 and day_first is None:
         return None  # a version, such as 3.1.12
     if day_first is None:
         # Nobody writes the month first with dots.
-        day_first = one > 12 or one == other or match["by"] == "."
+        day_first = one > 12 or one == other or has_dots
         if not day_first and one and 0 < other <= 12:
             raise AmbiguousDate(
                 f'"{match.string}" could have the day or the month first. Say which, or write it as year-month-day.'
@@ -155,7 +171,10 @@ def _assembled(match: re.Match[str], month: int, day: int, home: tzinfo) -> date
     if half:
         hours = hours % 12 + 12 * (half in "pP" or hours > 12)
     micros = int(part[:6].ljust(6, "0")) if part else 0
-    zone = _zone_written(name.upper()) if name else home
+    remark = match.groupdict().get("remark") if hour and not name else None
+    zone = (
+        _zone_written(name) if name else (remark and re.fullmatch(ZONE, remark, re.I) and _zone_written(remark)) or home
+    )
     moment = datetime(year, month, day, hours % 24, int(minute or 0), min(int(second or 0), 59), micros, zone or home)
     if hours > 24 or (zone is None and moment.tzname() != name):
         return None
@@ -164,6 +183,14 @@ def _assembled(match: re.Match[str], month: int, day: int, home: tzinfo) -> date
 
 @lru_cache(256)
 def _zone_written(name: str) -> tzinfo | None:
+    if "/" in name:
+        try:
+            return zone_named(name)
+        except PipeloomError:
+            return None
+    name = name.upper()
+    if name.endswith(" TIME"):
+        name = "".join(word[0] for word in name.split())
     if name.isalpha():
         return zone_named(f"America/{NORTH_AMERICA[name]}") if name in NORTH_AMERICA else ZONES.get(name)
     digits = "".join(filter(str.isdecimal, name))
@@ -184,6 +211,11 @@ def zone_named(name: str) -> tzinfo:
 def _by_dateparser(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:
     import dateparser
 
+    if (named := re.search(NAMED_ZONE, text)) and ":" in text:  # dateparser would guess which IST or BST is meant
+        zone = _zone_written(named[1])
+        found = _by_dateparser(text[: named.start()], day_first, languages, zone or home)
+        found = found and found.replace(tzinfo=found.tzinfo or zone or home)
+        return found if found and (zone or found.tzname() == named[1]) else None
     if numeric := _compiled(SPELLINGS[-1]).search(text):
         _month_and_day(numeric, day_first)  # raises where dateparser would guess
     settings: Any = {"REQUIRE_PARTS": ["day", "month", "year"], "PARSERS": ["absolute-time"]}

@@ -7,6 +7,7 @@ different: a repeat costs the reader less than a loss.
 import re
 from operator import itemgetter
 from typing import Any
+from urllib.parse import unquote
 
 from pipeloom.engine import Item, as_text, origin_of
 
@@ -15,7 +16,12 @@ LINK_FIELDS = ("link", "url", "href", "Link", "URL", "Url")
 TITLE_FIELDS = ("title", "name", "Title", "Name")
 
 SCHEME = re.compile(r"https?://(?:www\.)?([^/?#]*)", re.IGNORECASE)
-TRACKING = re.compile(r"(?<=[?&#])(?:utm_\w+|at_(?:medium|campaign)|fbclid|gclid|mc_[ce]id)=[^&#]*&?")
+TRACKING = re.compile(
+    r"(?<=[?&#])(?:(?:(?:mtm|pk)_(?:source|medium|campaign|kwd)|utm_\w+|at_(?:medium|campaign)|(?:fb|g|d|y)clid|msclkid"
+    r"|igshid|mc_[ce]id|_hs(?:enc|mi)|mkt_tok|xtor|wt_mc|(?:php|j)sess(?:ion)?id)=[^&#]*|ref=rss(?![^&#]))&?|;jsessionid=[^?#]*",
+    re.IGNORECASE,
+)
+BEYOND_ASCII = re.compile(r"(?:%[89a-fA-F][\da-fA-F])+")
 SHORTEST_GLOBAL_ID = 20
 
 
@@ -58,15 +64,24 @@ def first_text(item: Item, fields: tuple[str, ...]) -> str:
     return ""
 
 
+def untracked(link: str) -> str:
+    """A link without the parameters that name a campaign or a visit."""
+    if "=" not in link or (rest := TRACKING.sub("", link)) == link:
+        return link
+    return rest.replace("?#", "#").replace("&#", "#").rstrip("?&#")
+
+
 def plain_link(link: str) -> str:
-    """A link without what varies between mentions of one page: scheme, www, tracking and a closing slash."""
+    """A link without what varies between mentions of one page: scheme, www, tracking, escapes and a closing slash."""
     start = SCHEME.match(link)
     if not start:
         return link
-    rest = link[start.end() :]
+    host, rest = start[1].lower(), link[start.end() :]
     if "=" in rest:
-        rest = TRACKING.sub("", rest).replace("?#", "#").replace("&#", "#")
-    return start[1].lower() + rest.rstrip("?&#/")
+        rest = untracked(rest).replace("/?", "?", 1)
+    if "%" in rest:
+        rest = BEYOND_ASCII.sub(lambda escaped: unquote(escaped[0], errors="backslashreplace"), rest)
+    return (host.removesuffix(":80").removesuffix(":443") if ":" in host else host) + rest.rstrip("?&#/")
 
 
 def _spelled_out(value: Any) -> str:

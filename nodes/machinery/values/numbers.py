@@ -7,14 +7,18 @@ from typing import Any
 
 from pipeloom.engine import PipeloomError
 
-CURRENCY = r"(?:[$€£¥₹₩₽¢]|USD|EUR|GBP|CHF|JPY)"
+CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽¢₺₴₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|CNY|INR|BRL|SEK|NOK|DKK|PLN|CZK|kr\.?|zł|Kč|円|元)"
+)
 DRESSED = re.compile(rf"([-+−(]?)\s*{CURRENCY}?\s*([-−]?)(\d[\d.,'’\s]*|[.,]\d+)\s*(?:{CURRENCY}|%)?(\)?)")
 DURATION = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
+ISO_DURATION = re.compile(r"PT(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|([,.'’\s])\d{3}(?:\1\d{3})*)")
 NARROW = str.maketrans(
-    {0xFF01 + place: 0x21 + place for place in range(94)} | {0xFFE0: "¢", 0xFFE1: "£", 0xFFE5: "¥", 0xFFE6: "₩"}
+    {0xFF01 + place: 0x21 + place for place in range(94)}
+    | {0xFFE0: "¢", 0xFFE1: "£", 0xFFE5: "¥", 0xFFE6: "₩", 0x2013: "-"}
 )
-"""Full-width forms only: Unicode's own normalising would also make 102 of 10²."""
+"""Full-width forms and the dash only: Unicode's own normalising would also make 102 of 10²."""
 
 
 class AmbiguousNumber(PipeloomError):
@@ -40,8 +44,8 @@ def parse_number(value: Any, decimal_comma: bool | None = None) -> float | None:
     text = value.strip()
     if len(text) > 60:
         return None
-    if match := DURATION.fullmatch(text):
-        seconds = int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
+    if match := DURATION.fullmatch(text) or ISO_DURATION.fullmatch(text):
+        seconds = int(match[1] or 0) * 3600 + int(match[2] or 0) * 60 + float(match[3] or 0)
         return int(seconds) if seconds.is_integer() else seconds
     if text.endswith(("-", "−")):  # as ledgers write it
         text = "-" + text[:-1].rstrip()

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from pipeloom.engine import Limit, PipeloomError, Problem, Setting, as_text, shorten
 
 REGEX_SECONDS = Limit("REGEX_SECONDS", 5)
-REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|\\g<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
+REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|(?:\\g|\$)<(\w+)>|\\(\d+)|\\[nrt\\$]|\\"
+BETWEEN_SLASHES = r"/(.+)/(?:i|g[im]?|ig|gim)"
 PROBE_SECONDS, ODD_LETTER = 0.1, "\ufffe"
 MOST_REPEATS = 100_000
 TOKEN = r"\{0*(\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\S"
@@ -51,6 +52,9 @@ class Pattern:
     def check(self) -> Iterator[Problem]:
         if self.text and self.search("") and self.search(ODD_LETTER):
             message = f"{shorten(self.text)} also matches nothing at all, so it matches everything"
+            yield Problem(message, setting=self.setting, severity="warning")
+        if inner := re.fullmatch(BETWEEN_SLASHES, self.text):
+            message = f"{shorten(self.text)} looks for the slashes too. If that is not meant, write {shorten(inner[1])}"
             yield Problem(message, setting=self.setting, severity="warning")
 
     def _reference(self, match: re.Match[str]) -> str:

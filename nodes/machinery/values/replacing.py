@@ -24,7 +24,8 @@ class TextReplacement:
         if not self.find:
             raise PipeloomError("is empty", "find")
         self.replacing()
-        if self.regex and self.find.endswith("|"):  # `\s*` and `.*` match nothing at all too, but on purpose
+        # `\s*` and `.*` match nothing at all too, but on purpose.
+        if self.regex and (self.find.startswith(("|", "/")) or self.find.endswith("|") or "||" in self.find):
             yield from Pattern(self.find, "find").check()
 
     @cached_property

@@ -17,8 +17,13 @@ def utc(*parts):
 
 
 @pytest.mark.parametrize(
-    "clock", ["09:30:00 CEST", "09:30:00 MEST", "3:30 am ET", "13:00 GMT+5:30", "07:30 +0000 (UTC)"]
-)
+    "clock",
+    [
+        "09:30:00 CEST", "09:30:00 MEST", "3:30 am ET", "13:00 GMT+5:30", "07:30 +0000 (UTC)", "09:30 (CEST)",
+        "09:30 Europe/Berlin", "09:30[Europe/Berlin]", "03:30 Eastern Daylight Time", "07:30 +0000 UTC",
+        "09.30 Uhr MESZ", "um 08:30 BST", "um 03:30 ET",
+    ],
+)  # fmt: skip
 def test_case_01_zone_names(clock):
     assert parse_date(f"Wed, 10 Jun 2026 {clock}") == utc(2026, 6, 10, 7, 30)
 
@@ -35,6 +40,15 @@ def test_case_01_zone_names(clock):
         ("04.03.2026", (2026, 3, 4)),
         ("Fri, 13 Mar 2026 24:00:00 GMT", (2026, 3, 14)),
         ("Sat Mar 14 08:00:00 PST 2026", (2026, 3, 14, 16)),
+        ("Sat Mar 14 08:00:00 +0200 2026", (2026, 3, 14, 6)),
+        ("14/Mar/2026:08:00:00 +0200", (2026, 3, 14, 6)),
+        ("March 14, 2026 9 a.m. ET", (2026, 3, 14, 13)),
+        ("9:30 PM, March 14, 2026", (2026, 3, 14, 21, 30)),
+        ("20260314160509", (2026, 3, 14, 16, 5, 9)),
+        ("2026:03:14 16:05:09", (2026, 3, 14, 16, 5, 9)),
+        ("/Date(1773489600000)/", (2026, 3, 14, 12)),
+        ("4. 3. 2026", (2026, 3, 4)),
+        ("2026-03-14 (Sat)", (2026, 3, 14)),
         (date(2026, 3, 14), (2026, 3, 14)),
     ],
 )
@@ -72,6 +86,11 @@ def test_relative_dates_count_from_now(text, options):
 @pytest.mark.parametrize("value", ["30 Feb 2026", "March 2026", "14 March", "10 Jun 2026 09:30 IST", True, None, [1]])
 def test_what_is_not_a_whole_certain_date_is_none(value):
     assert parse_date(value) is None
+
+
+@pytest.mark.parametrize("text", ["Wed Jun 10 09:30:00 IST 2026", "10 juin 2026 à 09:30 IST"])
+def test_a_zone_name_of_several_meanings_is_never_guessed(text):
+    assert parse_date(text) is None
 
 
 def test_ordinary_text_and_numbers_are_refused_without_dateparser():
