@@ -60,7 +60,7 @@ def page_to_feed(
 ) -> Stream:
     """Turn a page that lists things into a feed, with no selector to write.
 
-    It finds the entries, and in each the `title`, `link`, `published`, `summary` and `image`. The run says which
+    It finds the entries, and in each the `title`, `link`, `published`, `summary` and `image`. A dry run says which
     selectors it chose and which other lists the page has. An entry with no date keeps the time when it was first seen.
     A page with no entries is an error, so an empty feed is never published.
 

@@ -15,7 +15,7 @@ from pipeloom.nodes.machinery.pages.trees import Tree
 from pipeloom.nodes.machinery.scraping.dates import date_in, is_date, is_relative, order_shown
 from pipeloom.nodes.machinery.text.markup import ENTITY, TAG, absolute, sanitise, xml_safe
 from pipeloom.nodes.machinery.values.dates import AmbiguousDate
-from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text, plain_link
+from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text, plain_link, untracked
 
 DATE_FIELDS = ("published", "date")
 PROSE_FIELDS = {"summary": ("summary", "description"), "content": ("content",)}
@@ -111,7 +111,7 @@ def _set_ids(items: Sequence[Item], page: str) -> None:
         if item["id"]:
             continue
         if link and sharing_link[link] == 1:
-            item["id"] = item["link"]
+            item["id"] = untracked(item["link"])
             continue
         date = first_text(item, DATE_FIELDS)
         date = "" if is_relative(date) else date

@@ -88,10 +88,11 @@ class Listing:
             self.fields = recipe_with(tree, self.item, entries).fields
         rows = [row for entry in entries if any((row := fields_within(tree, entry, self.fields)).values())]
         for field in self.fields:
-            for error in never_found(rows, [field]):
+            is_vital = field.name in TITLE_FIELDS + LINK_FIELDS
+            for error in never_found([row for row in rows if not is_vital or field.name.get(row)], [field]):
                 setting = f"fields.{self.fields.index(field)}.selector"
                 # A day with no picture is no reason to stop a feed, but one with no titles or links is broken.
-                if not rows or field.name in TITLE_FIELDS + LINK_FIELDS:
+                if not rows or is_vital:
                     raise PipeloomError(str(error), setting)
                 if not self._pages:
                     self.ctx.warn(f"{error}, so no item has `{field.name}`", setting)
@@ -106,7 +107,8 @@ class Listing:
             raise PipeloomError(f"found no list of entries. {advice}", "item")
         if self.alternative > len(recipes):
             raise PipeloomError(f"has no list {self.alternative}, only {len(recipes)}", "alternative")
-        self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
+        if not self.ctx.keeps:  # a preview or a dry run, which someone is watching
+            self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
         return recipes[self.alternative - 1]
 
 

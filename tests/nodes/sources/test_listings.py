@@ -162,12 +162,13 @@ def test_markup_in_a_summary_is_sanitised(web):
     assert [item["summary"] for item in n.page_to_feed(url, item="li", fields=fields)] == ["<p>Hi</p>"]
 
 
-def test_the_run_tells_its_choice_and_another_can_be_taken(web, run):
+def test_only_a_dry_run_tells_its_choice_and_another_can_be_taken(web, run):
     source = {"source": web.page("/", LAYOUTS["two lists"][0])}
-    done = run(source)
+    plain, done = run(source), run(source, "--dry-run")
+    assert not plain.stderr
     assert "`alternative` 2 gives 10 at ol.top > li" in done.stderr
     told, _ = json.JSONDecoder().raw_decode(done.stderr[done.stderr.index("{") :])
-    assert run(source | told).items == done.items
+    assert run(source | told).items == plain.items
     assert len(list(n.page_to_feed(**source, alternative=2))) == 10
     with pytest.raises(PipeloomError, match="has no list 9"):
         list(n.page_to_feed(**source, alternative=9))
