@@ -2,7 +2,6 @@
 
 import mimetypes
 import pickle
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -10,11 +9,11 @@ from dataclasses import dataclass
 from functools import cache
 from html import escape
 from typing import Any
-from urllib.parse import quote
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pipeloom.engine import About, Item, SpillFile, Spool, as_text, is_url
-from pipeloom.nodes.machinery.feeds.fields import NO_DATE, distinct, enclosure, moment
+from pipeloom.nodes.machinery.feeds.conforming import MEDIA_TYPE
+from pipeloom.nodes.machinery.feeds.fields import NO_DATE, distinct, enclosure, language_tag, moment, web_address
 from pipeloom.nodes.machinery.feeds.json_reading import JsonFeed
 from pipeloom.nodes.machinery.feeds.memory import Source, entry_of
 from pipeloom.nodes.machinery.feeds.reading import reopened
@@ -210,23 +209,8 @@ def _fitted(field: str, value: Any) -> Any:
     return web_address(text) if field == "link" else as_html(text) if field in ("summary", "content") else text
 
 
-def web_address(link: str) -> str | None:
-    """The link as a feed may hold it; None if it is relative or would run a script."""
-    found = absolute(xml_safe(link))
-    scheme, colon, _ = (found or "").partition(":")
-    if not (found and colon and scheme.isascii() and scheme.isalpha() and (is_url(found) or " " not in found)):
-        return None
-    return re.sub(r'[\s<>"]', lambda match: quote(match[0]), found)
-
-
-def language_tag(text: str) -> str:
-    """Empty if the text is none. A locale's name, such as en_US, is spelt as one."""
-    tag = text.strip().replace("_", "-")
-    return tag if re.fullmatch(r"[A-Za-z]{1,8}(?:-[A-Za-z0-9]{1,8})*", tag) else ""
-
-
 def media_type(file: Item) -> str:
-    if "/" in (given := xml_safe(as_text(file["type"]))).strip("/"):
+    if given := MEDIA_TYPE(xml_safe(as_text(file["type"])).strip()):
         return given
     extension = "." + file["url"].partition("?")[0].rpartition(".")[2].lower()
     return _types().types_map[True].get(extension, UNKNOWN_TYPE)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from email.utils import format_datetime
 from html import escape
 from typing import Any
@@ -10,21 +9,16 @@ from typing import Any
 from lxml.etree import SubElement
 
 from pipeloom.engine import as_text, is_url
+from pipeloom.nodes.machinery.feeds.conforming import ATOM_ENTRY, EMAIL, conforming
 from pipeloom.nodes.machinery.feeds.copying import LIVE_NAMESPACES, is_active
 from pipeloom.nodes.machinery.feeds.edition import media_type
-from pipeloom.nodes.machinery.feeds.fields import is_marked_up
+from pipeloom.nodes.machinery.feeds.fields import is_marked_up, rfc_3339
 from pipeloom.nodes.machinery.feeds.vocabulary import ATOM
 from pipeloom.nodes.machinery.text.markup import as_html, is_script_link, xml_safe
 from pipeloom.nodes.machinery.text.namespaces import NAMESPACES
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
-EMAIL = re.compile(r"[^\s@<>]+@[^\s@<>]+\.\w+(?: \(.+\))?")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-RFC_822 = re.compile(
-    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), *)?\d\d? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) \d{2,4}"
-    r" \d\d:\d\d(?::\d\d)? (?:[+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)"
-)
-RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)")
 CONTENT, DC, OWN = (f"{{{NAMESPACES[prefix]}}}" for prefix in ("content", "dc", "pipeloom"))
 
 
@@ -37,10 +31,6 @@ def add(parent: Element, tag: str, text: str | None = None, **attributes: str) -
 def inert(text: str) -> str:
     """Plain text for an element that some apps show as HTML."""
     return escape(text, quote=False) if is_marked_up(text) or is_active(text) else text
-
-
-def rfc_3339(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")
 
 
 def add_rss_field(parent: Element, field: str, value: Any) -> None:
@@ -69,10 +59,7 @@ def add_rss_field(parent: Element, field: str, value: Any) -> None:
             for file in value:
                 add(parent, "enclosure", url=file["url"], length=str(file["length"] or 0), type=media_type(file))
         case "image":
-            image = add(parent, "image")
-            add(image, "url", value)
-            for name in ("title", "link"):
-                add(image, name, parent.findtext(name))
+            add(add(parent, "image"), "url", value)
 
 
 def add_atom_field(parent: Element, field: str, value: Any) -> None:
@@ -104,10 +91,13 @@ def add_atom_field(parent: Element, field: str, value: Any) -> None:
 
 def add_other_field(parent: Element, name: str, value: Any, namespaces: Mapping[str, str]) -> None:
     """Write a field as the extension that it is named for, or else as a `pipeloom:field`."""
-    if ":" in name and (tag := _tag(name, namespaces)) and _fits(value, namespaces):
+    if ":" in name and not name.startswith("xml:") and (tag := _tag(name, namespaces)) and _fits(value, namespaces):
+        count = len(parent)
         _add_extension(parent, tag, value, namespaces)
-    else:
-        add(parent, f"{OWN}field", xml_safe(as_text(value)), name=xml_safe(name))
+        if not tag.startswith(ATOM) or conforming(alike := parent.findall(tag), ATOM_ENTRY) == alike:
+            return
+        del parent[count:]
+    add(parent, f"{OWN}field", xml_safe(as_text(value)), name=xml_safe(name))
 
 
 def _tag(name: Any, namespaces: Mapping[str, str]) -> str | None:

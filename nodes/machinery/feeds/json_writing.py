@@ -9,17 +9,23 @@ from typing import Any
 import msgspec
 
 from pipeloom.engine import Item, as_text
+from pipeloom.nodes.machinery.feeds.conforming import RFC_3339
 from pipeloom.nodes.machinery.feeds.copying import RELATIVE_LINK, is_active
-from pipeloom.nodes.machinery.feeds.edition import Edition, Story, in_order, language_tag, media_type, web_address
-from pipeloom.nodes.machinery.feeds.elements import RFC_3339, rfc_3339
+from pipeloom.nodes.machinery.feeds.edition import Edition, Story, in_order, media_type
+from pipeloom.nodes.machinery.feeds.fields import language_tag, rfc_3339, web_address
 from pipeloom.nodes.machinery.feeds.json_reading import KEYS, OWN_FIELDS, JsonFeed, objects
 from pipeloom.nodes.machinery.feeds.vocabulary import ALIASES, FIELD_HELD_BY, HOLDERS
 from pipeloom.nodes.machinery.text.markup import absolute, plain_text, xml_safe
 
 VERSION = "https://jsonfeed.org/version/1.1"
 HEADING_KEYS = {"link": "home_page_url", "image": "icon"}
-WAYS_BACK = ("feed_url", "next_url", "hubs", "user_comment")
 LINK_KEYS = ("external_url", "image", "banner_image")
+# What may be copied from the source beside extensions. `feed_url`, `next_url` and `hubs` would lead back to it.
+PERSON = dict.fromkeys(("name", "url", "avatar"), str)
+SIGNED = {"author": PERSON, "authors": [PERSON]}
+CHANNEL = SIGNED | {"favicon": str, "expired": bool}
+ENTRY = SIGNED | dict.fromkeys(("summary", "content_html", "content_text", "date_published", "date_modified"), str)
+ATTACHMENT = {"title": str, "size_in_bytes": int, "duration_in_seconds": int | float}
 ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
@@ -43,9 +49,7 @@ def _indented(value: Item) -> bytes:
 def _channel(edition: Edition) -> Item:
     feed: Item = {"version": VERSION}
     if isinstance(edition.home, JsonFeed):
-        left_out = {"version", "items", *WAYS_BACK, *(HEADING_KEYS.get(key, key) for key in edition.heading)}
-        kept = {key: value for key, value in edition.home.channel.items() if key not in left_out}
-        feed |= _harmless(kept, edition.home)
+        feed |= _conforming(_harmless(edition.home.channel, edition.home), CHANNEL) or {}
     return feed | {HEADING_KEYS.get(key, key): value for key, value in edition.heading.items() if value}
 
 
@@ -79,11 +83,20 @@ def _entry(story: Story, is_home: bool) -> Item:
         link = key in LINK_KEYS and web_address(absolute(as_text(value), feed.whereabouts.base if feed else "") or "")
         if standard := link or (key == "language" and isinstance(value, str) and language_tag(value)):
             entry[key] = standard
-        elif feed and key in story.entry and key not in LINK_KEYS and key not in FIELD_HELD_BY:
+        elif feed and key in story.entry and _is_extension(key, value):
             entry[key] = _harmless(value, feed)
         else:
             entry.setdefault(OWN_FIELDS, {})[_own_key(key)] = _harmless(value, story.feed)
     return entry
+
+
+def _is_extension(key: str, value: Any) -> bool:
+    members = map(str, value) if isinstance(value, dict) else ()
+    return (
+        key[:1] == "_"
+        and key[1:2].isalpha()
+        and all("." not in name and name[:1] != "_" for name in (key[1:], *members))
+    )
 
 
 def _own_key(name: str) -> str:
@@ -106,7 +119,7 @@ def _restore(entry: Item, story: Story, feed: JsonFeed, is_home: bool) -> None:
             or (is_date and not RFC_3339.fullmatch(as_text([*own.values()])))
         ):
             continue
-        if field == "author" and any(not objects(value) for value in own.values()):
+        if own and _conforming(own, ENTRY) != own:
             continue
         for key in KEYS[field]:
             entry.pop(key, None)
@@ -115,7 +128,19 @@ def _restore(entry: Item, story: Story, feed: JsonFeed, is_home: bool) -> None:
         file.get("url"): file for file in objects(source.get("attachments")) if isinstance(file.get("url"), str)
     }
     for file in entry.get("attachments", ()):
-        file |= _harmless(originals.get(file["url"], {}), feed) | file
+        file |= (_conforming(_harmless(originals.get(file["url"], {}), feed), ATTACHMENT) or {}) | file
+
+
+def _conforming(value: Any, shape: Any) -> Any:
+    """As much of the value as has this shape; None if nothing has."""
+    if isinstance(shape, list):
+        parts = (_conforming(part, shape[0]) for part in value) if isinstance(value, list) else ()
+        return list(filter(None, parts)) or None
+    if not isinstance(shape, dict):
+        return value if isinstance(value, shape) else None
+    known = (key for key in value if key in shape or _is_extension(key, value[key])) if isinstance(value, dict) else ()
+    kept = {key: _conforming(value[key], shape.get(key, object)) for key in known}
+    return {key: part for key, part in kept.items() if part is not None} or None
 
 
 def _attachment(file: Item) -> Item:

@@ -67,7 +67,7 @@ class Whereabouts:
                 self._hosts += (f"{found[0]}/",)
 
     def is_own(self, link: str) -> bool:
-        return self._ending in link and _bare(link) in self._own
+        return (self._ending in link or "%" in link) and _bare(link) in self._own
 
     def is_unfit(self, text: str) -> bool:
         """Whether a value of unknown meaning is the feed's own address or a link that runs a script."""

@@ -1,6 +1,9 @@
 """Reads the items of an RSS or Atom tree."""
 
+import re
 from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -24,6 +27,7 @@ from pipeloom.nodes.machinery.feeds.vocabulary import (
 )
 from pipeloom.nodes.machinery.text.markup import absolute, as_html, sanitise
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of, inner_html, text_of
+from pipeloom.nodes.machinery.values.comparing import FieldReader
 
 Children = dict[str, list[Element]]
 Filled = tuple[Element, str]
@@ -36,6 +40,8 @@ ABSORBED |= STANDARD_FIELDS | {*ENTRIES, OWN_FIELD}
 TITLES = (*HOLDERS["title"], *ALIASES["title"])
 AUTHORS = (*HOLDERS["author"], *ALIASES["author"])
 SUMMARIES = (*HOLDERS["summary"], *ALIASES["summary"])
+DATES = (*HOLDERS["published"], *HOLDERS["updated"])
+REGISTERED = "http://www.iana.org/assignments/relation/"
 
 
 class Declined(Exception):
@@ -80,7 +86,7 @@ class XmlFeed:
         tag = element.tag
         name = self._name(tag, element)
         if name in ("link", "atom:link"):
-            relation = element.get("rel", "alternate")
+            relation = element.get("rel", "alternate").removeprefix(REGISTERED)
             return "link" if relation == "alternate" else "enclosure" if relation == "enclosure" else "atom:link"
         self._names[tag] = name
         return name
@@ -102,8 +108,8 @@ class XmlFeed:
         item["id"] = entry.get(RDF_ABOUT) if own_id is None else text_of(own_id)
         item["title"] = self._line(children, TITLES)
         item["link"] = link = self._link(children) or self._permalink(own_id)
-        item["updated"] = _date(children, HOLDERS["updated"])
-        item["published"] = _date(children, HOLDERS["published"]) or item["updated"]
+        item["updated"] = self._date(children, HOLDERS["updated"])
+        item["published"] = self._date(children, HOLDERS["published"]) or item["updated"]
         item["author"] = self._author(children) or self.author
         summary, content = _first(children, SUMMARIES), _first(children, HOLDERS["content"])
         if summary is None and "media:group" in children:
@@ -176,12 +182,27 @@ class XmlFeed:
             value["text"] = text_of(element)
         return value
 
+    def _date(self, children: Children, names: tuple[str, ...]) -> datetime | None:
+        for name in names:
+            text = _date_text(children[name][0]) if name in children else ""
+            if text and (found := moment(text) or moment(text, self._day_first)):
+                return found
+        return None
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        """Beside 25/03/2026, the date 04/03/2026 is in March."""
+        reader = FieldReader()
+        reader.study(text_of(child) for entry in self.entries for child in entry if self.name(child) in DATES)
+        return reader.day_first
+
     def _link(self, children: Children) -> str | None:
         links = children.get("link", [])
         if len(links) > 1:
             links = sorted(links, key=lambda link: (not link.text, "html" not in link.get("type", "html")))
         for link in links:
-            if found := absolute(link.get("href") or link.text or "", self.base(link) or self.whereabouts.base):
+            address = (link.get("href") or link.text or "").replace("&amp;", "&")  # escaped twice, as within CDATA
+            if found := absolute(address, self.base(link) or self.whereabouts.base):
                 return found
         return None
 
@@ -203,7 +224,7 @@ class XmlFeed:
     def _images(self, children: Children) -> Iterator[str | None]:
         for name in ("image", "itunes:image", "logo", "icon"):
             for image in children.get(name, ()):
-                yield image.get("href") or image.findtext("{*}url") or text_of(image)
+                yield image.get("href") or image.findtext("{*}url") or image.text
 
     def _line(self, children: Children, names: tuple[str, ...]) -> str | None:
         filled = _first(children, names)
@@ -222,6 +243,8 @@ class XmlFeed:
         """An element's text, and whether that is HTML; None where the format leaves it open."""
         if len(element):
             return inner_html(element), True
+        if text.startswith("<![CDATA[") and text.endswith("]]>"):  # the wrapper was escaped along with the text
+            text = text[9:-3].strip()
         kind = element.get("type")
         if element.get("mode") == "base64" or (kind and self._is_atom and "/" in kind and not _is_textual(kind)):
             return _from_base64(text), "html" in kind if kind else None
@@ -247,11 +270,11 @@ def _is_repeat(one: Filled | None, other: Filled | None) -> bool:
     return one[0].items() == other[0].items()
 
 
-def _date(children: Children, names: tuple[str, ...]) -> Any:
-    for name in names:
-        if name in children and (found := moment(children[name][0].text)):
-            return found
-    return None
+def _date_text(element: Element) -> str:
+    """Some publishers put in the <time> element of their page, escaped or not."""
+    text = inner_html(element) if len(element) else element.text or ""
+    exact = "<" in text and re.search(r'datetime="([^"]*)"', text)
+    return exact[1] if exact else text
 
 
 def _person(element: Element) -> str | None:

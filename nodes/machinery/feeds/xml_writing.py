@@ -8,17 +8,11 @@ from uuid import uuid4
 
 from lxml import etree
 
+from pipeloom.nodes.machinery.feeds.conforming import ATOM_ENTRY, ATOM_FEED, IRI, RSS_CHANNEL, RSS_ITEM, conforming
 from pipeloom.nodes.machinery.feeds.copying import is_active, published_copy
 from pipeloom.nodes.machinery.feeds.edition import HEADING, Edition, Story, in_order, media_type
-from pipeloom.nodes.machinery.feeds.elements import (
-    RFC_822,
-    RFC_3339,
-    add,
-    add_atom_field,
-    add_other_field,
-    add_rss_field,
-)
-from pipeloom.nodes.machinery.feeds.fields import NO_DATE, moment
+from pipeloom.nodes.machinery.feeds.elements import add, add_atom_field, add_other_field, add_rss_field, inert
+from pipeloom.nodes.machinery.feeds.fields import NO_DATE, language_tag
 from pipeloom.nodes.machinery.feeds.memory import Dialect
 from pipeloom.nodes.machinery.feeds.vocabulary import (
     ALIASES,
@@ -39,9 +33,6 @@ from pipeloom.nodes.machinery.text.xml_parsing import Element, text_of
 ORDER = ("title", "link", *(field for field in HOLDERS if field not in ("title", "link")))
 FIELD_OF_ALIAS = {name: field for field, names in ALIASES.items() for name in names}
 HEADING_HELD_BY = {key: key for key in HEADING} | {"subtitle": "description", "logo": "image"}
-ONLY_ONCE = ("guid", "id", "pubDate", "published", "updated")
-IRI = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:[^\s<>\"]+")
-DATE_FORMS = {"pubDate": RFC_822, "published": RFC_3339, "updated": RFC_3339}
 DECLARATION = re.compile(rb' xmlns(?::[^=]+)?="[^"]*"')
 ENTRIES_IN_A_TREE = 200
 
@@ -110,15 +101,15 @@ class XmlWriter:
         else:
             root = etree.Element("rss", version="2.0", nsmap=nsmap)  # type: ignore[arg-type]
             channel = add(root, "channel")
-        if self._home and self._is_whole and (language := self._home.root.get(XML_LANG)):
+        if self._home and self._is_whole and (language := language_tag(self._home.root.get(XML_LANG, ""))):
             root.set(XML_LANG, language)
         return root, channel
 
     def _fill_channel(self, channel: Element) -> list[Element]:
         """Write the channel's own elements, but for those that follow the entries in the source, which it returns."""
         edition, home = self._edition, self._home
-        copies: tuple[list[Element], list[Element]] = ([], [])
-        present: set[str | None] = set()
+        is_late: dict[Element, bool] = {}
+        held: dict[Element, str | None] = {}
         past_entries = False
         for child in home.channel if home else ():
             assert home
@@ -128,18 +119,25 @@ class XmlWriter:
                 past_entries = self._is_whole and not self._is_atom
             elif key in edition.changed or not (self._is_whole or _travels(name, child)):
                 continue
-            elif (copy := published_copy(child, home)) is not None and self._is_valid(name, copy):
-                copies[past_entries].append(copy)
-                present.add(key if child.tag != f"{ATOM}link" or self._is_atom else None)
+            elif (copy := published_copy(child, home)) is not None:
+                is_late[copy] = past_entries
+                held[copy] = key if child.tag == (ATOM if self._is_atom else "") + name else None
+        copies = conforming(held, ATOM_FEED if self._is_atom else RSS_CHANNEL)
+        present = {held[copy] for copy in copies}
         heading = dict(edition.heading)
         if not self._is_atom:
             heading |= {"link": edition.site(), "description": heading["description"] or heading["title"]}
         for key, value in heading.items():
             is_optional = key in ("language", "image") and self._is_whole and key not in edition.changed
-            if value and key not in present and not is_optional:
+            if value and key not in present and (not is_optional or key in held.values()):
                 self._add_field(channel, key, value)
-        channel.extend(copies[0])
-        return copies[1]
+        for image in (each for each in (*channel, *copies) if each.tag == "image"):
+            for key in ("title", "link"):
+                if not image.findtext(key):
+                    etree.strip_elements(image, key)
+                    add(image, key, inert(heading[key]))
+        channel.extend(copy for copy in copies if not is_late[copy])
+        return [copy for copy in copies if is_late[copy]]
 
     def _complete_atom_channel(self, channel: Element) -> None:
         present = {child.tag for child in channel}
@@ -160,7 +158,7 @@ class XmlWriter:
         is_native = bool(feed and feed.dialect == self._dialect)
         copies, covered = self._copies(story, feed, is_native, fields["id"]) if feed else ([], set())
         if is_native:
-            if language := story.entry.get(XML_LANG):
+            if language := language_tag(story.entry.get(XML_LANG, "")):
                 entry.set(XML_LANG, language)
             entry.extend(copies)
             if self._is_whole and not self._is_atom and not story.item.get("id") and entry.find("guid") is None:
@@ -184,7 +182,8 @@ class XmlWriter:
         """The source entry's elements that still hold, and the fields that need no further writing."""
         assert story.before
         changed = story.changed | ({"id"} if own_id != story.before["id"] else set())
-        copies: list[Element] = []
+        held: dict[Element, tuple[str, str]] = {}
+        """The name of each copy, and the field that it holds."""
         spoiled = set()
         covered = {*HOLDERS, *story.others} - changed if is_native else set()
         for child in story.entry:
@@ -193,28 +192,25 @@ class XmlWriter:
             key = child.get("name", "") if name == OWN_FIELD else name
             if name in ENTRIES or field in changed or (key in changed and (":" in key or not field)):
                 continue
-            if name in ONLY_ONCE and any(copy.tag == child.tag and copy.text for copy in copies):
-                continue
             if not is_native and (field or not _travels(name, child)):
                 continue
             copy = published_copy(child, feed, story.before["link"])
-            if copy is None or not self._is_valid(name, copy):
+            if copy is None:
                 spoiled.add(field or "")
             elif _follow_change(copy, name, story, feed):
-                copies.append(copy)
-                covered.add(key)
+                held[copy] = key, field or key
+        copies = conforming(held, ATOM_ENTRY if self._is_atom else RSS_ITEM)
+        if len(copies) < len(held):
+            spoiled.update(field for _, field in held.values())
+            if any(held[lost][1] == "tags" and text_of(lost) for lost in held.keys() - copies):
+                copies = [copy for copy in copies if held[copy][1] != "tags"]  # they are written anew, all together
+        covered.update(held[copy][0] for copy in copies)
+        spoiled -= {held[copy][1] for copy in copies}
         # An element may have served two fields: an id as the link, or `updated` as `published`.
         for gone, field in (("id", "link"), ("updated", "published")):
-            if gone in changed and not any(feed.name(child) in HOLDERS[field] for child in story.entry):
+            if gone in changed | spoiled and not any(feed.name(child) in HOLDERS[field] for child in story.entry):
                 spoiled.add(field)
-        spoiled -= {FIELD_HELD_BY.get(feed.name(copy), "") for copy in copies}
         return copies, covered - spoiled
-
-    def _is_valid(self, name: str, element: Element) -> bool:
-        text = element.text or ""
-        if name in DATE_FORMS:
-            return bool(DATE_FORMS[name].fullmatch(text.strip())) and (moment(text) is not None or "1970" in text)
-        return name != "id" or not self._is_atom or bool(IRI.fullmatch(text.strip()))
 
     def _complete_entry(self, entry: Element, story: Story) -> None:
         present = {child.tag for child in entry}
@@ -232,8 +228,11 @@ class XmlWriter:
             if ATOM + field not in present:
                 add_atom_field(entry, field, value)
         has_link = any(link.get("rel", "alternate") == "alternate" for link in entry.iterfind(f"{ATOM}link"))
-        if not has_link and f"{ATOM}content" not in present:
-            add_atom_field(entry, "content", story.fields["summary"] or "")
+        if (content := entry.find(f"{ATOM}content")) is None:
+            if not has_link:
+                add_atom_field(entry, "content", story.fields["summary"] or "")
+        elif f"{ATOM}summary" not in present and (content.get("src") or "/" in content.get("type", "")):
+            add_atom_field(entry, "summary", "")
 
 
 def _travels(name: str, element: Element) -> bool:

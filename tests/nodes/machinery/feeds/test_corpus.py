@@ -24,6 +24,7 @@ DIFFERENCES = [
     ("rss/item_multiple_dc_creator", "author", "every author, not just the last"),
     ("psc/*", "author", "Atom says that an entry inherits its feed's author"),
     ("atom/entry_created*", "published", "the date of creation is better than none"),
+    ("rss/item_dcterms_created*", "published", "the date of creation is better than none"),
     ("atom/entry_updated_multiple_values", "published", "the first of two dates, as with every other field"),
     ("atom*/entry_link_*no_href*", "link", "an enclosure is not the entry's page"),
     ("atom/entry_title_*base64*", "title", "a title is plain text"),
