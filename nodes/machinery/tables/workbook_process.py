@@ -1,0 +1,104 @@
+"""The process in which calamine reads a workbook. It sends notes, lists of rows, and last an error's parts or None."""
+
+import pickle
+import sys
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from pipeloom.engine import PipeloomError, did_you_mean
+
+CELLS_AT_ONCE = 20_000
+
+
+def main() -> None:
+    data, sheet, room = pickle.load(sys.stdin.buffer)
+    _cap_memory(room)
+    try:
+        if (found := _chosen(data, sheet)) and found.end:
+            rows = _rows(found)
+            while some := list(islice(rows, 1 + CELLS_AT_ONCE // (found.end[1] + 1))):
+                _send(some)
+        _send(None)
+    except PipeloomError as error:
+        _send((str(error), error.setting))
+
+
+def _send(message: object) -> None:
+    pickle.dump(message, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _cap_memory(room: int) -> None:
+    if sys.platform == "linux":  # no other system enforces it
+        import resource
+
+        given = resource.getrlimit(resource.RLIMIT_DATA)[0]
+        resource.setrlimit(resource.RLIMIT_DATA, (room if given == resource.RLIM_INFINITY else min(room, given),) * 2)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _chosen(data: bytes, sheet: str) -> CalamineSheet | None:
+    try:
+        with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
+            return _load(book, _named(book.sheet_names, sheet)) if sheet else _first_filled(book)
+    except PasswordError:
+        raise PipeloomError("the workbook is locked with a password. Save a copy without one") from None
+    except BaseException as error:
+        # A panic in calamine is no Exception, and its class cannot be imported.
+        if not isinstance(error, CalamineError | UnicodeError) and type(error).__name__ != "PanicException":
+            raise
+        raise PipeloomError(f"this is no workbook, or one that is damaged or too large ({error})") from None
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    for row in sheet.iter_rows(preserve_errors=True):
+        is_empty = row[0] == "" and row.count("") == len(row)
+        yield [] if is_empty else [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _named(names: list[str], sheet: str) -> str:
+    for name in names:
+        if name.strip().casefold() == sheet.strip().casefold():
+            return name
+    if sheet.isdecimal() and 0 < int(sheet) <= len(names):
+        return names[int(sheet) - 1]
+    raise PipeloomError(f'the workbook has no sheet "{sheet}".{did_you_mean(sheet, names)}', "sheet")
+
+
+def _first_filled(book: CalamineWorkbook) -> CalamineSheet | None:
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sorted(sheets, key=lambda each: each.visible != SheetVisibleEnum.Visible)]
+    for index, name in enumerate(names):
+        sheet = _load(book, name)
+        if sheet.start is not None:
+            if others := names[index + 1 :]:
+                _send(f'read the sheet "{name}"; set `sheet` for another: {", ".join(others)}')
+            return sheet
+    return None
+
+
+def _value(cell: Any) -> Any:
+    """A workbook keeps every number as a float, and shows a failed formula as text such as #N/A."""
+    if isinstance(cell, CellError):
+        return cell.value
+    return int(cell) if cell.is_integer() and abs(cell) <= 2**53 else cell
+
+
+if __name__ == "__main__":
+    main()
