@@ -1,147 +1,168 @@
-"""Holds a template to its limits of time and size, which Jinja's sandbox leaves to its user."""
+"""Puts all that a template can build on its budget: its filters, operators, literals, loops and output."""
 
 import re
-from collections.abc import Callable, Iterator, Sized
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
-from time import thread_time
+from operator import add, mod, mul, sub
+from types import GeneratorType
 from typing import Any
 
 from jinja2 import nodes, pass_context, pass_eval_context
-from jinja2.filters import do_format, do_replace, sync_do_join, sync_do_map
-from jinja2.nodes import EvalContext
-from jinja2.runtime import Context
+from jinja2.filters import FILTERS as JINJA_FILTERS
+from jinja2.filters import make_attrgetter
+from jinja2.runtime import Context, markup_join, str_join
+from jinja2.sandbox import SandboxedEscapeFormatter, SandboxedFormatter
+from jinja2.visitor import NodeTransformer
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.limits import MEGABYTE, Limit
+from pipeloom.engine.templates.allowed import CHOOSING, FILTERS, REARRANGING, formatted, listed, width_of
+from pipeloom.engine.templates.budget import (
+    LONGEST_NUMBER,
+    PART,
+    SMALL,
+    TOO_LARGE,
+    built,
+    printed,
+    reserve,
+    size_of,
+    spend,
+    tick,
+)
 
-TEMPLATE_SECONDS = Limit("TEMPLATE_SECONDS", 5)
-TEMPLATE_MEGABYTES = Limit("TEMPLATE_MEGABYTES", 50)
-WIDENING = frozenset({"batch", "center", "expandtabs", "indent", "ljust", "rjust", "round", "slice", "tojson", "zfill"})
-"""The filters and methods that build something as large as a number says."""
-WIDEST = 99_999
-WIDE_PLACE = re.compile(r"%(?:\(\w*\))?[-+ #]*(?:\d*\.)?(?:\d{6}|\*)|\{[^{}:]*:[^{}]{0,20}\d{6}")
-TOO_LONG = "the template builds over {} MB of text: shorten it"
-TOO_WIDE = f"the template asks for a width or count of over {WIDEST:,}"
-
-
-@dataclass
-class _Budget:
-    """What one rendering has left."""
-
-    deadline: float
-    characters: float
-
-
-_budget: ContextVar[_Budget] = ContextVar("budget")
+SEQUENCES = (str, bytes, list, tuple)
+COMPUTED = (nodes.Name, nodes.Filter, nodes.Call, nodes.BinExpr)
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"+": add, "-": sub, "*": mul, "**": pow, "%": mod}
 
 
-def on_budget(render: Callable[[dict[str, Any]], str]) -> Callable[[dict[str, Any]], str]:
-    """Gives each rendering of a `metered` template its own time and room."""
+class Metering(NodeTransformer):
+    """Sends what Jinja would compile to plain Python through the filters in METERS."""
 
-    def rendered(variables: dict[str, Any]) -> str:
-        _budget.set(_Budget(thread_time() + TEMPLATE_SECONDS.value, TEMPLATE_MEGABYTES.value * MEGABYTE))
-        return render(variables)
-
-    return rendered
-
-
-def metered(tree: nodes.Template) -> nodes.Template:
-    """The template with `meter` on all that it prints or assigns, and on each turn of a loop and call of a macro."""
-
-    def through(value: nodes.Expr, is_printed: bool = False) -> nodes.Expr:
-        return nodes.Filter(value, "_meter", [nodes.Const(is_printed)], [], None, None)
-
-    for node in list(tree.find_all((nodes.Output, nodes.Assign, nodes.For, nodes.Macro, nodes.CallBlock))):
-        if isinstance(node, nodes.Output):
-            node.nodes = [each if isinstance(each, nodes.TemplateData) else through(each, True) for each in node.nodes]
-        elif isinstance(node, nodes.Assign):
-            node.node = through(node.node)  # type: ignore[arg-type]
-        elif isinstance(node, nodes.For | nodes.Macro | nodes.CallBlock):
-            literal = "".join(each.data for each in node.find_all(nodes.TemplateData))
-            node.body.insert(0, nodes.ExprStmt(through(nodes.Const(literal), True)))
-            if isinstance(node, nodes.For):
-                node.iter = through(node.iter)  # type: ignore[arg-type]
-    tree.set_lineno(1).set_environment(tree.environment)  # type: ignore[arg-type]
-    return tree
+    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        super().generic_visit(node)
+        match node:
+            case nodes.Output():
+                node.nodes = [n if isinstance(n, nodes.TemplateData) else _through(n, "_printed") for n in node.nodes]
+            case nodes.Assign(target=nodes.NSRef() | nodes.Tuple()):
+                node.node = _through(node.node, "_stored")
+            case nodes.For() | nodes.Macro() | nodes.CallBlock():
+                literal = "".join(each.data for each in node.find_all(nodes.TemplateData))
+                node.body.insert(0, nodes.ExprStmt(_through(nodes.Const(literal), "_turn")))
+                if isinstance(node, nodes.For):
+                    node.iter = _through(node.iter, "_unpacked")
+            case nodes.Call() | nodes.Filter() | nodes.Test() if node.dyn_args:
+                node.dyn_args = _through(node.dyn_args, "_unpacked")
+            case nodes.Concat():
+                return _through(nodes.List(node.nodes), "_concatenated")
+            case nodes.Getitem(arg=nodes.Slice()):
+                return _through(node, "_rearranged")
+            case nodes.List() | nodes.Dict() | nodes.Tuple(ctx="load") if any(node.find_all(COMPUTED)):
+                return _through(node, "_built")
+        return node
 
 
-@pass_context  # or Jinja would call it while compiling
-def meter(_: Context, value: Any, is_printed: bool) -> Any:
-    budget = _budget.get()
-    size = _size(value)
-    if size > budget.characters:
-        raise TEMPLATE_MEGABYTES.refusal(TOO_LONG)
-    if thread_time() > budget.deadline:
-        raise TEMPLATE_SECONDS.refusal("the template took over {} s on one item: simplify it")
-    if is_printed:
-        budget.characters -= size
+def _through(value: Any, meter: str) -> nodes.Expr:
+    return nodes.Filter(value, meter, [], [], None, None)
+
+
+def _stored(value: Any) -> Any:
+    spend(PART * 2)
     return value
 
 
-def narrowed(filter: Callable[..., Any]) -> Callable[..., Any]:
-    """One of the widening filters, which now refuses a huge number for anything but the value."""
-    skipped = 1 + hasattr(filter, "jinja_pass_arg")
-
-    @wraps(filter)
-    def checked(*args: Any, **kwargs: Any) -> Any:
-        check_width(*args[skipped:], *kwargs.values())
-        return filter(*args, **kwargs)
-
-    return checked
+def _turn(literal: str) -> None:
+    tick()
+    spend(len(literal))
 
 
-def check_growth(name: str, text: Any, *arguments: Any) -> None:
-    """Refuses a `join` or `replace` that multiplies two large things. For a join, `text` goes between the parts."""
-    size = 0
-    if name == "replace" and len(arguments) > 1:
-        size = str(text).count(str(arguments[0])) * len(str(arguments[1]))
-    elif name == "join" and arguments and isinstance(arguments[0], Sized):
-        size = len(str(text)) * len(arguments[0])
-    if size > WIDEST and size > TEMPLATE_MEGABYTES.value * MEGABYTE:
-        raise TEMPLATE_MEGABYTES.refusal(TOO_LONG)
+def _unpacked(value: Any) -> Any:
+    tick()
+    reserve(listed(value))
+    return value
+
+
+def _rearranged(value: Any) -> Any:
+    return built(value) if isinstance(value, (str, bytes)) else built(value, listed(value), with_parts=False)
 
 
 @pass_eval_context
-def join(context: EvalContext, value: Any, d: Any = "", attribute: Any = None) -> str:
-    check_growth("join", d, parts := list(value))
-    return sync_do_join(context, parts, d, attribute)
+def _concatenated(context: nodes.EvalContext, parts: list[Any]) -> str:
+    reserve(sum(map(size_of, parts)))
+    return built(markup_join(parts) if context.autoescape else str_join(parts))
 
 
-@pass_eval_context
-def replace(context: EvalContext, text: Any, old: Any, new: Any, count: int | None = None) -> str:
-    check_growth("replace", text, old, new)
-    return do_replace(context, text, old, new, count)
+# A template can name these too, so none takes a size on trust.
+METERS: dict[str, Any] = {"_built": lambda value: built(value), "_printed": printed}
+METERS |= {meter.__name__: meter for meter in (_stored, _turn, _unpacked, _rearranged, _concatenated)}
+
+
+def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> str:
+    """Jinja's may escape the text first, and so find more than was forecast."""
+    return str(text).replace(str(old), str(new), -1 if count is None else count)
 
 
 @pass_context
-def map_(context: Context, value: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
-    room = TEMPLATE_MEGABYTES.value * MEGABYTE
-    for each in sync_do_map(context, value, *args, **kwargs):
-        if (room := room - _size(each)) < 0:
-            raise TEMPLATE_MEGABYTES.refusal(TOO_LONG)
-        yield each
+def _sum(context: Context, parts: Iterable[Any], attribute: Any = None, start: Any = 0) -> Any:
+    """Jinja's could not be stopped while it adds lists, which takes quadratic time."""
+    for part in parts if attribute is None else map(make_attrgetter(context.environment, attribute), parts):
+        start = operated("+", start, part) if isinstance(start, SEQUENCES) else start + part
+    return start
 
 
-def format_(pattern: Any, *args: Any, **kwargs: Any) -> str:
-    check_places(pattern)
-    return do_format(pattern, *args, **kwargs)
+def metered_filter(name: str) -> Callable[..., Any]:
+    filter: Any = {"replace": _replace, "sum": _sum}.get(name) or JINJA_FILTERS[name]
+    if not (forecast := FILTERS[name]):
+        return filter  # type: ignore[no-any-return]
+    place, is_lazy = int(hasattr(filter, "jinja_pass_arg")), name in CHOOSING
+    count = _rearranged if name in REARRANGING else built
+
+    @wraps(filter)
+    def metered(*args: Any, **kwargs: Any) -> Any:
+        if type(args[place]) is GeneratorType:
+            args = (*args[:place], list(args[place]), *args[place + 1 :])
+        if (size := forecast(*args[place:], **kwargs)) > SMALL:
+            reserve(size)
+        result = filter(*args, **kwargs)
+        if type(result) is str:
+            return built(result, result.__sizeof__())
+        if is_lazy:
+            return result
+        return count(list(result) if isinstance(result, Iterator) else result)
+
+    return metered
 
 
-FILTERS: dict[str, Any] = {"_meter": meter, "join": join, "replace": replace, "map": map_, "format": format_}
+def operated(operator: str, left: Any, right: Any) -> Any:
+    if isinstance(left, (int, float)) and isinstance(right, (int, float)):
+        if operator == "**" and type(left) is int and right * (left.bit_length() - 1) > LONGEST_NUMBER:
+            raise PipeloomError(TOO_LARGE)
+        result = OPERATORS[operator](left, right)
+        if type(result) is int and result.bit_length() > LONGEST_NUMBER:
+            raise PipeloomError(TOO_LARGE)
+        return result
+    size = 0
+    if operator == "+":
+        reserve(size := size_of(left) + size_of(right))
+    elif operator == "%" and isinstance(left, SEQUENCES):
+        reserve(formatted(left, right))
+    elif operator == "*":
+        sequence, times = (right, left) if isinstance(left, int) else (left, right)
+        if isinstance(sequence, str) and sequence.replace(".", "", 1).strip().lstrip("-").isdecimal():
+            raise PipeloomError(f'"{sequence}" is text, so * would repeat it: add `| float` after the field')
+        if isinstance(sequence, SEQUENCES) and isinstance(times, int):
+            reserve(size := times * (size_of(sequence) - size_of(sequence[:0])))
+    result = OPERATORS[operator](left, right)
+    return built(result, max(size, 0) if isinstance(result, (list, tuple)) else 0)
 
 
-def _size(value: Any) -> int:
-    return len(value) if isinstance(value, str) else 8 * len(value) if isinstance(value, list | tuple) else 0
+class Formatter(SandboxedFormatter):
+    """For `str.format`, whose widths may themselves be filled in."""
+
+    def format_field(self, value: Any, spec: str) -> str:
+        reserve(512 * len(spec))  # for a date
+        for digits in re.findall(r"\d{6,}", spec):
+            width_of(int(digits))
+        return printed(super().format_field(value, spec))  # type: ignore[no-any-return]
 
 
-def check_width(*arguments: Any) -> None:
-    if any(isinstance(each, int) and abs(each) > WIDEST for each in arguments):
-        raise PipeloomError(TOO_WIDE)
-
-
-def check_places(pattern: Any) -> None:
-    """Refuses a format such as %999999999s."""
-    if isinstance(pattern, str) and WIDE_PLACE.search(pattern):
-        raise PipeloomError(TOO_WIDE)
+class MarkupFormatter(Formatter, SandboxedEscapeFormatter):
+    pass

@@ -1,79 +1,136 @@
 """Jinja's sandbox, set up for items. Imported only for templates that go beyond plain placeholders."""
 
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from types import GeneratorType
 from typing import Any
 
-from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, meta, nodes
-from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import ChainableUndefined, Template, TemplateSyntaxError, Undefined, meta, nodes, utils
+from jinja2.parser import Parser
+from jinja2.runtime import Context, LoopContext, Macro
+from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.fields import as_text
+from pipeloom.engine.templates.allowed import FILTERS, METHODS, Forecast, listed
+from pipeloom.engine.templates.budget import PART, built, reserve, spend, tick
 from pipeloom.engine.templates.metering import (
-    FILTERS,
-    WIDENING,
-    check_growth,
-    check_places,
-    check_width,
-    metered,
-    narrowed,
-    on_budget,
+    METERS,
+    OPERATORS,
+    Formatter,
+    MarkupFormatter,
+    Metering,
+    metered_filter,
+    operated,
 )
 
-LARGEST_PRODUCT = 10_000_000
 TOO_DEEP = "the template is nested too deeply"
 
 
+class Namespace(utils.Namespace):
+    def __repr__(self) -> str:
+        """Without what it holds, which may grow after a list that has it was measured."""
+        return "<Namespace>"
+
+
+def _is_in(value: Any, seq: Any) -> bool:
+    tick()  # `select` may search a long list for each part of another
+    return value in seq
+
+
+GLOBALS: dict[str, Any] = {
+    "range": safe_range,
+    "dict": dict,
+    "cycler": utils.Cycler,
+    "joiner": utils.Joiner,
+    "namespace": Namespace,
+}
+METERED_FILTERS = {name: metered_filter(name) for name in FILTERS}
+METERED_TESTS: dict[str, Any] = {
+    "in": _is_in,
+    # On a text, Jinja's own would fill in a format.
+    "odd": lambda value: operated("%", value, 2) == 1,
+    "even": lambda value: operated("%", value, 2) == 0,
+    "divisibleby": lambda value, num: operated("%", value, num) == 0,
+}
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**", "%"})
+    intercepted_binops = frozenset(OPERATORS)
 
     def __init__(self, finalize: Callable[[Any], str] = as_text) -> None:
         super().__init__(undefined=ChainableUndefined, keep_trailing_newline=True, finalize=finalize)
         self.policies["json.dumps_kwargs"] = {"default": as_text, "ensure_ascii": False}
-        self.filters |= {name: narrowed(self.filters[name]) for name in WIDENING & self.filters.keys()}
-        self.filters |= FILTERS
-        del self.globals["lipsum"]
+        self.filters = METERED_FILTERS | METERS
+        self.tests |= METERED_TESTS
+        self.globals = dict(GLOBALS)
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(text := getattr(function, "__self__", None), str):
-            check_growth(function.__name__, text, *args)
-            if function.__name__ in WIDENING:
-                check_width(*args, *kwargs.values())
-        return super().call(context, function, *args, **kwargs)
+        if (owner := getattr(function, "__self__", None)) is not None:
+            kwargs.pop("_loop_vars", None)  # Jinja's own, for functions that take the context
+            kwargs.pop("_block_vars", None)
+            if not (forecast := _forecast(owner if isinstance(owner, type) else type(owner), function.__name__)):
+                return function(*args, **kwargs)
+            args = tuple([list(each) if type(each) is GeneratorType else each for each in args])
+            reserve(forecast(owner, *args, **kwargs))
+            return built(function(*args, **kwargs))
+        if function in GLOBALS.values() or isinstance(function, (Macro, LoopContext, utils.Joiner, Format, Undefined)):
+            spend(PART * (len(args) + len(kwargs)))
+            if function is Namespace and args:
+                args = (dict(*args),)
+                spend(2 * listed(args[0]))
+            if isinstance(function, LoopContext) and args:
+                reserve(listed(args[0]))
+            result = context.call(function, *args, **kwargs)
+            return result if function is safe_range else built(result)
+        raise PipeloomError(f"a template cannot call a value of type {type(function).__name__}")
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        return operated(operator, left, right)
 
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
-        if wrapped := super().wrap_str_format(value):
-            check_places(value.__self__)
-        return wrapped
+        if callable(value) and getattr(value, "__name__", "") in ("format", "format_map"):
+            return Format(self, value) if isinstance(getattr(value, "__self__", None), str) else None
+        return None
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A field called `items` or `values` wins over the dict method."""
         return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
 
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "%":
-            size = 0
-            check_places(left)
-        elif operator == "**":
-            size = right * left.bit_length() * 10 if isinstance(left, int) and isinstance(right, int) else 0
-        else:
-            sequence, times = (right, left) if isinstance(left, int) else (left, right)
-            size = len(sequence) * times if isinstance(sequence, str | list | tuple) and isinstance(times, int) else 0
-            if isinstance(sequence, int) and isinstance(times, int):
-                size = (sequence.bit_length() + times.bit_length()) * 10
-            if isinstance(sequence, str) and sequence.replace(".", "", 1).strip().lstrip("-").isdecimal():
-                raise PipeloomError(f'"{sequence}" is text, so * would repeat it: add `| float` after the field')
-        if size > LARGEST_PRODUCT:
-            raise PipeloomError(f"the result of {operator} in the template is too large")
-        return super().call_binop(context, operator, left, right)
 
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja copies these for each item, which takes microseconds from its own ChainMap."""
-        return {**self.globals, **(d or {})}
+class Format:
+    """Stands in for a text's `format` or `format_map`."""
+
+    def __init__(self, sandbox: Sandbox, method: Any) -> None:
+        self._text, self._takes_map = method.__self__, method.__name__ == "format_map"
+        escape = getattr(self._text, "escape", None)
+        self._formatter = MarkupFormatter(sandbox, escape=escape) if escape else Formatter(sandbox)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return type(self._text)(self._formatter.vformat(self._text, args, args[0] if self._takes_map else kwargs))
+
+
+@lru_cache(maxsize=1024)
+def _forecast(kind: type, method: str) -> Forecast:
+    methods = next((each for kinds, each in METHODS.items() if issubclass(kind, kinds)), {})
+    if method not in methods:
+        raise PipeloomError(f'a template cannot use the method "{method}".{did_you_mean(method, methods)}')
+    return methods[method]
 
 
 SANDBOX = Sandbox()
+
+
+class Scope(Context):
+    """All that an expression needs of a context. Making a whole one takes longer than most expressions do."""
+
+    environment, eval_ctx = SANDBOX, nodes.EvalContext(SANDBOX)
+
+    def __init__(self, variables: dict[str, Any]) -> None:
+        self.parent, self.vars = variables, {}
+
+    def resolve_or_missing(self, key: str) -> Any:
+        return self.parent[key] if key in self.parent else GLOBALS.get(key, utils.missing)
 
 
 def names_in(text: str) -> Iterator[tuple[str, str]]:
@@ -94,14 +151,22 @@ def names_in(text: str) -> Iterator[tuple[str, str]]:
 
 
 def compile_expression(source: str) -> Callable[[dict[str, Any]], Any]:
-    try:
-        evaluate = SANDBOX.compile_expression(source, undefined_to_none=False)
-    except (RecursionError, SyntaxError):
-        raise PipeloomError(TOO_DEEP) from None
+    """To be called on a budget."""
+
+    def parse() -> nodes.Template:
+        parser = Parser(SANDBOX, source, state="variable")
+        expression = parser.parse_expression()
+        if not parser.stream.eos:
+            raise PipeloomError("the template is not valid: chunk after expression")
+        return nodes.Template([nodes.Assign(nodes.Name("_result", "store"), expression)])
+
+    evaluate = _compiled(SANDBOX, parse).root_render_func
 
     def value(variables: dict[str, Any]) -> Any:
-        result = evaluate(variables)
-        if isinstance(result, Iterator):  # filters such as `map` are lazy
+        for _ in evaluate(scope := Scope(variables)):
+            pass
+        result = scope.vars["_result"]
+        if type(result) is GeneratorType:  # filters such as `select` are lazy
             return list(result)
         return None if isinstance(result, Undefined) else result
 
@@ -110,9 +175,15 @@ def compile_expression(source: str) -> Callable[[dict[str, Any]], Any]:
 
 @lru_cache(maxsize=256)
 def compile_template(text: str, escape: Callable[[Any, str, str], str] | None) -> Callable[[dict[str, Any]], str]:
+    """To be called on a budget."""
     # Statements hide where a placeholder lands, so each is escaped as in the strictest place: a URL's query.
     sandbox = Sandbox(lambda value: escape(value, "?", "")) if escape else SANDBOX
+    template = _compiled(sandbox, lambda: sandbox.parse(text))
+    return lambda variables: "".join(template.root_render_func(template.new_context(GLOBALS | variables, shared=True)))
+
+
+def _compiled(sandbox: Sandbox, parse: Callable[[], nodes.Template]) -> Template:
     try:
-        return on_budget(sandbox.from_string(metered(sandbox.parse(text))).render)
+        return sandbox.from_string(Metering().visit(parse()).set_lineno(1).set_environment(sandbox))
     except (RecursionError, SyntaxError):  # Python itself allows only 20 loops in one another
         raise PipeloomError(TOO_DEEP) from None

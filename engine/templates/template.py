@@ -10,6 +10,7 @@ from pipeloom.engine.addresses import unmarked
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text
 from pipeloom.engine.items import Item
+from pipeloom.engine.templates.budget import SMALL, on_budget, printed, within_limit
 
 Variables = Mapping[str, Mapping[str, Any]]
 """What a template sees beside the item: `inputs`, `secrets` and `now`."""
@@ -21,6 +22,8 @@ PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 PATH = re.compile(r"""(?:this\[["']([^"'\\]+)["']\]|([^\W\d][\w:]*(?:\.[\w:]+)*))""")
 NOT_FIELDS = frozenset({"this", "true", "false", "none", "True", "False", "None"})
 PER_RUN = ("inputs", "secrets", "now")
+FEW = 8
+"""A text with up to this many plain placeholders is measured once it is built, which is faster than a budget."""
 WHOLE_INPUTS = re.compile(r"\binputs\b(?!\.\w+\b(?!\s*\())")
 
 
@@ -34,6 +37,7 @@ class Template:
         self.per_item = False
         self.reads_any_input = False
         """Whether it may read inputs that it does not name, as `inputs | first` does."""
+        self._computes = False
         self._pieces = PLACEHOLDER.split(text)
         self._literals = self._pieces[::2]
         self._sources = [source.strip() for source in self._pieces[1::2]]
@@ -64,17 +68,30 @@ class Template:
             from pipeloom.engine.templates.sandbox import compile_template
 
             render = compile_template(self.text, escape)
-            return lambda item: render({**item, "this": item, **variables})
+            return on_budget(lambda item: render({**item, "this": item, **variables}))
         readers = [reader(variables) for reader in self._readers]
         if self.is_one_placeholder:
-            return readers[0]
+            return on_budget(readers[0]) if self._computes else readers[0]
+        if is_metered := self._computes or len(readers) > FEW:
+            readers = list(map(_printing, readers))
         pattern = "%s".join(literal.replace("%", "%%") for literal in self._literals)
-        if escape is None:
-            return lambda item: pattern % tuple([as_text(read(item)) for read in readers])
         places = [
-            (read, "_".join(self._literals[: index + 1]), self._sources[index]) for index, read in enumerate(readers)
+            (read, "_".join(self._literals[: index + 1]), self._sources[index])
+            for index, read in enumerate(readers if escape else ())
         ]
-        return lambda item: pattern % tuple([escape(read(item), before, source) for read, before, source in places])
+
+        def filled(item: Item) -> str:
+            texts = []
+            if escape:
+                for read, before, source in places:
+                    texts.append(escape(read(item), before, source))
+            else:
+                for read in readers:
+                    texts.append(as_text(read(item)))
+            text = pattern % tuple(texts)
+            return text if len(text) < SMALL else within_limit(text)
+
+        return on_budget(filled) if is_metered else filled
 
     def _reader(self, source: str) -> Callable[[Variables], Callable[[Item], Any]]:
         match = PATH.fullmatch(source)
@@ -90,7 +107,7 @@ class Template:
         from pipeloom.engine.templates.sandbox import compile_expression
 
         self._note_names(f"{{{{ {source} }}}}")
-        evaluate = compile_expression(source)
+        evaluate, self._computes = compile_expression(source), True
 
         def reader(variables: Variables) -> Callable[[Item], Any]:
             # Which file an expression would choose cannot be told before a run, so it chooses none.
@@ -112,6 +129,10 @@ class Template:
 
 
 compile_template = lru_cache(maxsize=4096)(Template)
+
+
+def _printing(read: Callable[[Item], Any]) -> Callable[[Item], Any]:
+    return lambda item: printed(read(item))
 
 
 def as_data(variables: Variables) -> Variables:
