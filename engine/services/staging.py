@@ -81,9 +81,9 @@ class Staged:
                 self.abort()
 
     def abort(self) -> None:
-        with self._lock, suppress(OSError):
+        with self._lock:
             self.finished = True
-            self._aside.unlink()
+            _remove(self._aside)
 
     def _make_aside(self) -> Path:
         if self._is_stream:
@@ -112,13 +112,15 @@ class Staged:
     def _turn(self) -> Iterator[None]:
         """Runs that append to one file commit one by one, or both might find it unchanged and replace it."""
         with ExitStack() as stack:
-            if self._append and not (self._is_stream or self.finished) and sys.platform != "win32":
-                import fcntl
+            if self._append and not (self._is_stream or self.finished):
+                from filelock import FileLock
 
                 with suppress(OSError):  # not every share can lock
                     self._target.parent.mkdir(parents=True, exist_ok=True)
-                    stack.callback(os.close, folder := os.open(self._target.parent, os.O_RDONLY))
-                    fcntl.flock(folder, fcntl.LOCK_EX)
+                    lock = self._target.with_name(".pipeloom.lock")
+                    stack.enter_context(FileLock(lock, mode=0o666, poll_interval=0.005))
+                    if sys.platform != "win32":  # filelock removes it only there, but its waiters notice if it goes
+                        stack.callback(_remove, lock)
             yield
 
     @contextmanager
@@ -134,6 +136,11 @@ def _status(path: str) -> os.stat_result | None:
         return os.stat(path)
     except FileNotFoundError:
         return None
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _version(status: os.stat_result | None) -> tuple[int, int, int] | None:

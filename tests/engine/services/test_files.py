@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -136,6 +137,24 @@ def test_two_runs_that_append_at_once_both_keep_their_part(write, tmp_path):
     add(runs[0], b"1").commit()
     add(runs[1], b"2").commit()
     assert path.read_text() == "012"
+
+
+def test_many_runs_that_commit_an_append_together_lose_nothing_and_leave_no_lock(tmp_path):
+    path, together = tmp_path / "log.txt", threading.Barrier(6)
+
+    def append(run):
+        for round in range(25):
+            staged = add(
+                Files(Permit(trusted=True, folder=tmp_path)).create(str(path), True), b"%d.%d\n" % (run, round)
+            )
+            together.wait(60)
+            staged.commit()
+            together.wait(60)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(append, range(6)))
+    assert sorted(path.read_text().split()) == sorted(f"{run}.{round}" for run in range(6) for round in range(25))
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_failed_block_leaves_nothing_of_its_own(files, tmp_path):
