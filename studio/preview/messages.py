@@ -84,12 +84,15 @@ class Output(NamedTuple):
     """How many of them can be looked at."""
 
 
+State = Literal["running", "done", "partial", "failed", "stopped"]
+
+
 @dataclass(frozen=True)
 class Report:
     """How things stand. Sent now and then during a run, and at its end."""
 
     revision: int = 0
-    state: Literal["running", "done", "partial", "failed", "stopped"] = "running"
+    state: State = "running"
     stats: dict[str, Stats] = field(default_factory=dict)
     outputs: dict[str, dict[str, Output]] = field(default_factory=dict)
     """By node, then port."""

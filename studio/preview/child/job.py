@@ -11,7 +11,7 @@ from pipeloom.engine.running.run import Run
 from pipeloom.studio.preview.child.lineage import Lineage
 from pipeloom.studio.preview.child.recording import Recording
 from pipeloom.studio.preview.child.sources import MOST_ITEMS, Reading, SourceCache
-from pipeloom.studio.preview.messages import Report, Start, Started
+from pipeloom.studio.preview.messages import Report, Start, Started, State
 
 REPORT_EVERY = 0.25
 KEPT_OF_A_RUN = 1000
@@ -25,7 +25,7 @@ class Job:
         self.pictures: dict[bytes, str] = {}
         """The addresses of the pictures that the window has been told of, by their keys."""
         self._problems: list[Problem] = []
-        self._sources = SourceCache(readings, self._problems, self.stopped, lambda: self.run)
+        self._sources = SourceCache(readings, self.recording, self._problems, self.stopped, lambda: self.run)
         self._run: Run | None = None
         self._known: dict[Hashable, Any] = {}
         self._began = monotonic()
@@ -60,7 +60,7 @@ class Job:
         self._send(Started(self.start.revision))
         ticker = Thread(target=self._tick, daemon=True)
         ticker.start()
-        state = "failed"
+        state: State = "failed"
         try:
             state = self._finish()
         except Cancelled:
@@ -75,7 +75,7 @@ class Job:
         ticker.join()
         self._report(state)
 
-    def _finish(self) -> str:
+    def _finish(self) -> State:
         start = self.start
         if self.stopped.is_set():
             raise Cancelled
@@ -106,7 +106,7 @@ class Job:
         while not self._ended.wait(REPORT_EVERY):
             self._report("running")
 
-    def _report(self, state: Any) -> None:
+    def _report(self, state: State) -> None:
         run = self._run
         known = set(run.plan.problems if run else ())
         stats = {id: copy(stats) for id, stats in run.stats.items()} if run else {}

@@ -16,6 +16,11 @@ from pipeloom.studio.preview.messages import Place
 NO_PARENT = -1
 
 
+def feeds_of(step: Step) -> dict[str, list[Wire]]:
+    """By input, the wires that bring items. Those that the flow is handed come by a wire from `OUTSIDE`."""
+    return step.feeds | {MAIN: [Wire(OUTSIDE, step.id)]} if step.takes_outer_items else step.feeds
+
+
 class Lineage:
     """An item's turn is its place among those that come into the node's main input."""
 
@@ -25,7 +30,7 @@ class Lineage:
         self.arrivals: list[Item] = []
         self._starts: list[tuple[int, Wire]] = []
         self._is_whole = not recording.beyond[step.id, MAIN]
-        for wire in [Wire(OUTSIDE, step.id)] if step.takes_outer_items else step.feeds.get(MAIN, ()):
+        for wire in feeds_of(step).get(MAIN, ()):
             self._starts.append((len(self.arrivals), wire))
             self.arrivals += recording.given(wire.source, wire.source_port)
             if recording.beyond[wire.source, wire.source_port]:

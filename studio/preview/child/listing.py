@@ -9,6 +9,7 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text, paths_in
 from pipeloom.engine.items import Item
 from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.lineage import feeds_of
 from pipeloom.studio.preview.child.pictures import picture_key
 from pipeloom.studio.preview.messages import PAGE, Place, Slice
 from pipeloom.studio.preview.showing import MOST_PARTS, holds, plain
@@ -76,19 +77,18 @@ def counts(job: Job, node: str) -> dict[str, int]:
 
 def text_at(job: Job, place: Place, field: str) -> str:
     """The whole text of a field, or with none the item as JSON."""
-    item = job.recording.given(place.node, place.port)[place.number]
+    item = job.recording.item_at(place)
     return as_text(Field(field).get(item) if field else item)
 
 
 def arriving(job: Job, node: str) -> dict[str, list[str]]:
     """The fields that come in by any input, each with some of its values."""
     step = job.run.plan.steps.get(node)
-    wires = [wire for wires in step.feeds.values() for wire in wires] if step else []
-    streams = [job.recording.given(wire.source, wire.source_port) for wire in wires]
+    wires = [wire for wires in feeds_of(step).values() for wire in wires] if step else []
     samples: dict[str, dict[str, None]] = {}
-    for items in [job.recording.handed] if step and step.takes_outer_items else streams:
+    for wire in wires:
         names: set[Any] = set()
-        for number, item in enumerate(items[:]):
+        for number, item in enumerate(job.recording.given(wire.source, wire.source_port)[:]):
             if number >= 5 * SAMPLES and names.issuperset(item):
                 continue  # further on, only an item with a new field is worth a look
             names.update(item)

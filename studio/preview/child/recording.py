@@ -7,7 +7,7 @@ from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Origin, with_origin
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.running.watching import Stats, Watcher
-from pipeloom.studio.preview.messages import Output
+from pipeloom.studio.preview.messages import Output, Place
 
 OUTSIDE = ""
 """Stands for a node as the giver of the items that a sub-flow is handed."""
@@ -41,8 +41,8 @@ class Recording(Watcher):
         if len(items) == self._keep:
             self.beyond[key] += 1
             return
-        if stats := self.counters.get(node):
-            self.turns[key].append(stats.received - 1)
+        if node in self.counters:
+            self.turns[key].append(self.counters[node].received - 1)
         items.append(item)
 
     def dropped(self, node: str, item: Item, reason: str) -> None:
@@ -57,6 +57,9 @@ class Recording(Watcher):
 
     def given(self, node: str, port: str) -> list[Item]:
         return self.items.get((node, port), [])
+
+    def item_at(self, place: Place) -> Item:
+        return self.given(place.node, place.port)[place.number]
 
     def outputs(self) -> dict[str, dict[str, Output]]:
         found: dict[str, dict[str, Output]] = {}

@@ -13,13 +13,15 @@ from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import PerItem
 from pipeloom.engine.errors import Problem
+from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.running.watching import Watcher
+from pipeloom.studio.preview.child.recording import Recording
 
 MOST_ITEMS = 100_000
-MOST_SECONDS = 15
-SAMPLE_ITEMS, SAMPLE_SECONDS = 500, 1
+MOST_SECONDS = 15.0
+SAMPLE_ITEMS, SAMPLE_SECONDS = 500, 1.0
 """For a source that turns pages, if a later node wants only some of its items."""
 
 
@@ -36,11 +38,13 @@ class SourceCache(Watcher):
     def __init__(
         self,
         readings: dict[Hashable, Reading],
+        recording: Recording,
         problems: list[Problem],
         stopped: Event,
         run: Callable[[], Run],
     ) -> None:
         self._readings, self._problems, self._stopped, self._run = readings, problems, stopped, run
+        self._recording = recording
         self._used: set[Hashable] = set()
         self.cut_off: set[str] = set()
 
@@ -88,14 +92,15 @@ class SourceCache(Watcher):
         """Only the source's own time counts, from its first item on."""
         items: list[Item] = []
         most, seconds = (SAMPLE_ITEMS, SAMPLE_SECONDS) if is_sample else (MOST_ITEMS, MOST_SECONDS)
-        spent, asked, is_cut_off = 0.0, inf, False
-        for item in produce():
-            spent += max(0, monotonic() - asked)
-            if is_cut_off := len(items) == most or spent > seconds:
+        asked, is_cut_off, is_paced = 0.0, False, step.type.paced
+        for count, item in enumerate(produce()):
+            if count:
+                seconds -= monotonic() - asked
+            if is_cut_off := count == most or seconds < 0:
                 break
             items.append(item)
             yield item
-            if is_cut_off := step.type.paced:
+            if is_cut_off := is_paced:
                 break
             asked = monotonic()
         if is_cut_off:
@@ -105,6 +110,8 @@ class SourceCache(Watcher):
             # Of a source that runs for each item, the problems may belong to any of its calls.
             problems = [problem for problem in self._problems if problem.node == step.id]
             if not (problems and step.gets_items):
+                # The recorded copies have their tokens, so the next preview need not make them again.
+                items = items if step.gets_items else self._recording.given(step.id, MAIN)
                 self._readings[key] = Reading(items, is_cut_off, problems, is_sample and is_cut_off)
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pipeloom.engine.flow.model import MAIN, Wire
-from pipeloom.engine.items import Item
 from pipeloom.studio.preview.child.job import Job
-from pipeloom.studio.preview.child.lineage import NO_PARENT, Lineage, differ
+from pipeloom.studio.preview.child.lineage import NO_PARENT, Lineage, differ, feeds_of
 from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.showing import headline, holds
 
@@ -35,10 +34,6 @@ class Trace:
     """Where to look at it: where it was lost, or else last seen."""
 
 
-def _item_at(job: Job, place: Place) -> Item:
-    return job.recording.given(place.node, place.port)[place.number]
-
-
 def _turn_of(job: Job, place: Place) -> int:
     parents = job.lineage(place.node).parents(place.port) if place.node else []
     return parents[place.number] if place.number < len(parents) else NO_PARENT
@@ -47,7 +42,7 @@ def _turn_of(job: Job, place: Place) -> int:
 def followed_at(job: Job, place: Place) -> Followed:
     while (turn := _turn_of(job, place)) != NO_PARENT and len(job.lineage(place.node).children[turn]) == 1:
         place = job.lineage(place.node).source_of(turn)[0]
-    return Followed(place, headline(_item_at(job, place)))
+    return Followed(place, headline(job.recording.item_at(place)))
 
 
 def find(job: Job, text: str) -> list[Followed]:
@@ -85,7 +80,9 @@ def _mark(trace: Trace, node: str, mark: Mark) -> None:
 def _back(job: Job, trace: Trace, place: Place) -> None:
     while (turn := _turn_of(job, place)) != NO_PARENT:
         lineage = job.lineage(place.node)
-        _mark(trace, place.node, "changed" if differ(_item_at(job, place), lineage.arrivals[turn]) else "passed")
+        _mark(
+            trace, place.node, "changed" if differ(job.recording.item_at(place), lineage.arrivals[turn]) else "passed"
+        )
         place, wire = lineage.source_of(turn)
         trace.wires.add(wire)
     _mark(trace, place.node, "passed")
@@ -96,8 +93,7 @@ def _onward(job: Job, trace: Trace, start: Place) -> None:
     steps, running = job.run.plan.steps, job.run.stats
     readers: dict[tuple[str, str], list[Wire]] = {}
     for id in running:
-        outside = [Wire("", id)] * steps[id].takes_outer_items
-        for wire in (*outside, *(wire for wires in steps[id].feeds.values() for wire in wires)):
+        for wire in (wire for wires in feeds_of(steps[id]).values() for wire in wires):
             readers.setdefault((wire.source, wire.source_port), []).append(wire)
     waiting, lost = deque([start]), {}
     while waiting:
@@ -131,7 +127,7 @@ def _judge(job: Job, trace: Trace, lineage: Lineage, turn: int, onward: list[Pla
         _mark(trace, node, fate.mark)
         trace.reasons.setdefault(node, fate.reason)
     elif onward:
-        is_changed = any(differ(_item_at(job, each), lineage.arrivals[turn]) for each in onward)
+        is_changed = any(differ(job.recording.item_at(each), lineage.arrivals[turn]) for each in onward)
         _mark(trace, node, "changed" if is_changed else "passed")
     elif NO_PARENT in lineage.children:  # it went into a count or a total
         _mark(trace, node, "passed")
