@@ -1,13 +1,10 @@
 """`pipeloom serve`."""
 
 import signal
-import threading
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -15,16 +12,12 @@ from pipeloom.api import locate
 from pipeloom.cli.completing import flow_names
 from pipeloom.cli.flows import queue_option
 from pipeloom.cli.reporting import Log, log_options
-from pipeloom.engine.errors import Problem, problem_of
+from pipeloom.engine.errors import Problem
 from pipeloom.engine.limits import MEGABYTE
 from pipeloom.engine.services.store import open_store
 from pipeloom.service.serving.access import TOKEN_PARAMETER, Access
 from pipeloom.service.serving.catalogue import Catalogue, Served
 
-if TYPE_CHECKING:
-    from pipeloom.service.serving.launching import Launcher
-
-TICK = 0.5
 _positive: dict[str, Any] = {"type": click.FloatRange(0, 1e6, min_open=True), "show_default": True, "metavar": "N"}
 
 
@@ -88,36 +81,11 @@ def command(
         site = Site(catalogue, readings, launcher, access, max_age, log.problem)
         server, url = listen(site, address, port, int(body_megabytes * MEGABYTE))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        stopping = threading.Event()
-        clock = threading.Thread(target=_keep_time, args=(catalogue, launcher, log.problem, stopping), daemon=True)
         try:
             click.echo(url)
             hint = f"?{TOKEN_PARAMETER}=YOUR-TOKEN" if token else ""
             log.write("info", f"Serving {len(flows)} flow{'s' * (len(flows) != 1)}. Status: {url}{hint}")
-            clock.start()
+            launcher.start(log.problem)
             server.run()
         finally:
-            stopping.set()
             launcher.stop()
-
-
-def _keep_time(
-    catalogue: Catalogue, launcher: "Launcher", report: Callable[[Problem], None], stopping: threading.Event
-) -> None:
-    """Pick up changed files and start what is due. A trouble is logged when it begins."""
-    known: set[Problem] = set()
-    while not stopping.is_set():
-        troubles = []
-        try:
-            flows = catalogue.scan()
-            troubles += [
-                Problem(served.trouble, served.name, severity="warning") for served in flows if served.obstacle
-            ]
-            launcher.start_due(flows, datetime.now(UTC))
-        except Exception as error:  # such as a store that is away for a while
-            troubles.append(problem_of(error))
-        for trouble in troubles:
-            if trouble not in known:
-                report(trouble)
-        known = set(troubles)
-        stopping.wait(TICK)

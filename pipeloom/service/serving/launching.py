@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, problem_of
@@ -21,8 +21,8 @@ from pipeloom.service.scheduling import take_due
 from pipeloom.service.serving.catalogue import Catalogue, Served
 from pipeloom.service.serving.readings import Busy
 
-EVENTS_AT_ONCE = 16
-STOPPING_SECONDS = 5
+POSTS_AT_ONCE = 16
+TICK, STOPPING_SECONDS = 0.5, 5
 QUEUED = "scheduled jobs"
 
 
@@ -32,7 +32,12 @@ class Launcher:
         self._store, self._tables = catalogue.store, catalogue.store.tables
         self._threads: dict[str, threading.Thread] = {}
         self._runs: set[Run] = set()
-        self._events = threading.Semaphore(EVENTS_AT_ONCE)
+        self._posts = threading.Semaphore(POSTS_AT_ONCE)
+        self._stopping = threading.Event()
+
+    def start(self, report: Callable[[Problem], None]) -> None:
+        """Until `stop`, pick up changed files and start what is due. A trouble is reported when it begins."""
+        threading.Thread(target=self._keep_time, args=(report,), daemon=True).start()
 
     def start_due(self, flows: Sequence[Served], now: datetime) -> None:
         """A flow whose last scheduled run is not over waits for it, so runs never pile up."""
@@ -44,9 +49,9 @@ class Launcher:
                 continue
             if self._queue_url and (job := one(self._tables, QUEUED, served.key.encode())):
                 if not Queue(self._tables).job(job.decode()):
-                    self._start(self._collect, served, job)
+                    self._on_thread(self._collect, served, job)
             elif take_due(self._tables, served.key, served.flow, now):
-                self._start(self._run_scheduled, served)
+                self._on_thread(self._run_scheduled, served)
 
     def wait(self, seconds: float) -> None:
         """Until the scheduled runs on this machine are over."""
@@ -55,12 +60,13 @@ class Launcher:
             thread.join(give_up - time.monotonic())
 
     def stop(self) -> None:
+        self._stopping.set()
         for run in list(self._runs):
             run.cancel()
         self.wait(STOPPING_SECONDS)
 
-    def run_for_event(self, served: Served, inputs: Mapping[str, Any], items: Sequence[Item] | None) -> Run:
-        if not self._events.acquire(blocking=False):
+    def run_for_post(self, served: Served, inputs: Mapping[str, Any], items: Sequence[Item] | None) -> Run:
+        if not self._posts.acquire(blocking=False):
             raise Busy
         try:
             with self._running(served, inputs=inputs, items=items, visitor=True) as run:
@@ -71,7 +77,23 @@ class Launcher:
                         pass
             return run
         finally:
-            self._events.release()
+            self._posts.release()
+
+    def _keep_time(self, report: Callable[[Problem], None]) -> None:
+        known: list[Problem] = []
+        while not self._stopping.is_set():
+            troubles = []
+            try:
+                flows = self._catalogue.scan()
+                troubles += [Problem(each.trouble, each.name, severity="warning") for each in flows if each.obstacle]
+                self.start_due(flows, datetime.now(UTC))
+            except Exception as error:  # such as a store that is away for a while
+                troubles.append(problem_of(error))
+            for trouble in troubles:
+                if trouble not in known:
+                    report(trouble)
+            known = troubles
+            self._stopping.wait(TICK)
 
     @contextmanager
     def _running(self, served: Served, **given: Any) -> Iterator[Run]:
@@ -88,7 +110,7 @@ class Launcher:
         finally:
             self._runs.discard(run)
 
-    def _start(self, work: Callable[..., None], served: Served, *more: object) -> None:
+    def _on_thread(self, work: Callable[..., None], served: Served, *more: object) -> None:
         def guarded() -> None:
             try:
                 with suppress(Cancelled):

@@ -68,9 +68,9 @@ class Readings:
         self.last_runs: dict[str, PastRun] = {}
         """By the flow's key. Readers' runs are too many for the history."""
 
-    def stored(self, served: Served) -> Reading:
-        """The last result that was stored for the flow, without running it."""
-        key = served.key, "stored"
+    def kept(self, served: Served) -> Reading:
+        """The last result that was kept for the flow, without running it."""
+        key = served.key, "kept"
         with self._lock:
             if slot := self._slots.get(key):
                 self._slots.move_to_end(key)

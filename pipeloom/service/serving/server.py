@@ -11,12 +11,12 @@ from waitress.task import ErrorTask
 
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem
 from pipeloom.engine.limits import Limit
-from pipeloom.service.serving.launching import EVENTS_AT_ONCE
+from pipeloom.service.serving.launching import POSTS_AT_ONCE
 from pipeloom.service.serving.readings import READERS_WAITING
 from pipeloom.service.serving.site import SAFETY_HEADERS
 
 # Some threads are always free for what is cached, however many wait for slow flows.
-THREADS = READERS_WAITING + EVENTS_AT_ONCE + 8
+THREADS = READERS_WAITING + POSTS_AT_ONCE + 8
 LONGEST_HEAD = 32_768
 CLIENT_SECONDS = Limit("CLIENT_SECONDS", 30)
 

@@ -113,14 +113,14 @@ class Site:
             # While a file is being mended, its readers keep what they had. Other queries than the plain one have none.
             is_plain = not inputs and (served.flow.nodes or not query)
             is_spared = served.obstacle == "broken" and served.key and is_plain
-            reading = self._readings.stored(served) if is_spared else Reading(None)
+            reading = self._readings.kept(served) if is_spared else Reading(None)
             lack = _refusal(503, OBSTACLES[served.obstacle], RETRY)
         elif served.needs_items and not served.acts:
             return _refusal(405, "This flow takes its items from a POST.", ("Allow", "POST"))
         elif served.acts:
             if inputs:
                 return _refusal(400, "This flow is not run for its readers, so it takes no inputs here.")
-            reading = self._readings.stored(served)
+            reading = self._readings.kept(served)
             lack = _refusal(503, "This flow is not run for its readers, and has no scheduled result yet.", RETRY)
         else:
             reading = self._readings.read(served, inputs)
@@ -155,7 +155,7 @@ class Site:
         except (PipeloomError, ValueError, RecursionError) as error:
             return _refusal(400, f"The body must be JSON in UTF-8: {error}")
         try:
-            run = self._launcher.run_for_event(served, inputs_in(query, served), items)
+            run = self._launcher.run_for_post(served, inputs_in(query, served), items)
         except (PipeloomError, Cancelled) as error:
             if isinstance(error, InvalidFlow) and (complaint := complaint_about(served, error)):
                 return _refusal(400, complaint)
