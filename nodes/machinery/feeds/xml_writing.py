@@ -165,6 +165,8 @@ class XmlWriter:
                 covered.add("id")  # a new id would show the entry again to those who moved over from the source
             if not self._is_whole and self._is_atom and entry.find(f"{ATOM}author") is None:
                 covered.discard("author")  # it was the channel's
+            if self._is_atom:  # an extension's element does not do for these
+                covered -= {field for field in ("id", "title") if entry.find(ATOM + field) is None}
         for field in ORDER:
             if fields[field] and field not in covered:
                 self._add_field(entry, field, fields[field])

@@ -40,7 +40,8 @@ ZONE = (
     r"|(?:Eastern|Central|Mountain|Pacific)(?: Standard| Daylight)? Time|Central European(?: Summer)? Time)?"
 )
 # What follows an offset only says it again; with no offset, a remark in brackets may name the zone.
-TIME = rf"(?:(?:[T\s,]+(?:(?:at|[-|@])\s+)?|:){CLOCK})?{ZONE}(?:\s*[(\[](?P<remark>.*)[)\]]|(?<=[+:\d-]\d\d)\s?[a-z]{{1,5}})?"
+REMARK = r"(?:\s*[(\[](?P<remark>.*)[)\]]|(?<=[+:\d-]\d\d)\s?[a-z]{1,5})?"
+TIME = rf"(?:(?:[T\s,]+(?:(?:at|[-|@])\s+)?|:){CLOCK})?{ZONE}{REMARK}"
 DAY, MONTH, YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})", r"(?P<year>\d{4})"
 SPELLINGS = (
     rf"{WEEKDAY}{DAY}[\s/-]*{MONTH}[.,\s/-]+(?P<year>\d{{4}}|\d\d){TIME}",

@@ -90,6 +90,11 @@ def test_an_atom_entry(given, valid):
     assert parts(written(read(atom(ENTRY + given)), "atom")) == parts(atom(ENTRY + valid))
 
 
+def test_an_atom_entry_gets_its_own_title_beside_an_extensions():
+    title = "<title xmlns='http://purl.org/dc/elements/1.1/'>A</title>"
+    assert parts(written(read(atom(ENTRY.replace("<title>A</title>", title))), "atom")) == parts(atom(ENTRY + title))
+
+
 @pytest.mark.parametrize("format", ["rss", "atom"])
 @pytest.mark.parametrize("name", ["atom:foo", "atom:link", "atom:source", "xml:lang"])
 def test_a_field_that_only_has_the_prefix_of_atom_is_written_as_any_other(format, name):
