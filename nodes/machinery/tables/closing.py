@@ -1,4 +1,4 @@
-"""Notices a row of totals that closes a table, which a sum would count twice."""
+"""Notices what closes a table: a row of totals, which a sum would count twice, and footnotes."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -45,6 +45,21 @@ def without_totals(stream: IO[bytes], read: Read, note: Tell, warn: Tell) -> Ite
         if item in labelled:
             warn(f"kept the row {_shown(item)}, which was not found to be the sum of the rows above")
         yield item
+    if footnote := _footnote([item for item in last if item not in totals]):
+        warn(f"the row {_shown(footnote)} may be a footnote or totals; it is an item, which `filter` can drop")
+
+
+def _footnote(last: list[Item]) -> Item | None:
+    """The first row that has only a remark in its first cell, or a last one that has numbers but no name."""
+    filled = [[cell != "" for cell in item.values()] for item in last]
+    for place in range(1, len(last)):
+        label, *cells = last[place].values()
+        if all(row[0] and sum(row) > 1 for row in filled[:place]) and not any(map(all, filled[place:])):
+            is_remark = isinstance(label, str) and not label.isalnum() and not any(filled[place][1:])
+            numbers = [parse_number(cell, False) or parse_number(cell, True) for cell in cells if cell != ""]
+            if is_remark or (label == "" and place == len(last) - 1 and all(numbers)):
+                return last[place]
+    return None
 
 
 def _holding(chunks: Iterable[bytes], held: bytearray) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from pipeloom.engine import PipeloomError
 from pipeloom.nodes.machinery.tables.headers import is_measurement
+from pipeloom.nodes.machinery.text.decoding import Tell
 
 SEPARATORS = "\t;|,"
 """In order of preference: text holds commas by chance far more often than tabs."""
@@ -29,7 +30,9 @@ def separator_named(name: str) -> str:
     return separator
 
 
-def split_lines(lines: Iterable[str], separator: str = "", quotes: bool = True) -> tuple[str, Iterator[list[str]]]:
+def split_lines(
+    lines: Iterable[str], separator: str = "", quotes: bool = True, tell: Tell | None = None
+) -> tuple[str, Iterator[list[str]]]:
     """The separator, found from the first lines unless it is given, and the rows."""
     rest = iter(lines)
     sample = list(islice(rest, SAMPLE_LINES))
@@ -50,12 +53,27 @@ def split_lines(lines: Iterable[str], separator: str = "", quotes: bool = True) 
     )
 
     def rows() -> Iterator[list[str]]:
+        line, above, is_told = 0, list[str](), False
         try:
-            yield from reader
+            for row in reader:
+                line += 1
+                if reader.line_num != line:
+                    first, line = line, reader.line_num
+                    if tell and not is_told and _is_rows_run_together(row, line - first + 1, len(above), separator):
+                        span = f"lines {first + bool(declared)} to {line + bool(declared)}"
+                        tell(f"{span} look like rows, but quotes make them one; turn `quotes` off if those are stray")
+                        is_told = True
+                yield (above := row)
         except csv.Error as error:
             raise PipeloomError(_explain(error, reader.line_num + bool(declared))) from None
 
     return separator, rows()
+
+
+def _is_rows_run_together(row: list[str], lines: int, width: int, separator: str) -> bool:
+    """Whether a row over several lines has just the separators that as many rows would have."""
+    enclosed = sum(cell.count(separator) for cell in row if "\n" in cell or "\r" in cell)
+    return enclosed > 0 and enclosed + len(row) - 1 == lines * (width - 1)
 
 
 def _explain(error: csv.Error, line: int) -> str:

@@ -14,7 +14,14 @@ Row = Sequence[Any]
 
 SAMPLE_ROWS = 100
 MOST_TITLE_ROWS = 40
+MOST_WIDE_TITLES = 4
+"""More rows than this that are as wide as the table are rather a table of their own."""
 MEASUREMENT = re.compile(r"[-+(]?[$€£¥]?\d[\d.,:/'’ T+-]*[%$€£¥Z)]?")
+NO_VALUE = re.compile(r"\W*(?:n/?a|nan|none|null|nil|tb[acd]|unknown|missing)?\W*", re.IGNORECASE)
+ADDRESS = re.compile(r"https?://\S+|[^\s@]+@[^\s@]+\.\w+")
+END_OF_FILE = "\x1a"
+"""The last line of a file from DOS, or of files joined by Windows' `copy`."""
+UNSEEN = " \t\xa0\u200b\ufeff"
 YEAR = re.compile(r"(?:1[89]|2[01])\d\d(?:[-/]\d\d)?")
 
 
@@ -48,7 +55,7 @@ def _sample(rows: Iterator[Row]) -> list[tuple[int, Row]]:
 
 
 def _is_filled(cell: Any) -> bool:
-    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
+    return cell.strip() not in ("", END_OF_FILE) if isinstance(cell, str) else cell is not None
 
 
 def _extent(row: Row) -> int:
@@ -60,13 +67,16 @@ def _split_off_header(sample: list[tuple[int, Row]], tell: Tell) -> tuple[Row, l
     places = range(min(len(sample) - 1, MOST_TITLE_ROWS), 0, -1)
     extents = [_extent(row) for _, row in sample]
     place = next((place for place in places if _follows_titles(sample, extents, place)), 0)
+    place = place or _after_wide_titles(sample, tell)
     number, header = sample[place]
     if place:
         title = shorten([cell for cell in sample[0][1] if _is_filled(cell)])
         tell(f"row {number} is the header, and the title above it ({title}) is no item; set `header_row` if not")
     cells = list(filter(_is_filled, header))
-    if is_measurement(cells[0]) and 2 * sum(map(is_measurement, cells)) > len(cells):
-        tell(f"row {number} holds numbers, so it is an item and not a header; set `header_row` to {number} if it is")
+    are_numbers = is_measurement(cells[0]) and 2 * sum(map(is_measurement, cells)) > len(cells)
+    if are_numbers or ADDRESS.fullmatch(as_text(cells[0])):
+        held = "numbers" if are_numbers else "an address"
+        tell(f"row {number} holds {held}, so it is an item and not a header; set `header_row` to {number} if it is")
         return (), sample
     if not place and any(map(is_measurement, cells)):
         tell(f"took row {number} ({shorten(cells)}) as the header; set `header_row` to 0 if it is an item")
@@ -93,9 +103,49 @@ def _follows_titles(sample: list[tuple[int, Row]], extents: list[int], place: in
     return 2 * fullest < len(cells) or any(map(is_measurement, sample[place + 1][1]))
 
 
+def _after_wide_titles(sample: list[tuple[int, Row]], tell: Tell) -> int:
+    """The header's place under titles that are as wide as the table, or 0. Where that is in doubt, it is only told."""
+    numbers, rows = [number for number, _ in sample], [row for _, row in sample]
+    first = list(filter(_is_filled, rows[0]))
+    for place in range(1, min(len(rows) - 1, MOST_TITLE_ROWS)):
+        cells, below = list(filter(_is_filled, rows[place])), rows[place + 1 : place + 11]
+        if any(map(is_measurement, cells)) or _spelling(rows[place]) == _spelling(rows[0]):
+            continue
+        set_apart = numbers[place] - numbers[place - 1] > 1 and numbers[place + 1] - numbers[place] == 1
+        heads_numbers = _heads_numbers(rows[place], below)
+        if heads_numbers and len(cells) >= median_high(map(_extent, below)):
+            are_comments = all(as_text(row[0]).startswith("#") for row in rows[:place])
+            heads_its_own = place > 1 and len(first) > 1 and not any(map(is_measurement, first))
+            are_titles = (set_apart or len(first) < len(cells)) and place <= MOST_WIDE_TITLES and not heads_its_own
+            if are_titles or (are_comments and (place > 1 or len(first) != len(cells))):
+                return place
+        extent = _extent(rows[place])
+        is_odd_start = place == 1 and (
+            heads_numbers or set_apart or len(cells) > _extent(rows[0]) or set(cells) == {"-"}
+        )
+        if is_odd_start or (set_apart and (heads_numbers or extent == _extent(below[0]) != _extent(rows[0]))):
+            row = f"row {numbers[place]} ({shorten(cells)})"
+            tell(f"{row} is an item, but may be a header or units; set `header_row` to {numbers[place]} to start there")
+            break
+    return 0
+
+
+def _heads_numbers(row: Row, below: list[Row]) -> bool:
+    """Whether the row has words over the columns that hold only numbers or dates."""
+    for index, cell in enumerate(row):
+        column = [each[index] for each in below if index < len(each) and _is_filled(each[index])]
+        if column and all(map(is_measurement, column)) and not NO_VALUE.fullmatch(as_text(cell)):
+            return not re.match(r"\W*\d", as_text(cell))  # "<5" and "3 kg" are values too
+    return False
+
+
+def _spelling(row: Row) -> list[str]:
+    return [as_text(cell).strip(UNSEEN).casefold() for cell in row[: _extent(row)]]
+
+
 def _names(header: Row, width: int) -> list[str]:
     """A name for each column: `column_3` where the header has none, and `name_2` where it repeats one."""
-    given = [" ".join(as_text(cell).splitlines()).strip() for cell in header[:width]]
+    given = [" ".join(as_text(cell).splitlines()).strip().strip(UNSEEN) for cell in header[:width]]
     given += [""] * (width - len(given))
     reserved, counts = set(given), dict[str, int]()
     names = []
@@ -122,11 +172,12 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
         if not any(index < len(row) and _is_filled(row[index]) for row in (header, *sample))
     ]
     key = next(index for index in range(width) if index not in spare)
-    heading = list(header[:width])
+    heading = _spelling(header)
     fields = names[:width]
     # Rows that need no second look are most of them, and take the first branch of the loop.
     plain_length = 0 if spare else width
-    unusual = {"", " ", None, *heading[key : key + 1]}
+    name = as_text(header[key]).strip() if header else ""
+    unusual = {"", " ", None, *header[key : key + 1], name, name.lower(), name.upper(), name.title(), name.capitalize()}
     repeats = overlong = 0
     for row in chain(sample, rest):
         if len(row) == plain_length and row[key] not in unusual:
@@ -135,7 +186,7 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
         extent = _extent(row)
         if not extent:
             continue
-        if extent == width > 1 and list(row[:width]) == heading:
+        if extent == width > 1 and row[key] in unusual and _spelling(row) == heading:
             repeats += 1
             continue
         item = dict(zip(fields, chain(row, [""] * (width - len(row))), strict=False))

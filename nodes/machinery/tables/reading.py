@@ -56,5 +56,5 @@ def read_items(
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
             raise PipeloomError(f"this is {kind}, not CSV or a workbook")
-    _, rows = split_lines(chain(first, lines), separator, quotes)
+    _, rows = split_lines(chain(first, lines), separator, quotes, tell)
     return rows_to_items(rows, header_row, tell, columns)

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 from python_calamine import (
-    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -33,6 +32,12 @@ def main() -> None:
         _send(None)
     except PipeloomError as error:
         _send((str(error), error.setting))
+    except PasswordError:
+        _send(("the workbook is locked with a password. Save a copy without one",))
+    except MemoryError:
+        raise
+    except BaseException as error:  # a panic in calamine is no Exception
+        _send((f"this is no workbook, or one that is damaged or too large ({error})",))
 
 
 def _send(message: object) -> None:
@@ -50,16 +55,8 @@ def _cap_memory(room: int) -> None:
 
 
 def _chosen(data: bytes, sheet: str) -> CalamineSheet | None:
-    try:
-        with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
-            return _load(book, _named(book.sheet_names, sheet)) if sheet else _first_filled(book)
-    except PasswordError:
-        raise PipeloomError("the workbook is locked with a password. Save a copy without one") from None
-    except BaseException as error:
-        # A panic in calamine is no Exception, and its class cannot be imported.
-        if not isinstance(error, CalamineError | UnicodeError) and type(error).__name__ != "PanicException":
-            raise
-        raise PipeloomError(f"this is no workbook, or one that is damaged or too large ({error})") from None
+    with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
+        return _load(book, _named(book.sheet_names, sheet)) if sheet else _first_filled(book)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:

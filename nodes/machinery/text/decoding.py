@@ -57,7 +57,9 @@ def content_type_of(stream: IO[bytes]) -> str:
 def text_lines(chunks: Iterable[bytes], encoding: str, tell: Tell, content_type: str = "") -> Iterator[str]:
     """The lines, each with its end, be that LF, CRLF or CR. With no `encoding` it is found from the bytes."""
     blocks = _whole_lines(decoded(chunks, encoding, tell, _charset(content_type)))
-    return chain.from_iterable(StringIO(block, newline="") for block in blocks)
+    # Files that were joined have a byte order mark where each began.
+    unmarked = (block.removeprefix("\ufeff").replace("\n\ufeff", "\n") for block in blocks)
+    return chain.from_iterable(StringIO(block, newline="") for block in unmarked)
 
 
 def _whole_lines(texts: Iterable[str]) -> Iterator[str]:

@@ -36,6 +36,14 @@ def test_a_row_that_is_no_sum_stays(write):
     assert (names, "kept the row" in message) == (["Shell", "Esso", "Total"], True)
 
 
+@pytest.mark.parametrize(
+    ("last", "is_named"), [("Source: the shop", True), (",3", True), ("c", False), ("c d,3", False)]
+)
+def test_a_closing_row_that_may_be_no_data_stays_and_is_named(write, last, is_named):
+    names, problems = read(write("a.csv", f"name,amount\na,1\nb,2\n{last}\n"))
+    assert (len(names), [severity for severity, _ in problems]) == (3, ["warning"] * is_named)
+
+
 def test_a_pipe_is_checked_too(write):
     flow = write("a.flow.json", text_of(table=("read_table", {"source": "-"})))
     done = pipeloom_command("run", flow, input="name,amount\na,1\nb,2\nTotal,3\n")

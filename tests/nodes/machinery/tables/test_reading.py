@@ -53,6 +53,14 @@ def test_case_23_csv_reading():
         "town;price;;\nZürich;1,5;;\nGenève;2,25\n",
         ";town ;price\n;Zürich;1,5\n;Genève;2,25\n",
         "town;price\nZürich;1,5\ntown;price\nGenève;2,25\n",
+        "town;price\nZürich;1,5\nTOWN;Price \nGenève;2,25\n",
+        '\ufeff"town";"price"\nZürich;1,5\n\ufeff"town";"price"\nGenève;2,25\n\x1a',
+        "town\u200b;price\xa0\nZürich;1,5\nGenève;2,25\n",
+        "Prices;March\n\ntown;price\nZürich;1,5\nGenève;2,25\n",
+        "Exported;by;the shop\n;\ntown;price\nZürich;1,5\nGenève;2,25\n",
+        "Account;123\nFrom;01.02.2026\n\ntown;price\nZürich;1,5\nGenève;2,25\n",
+        ";Page 1\ntown;price\nZürich;1,5\nGenève;2,25\n",
+        "# net; in francs\n# March\ntown;price\nZürich;1,5\nGenève;2,25\n",
     ],
 )
 def test_layouts_give_the_clean_result(text):
@@ -115,6 +123,30 @@ def test_a_header_that_may_be_an_item_is_pointed_out():
     notes = []
     assert read("tea,3\nrice,4\n", notes) == [{"tea": "rice", "3": "4"}]
     assert "set `header_row` to 0" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "doubt"),
+    [
+        ("Prices,March\nname,price\ntea,3\nrice,4\n", 3, "set `header_row` to 2"),
+        ("name,weight\n,kg\ntea,3\nrice,4\n", 3, "or units"),
+        ("Staff,March\n\ndesk,town\nnews,Rome\n", 2, "set `header_row` to 3"),
+        ("Report\n\nname\ntea\nrice\n", 3, "set `header_row` to 3"),
+        ("name,price\ntea,3\n\nshop,staff\neast,4\n", 3, "set `header_row` to 4"),
+        ("https://a.example/1\nhttps://a.example/2\n", 2, "holds an address"),
+        ('name,size\n"nail,5\nbolt,3\nnut,4"\npin,1\n', 2, "lines 2 to 4 look like rows"),
+        ("name,price\ntea,n/a\nrice,4\n", 2, ""),
+        (",weight\ntea,<5\nrice,4\n", 2, ""),
+        ('name,cost\n"green\ntea","1,200"\n', 1, ""),
+        ("name,cost\n,-\ntea,3\n", 2, "or units"),
+        ("a,b,c\nx,y,z\n\ndesk,town\nnews,Rome\n", 3, "set `header_row` to 4"),
+        ("#,name\nfirst,tea\nlast,rice\n", 2, ""),
+        ('name,text\ntea,"green\nor black"\n', 1, ""),
+    ],
+)
+def test_a_doubt_about_the_rows_is_named(text, count, doubt):
+    assert len(read(text, notes := [])) == count
+    assert doubt in notes[0] if doubt else not notes
 
 
 def test_settings_overrule_what_is_found():
