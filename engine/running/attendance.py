@@ -1,40 +1,66 @@
 """A run's dealings with other runs: it waits for its turn, and is entered in the history."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+from pipeloom.engine.checking.plan import Plan
+from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, RunFailed, problem_of
 from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.watching import Stats
 from pipeloom.engine.state.history import Outcome, PastRun, record
-from pipeloom.engine.state.locks import holding
+from pipeloom.engine.state.locks import holding, is_held
+from pipeloom.engine.state.state import SHARED
 
 PAUSE = 0.1
+NAMED_LATE = "sets named late"
+"""A run that learns a set's name as it goes waits for that set while it holds others. Only one at a time may, or two
+could wait for each other."""
 _threads: dict[str, int] = {}
 """For each turn that this process has, the thread that took it."""
 
 
+def turns_of(runtime: Runtime, plan: Plan) -> Iterator[str]:
+    """That of the flow with these inputs, and that of each seen set that it shares with other flows."""
+    yield runtime.state().turn
+    for step in plan.all_to_run():
+        if step.may & May.CLAIM and step.type.shape.at("shared_as"):
+            if "shared_as" not in step.settings:
+                yield NAMED_LATE
+            elif name := step.settings["shared_as"]:
+                yield SHARED + name
+
+
 @contextmanager
-def taking_turn(runtime: Runtime) -> Iterator[None]:
-    """Wait until no other run of this flow with these inputs is going on."""
+def taking_turns(runtime: Runtime, turns: Iterable[str]) -> Iterator[None]:
+    """Wait until no other run has any of these turns. A run that waits holds none of them, so it holds up no other."""
+    tables = runtime.store.tables
     with ExitStack() as stack:
         with _if_possible(runtime):
-            key = runtime.state().turn
-            stack.enter_context(holding(runtime.store.tables, key, lambda: _wait(runtime, key)))
-            _threads[key] = threading.get_ident()
-            stack.callback(_threads.pop, key, None)
+            keys = sorted(set(turns) - runtime.turns)
+            while busy := next((key for key in keys if is_held(tables, key)), None) or next(
+                (key for key in keys if not stack.enter_context(holding(tables, key))), None
+            ):
+                stack.close()
+                _wait(runtime, busy)
+            runtime.turns.update(keys)
+            for key in keys:
+                _threads[key] = threading.get_ident()
+                stack.callback(_threads.pop, key, None)
         yield
 
 
-def _wait(runtime: Runtime, key: str) -> bool:
+def _wait(runtime: Runtime, key: str) -> None:
+    whose = "this flow"
+    if not key.startswith("run "):
+        whose = "a flow that shares " + ("what it has seen" if key == NAMED_LATE else f'"{key.removeprefix(SHARED)}"')
     if _threads.get(key) == threading.get_ident():
-        raise RunFailed(Problem("an earlier run of this flow is still open here: read it to its end, or close it"))
-    runtime.report(Problem("waiting for another run of this flow to end", severity="note"))
+        raise RunFailed(Problem(f"an earlier run of {whose} is still open here: read it to its end, or close it"))
+    runtime.report(Problem(f"waiting for another run of {whose} to end", severity="note"))
     if runtime.cancelled.wait(PAUSE):
         raise Cancelled
-    return True
 
 
 @contextmanager

@@ -16,11 +16,13 @@ from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import SubFlow, Use
 from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, Severity, TrustNeeded
 from pipeloom.engine.items import Item, Stream
+from pipeloom.engine.running.attendance import taking_turns
 from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.running.runtime import Pending
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.request import PLAIN_GET, Request
-from pipeloom.engine.state.state import State
+from pipeloom.engine.state.seen import SeenSet
+from pipeloom.engine.state.state import SHARED, State
 from pipeloom.engine.trust.permit import HOW_TO_TRUST
 
 if TYPE_CHECKING:
@@ -107,6 +109,13 @@ class Context:
         """Refuse something that only shows during the run, unless the flow is trusted."""
         if not self._runtime.permit.trusted:
             raise TrustNeeded(f"{action} needs trust. {HOW_TO_TRUST}")
+
+    def seen(self, shared_as: str = "") -> SeenSet:
+        """The node's own set, or the one that flows share under a name, which is then this run's until it ends."""
+        runtime = self._runtime
+        if shared_as and runtime.turns:
+            self.shared(SHARED + shared_as, lambda: taking_turns(runtime, [SHARED + shared_as]))
+        return self.state.seen(self.node, shared_as)
 
     def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
         """One object for all who ask by this key, in sub-flows too. It is closed when the run ends, however it ends."""

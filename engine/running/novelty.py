@@ -20,7 +20,7 @@ class Novelty:
 
     def __init__(self, ctx: Context, key: Callable[[Item], str], remember_days: int, shared_as: str = "") -> None:
         self._ctx, self._key, self._days = ctx, key, remember_days
-        self._seen = ctx.state.seen(ctx.node, shared_as)
+        self._seen = ctx.seen(shared_as)
         self._today = today()
         # Shared by the rounds of a Loop, since nothing is stored between them.
         self._met: set[bytes] = ctx.shared(("met", ctx.node), lambda: nullcontext(set()))

@@ -17,7 +17,7 @@ from pipeloom.engine.errors import Cancelled, InvalidFlow, Problem
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
-from pipeloom.engine.running.attendance import recorded, taking_turn
+from pipeloom.engine.running.attendance import recorded, taking_turns, turns_of
 from pipeloom.engine.running.execution import Execution
 from pipeloom.engine.running.layout import Layout
 from pipeloom.engine.running.runtime import Pending, Runtime
@@ -196,7 +196,7 @@ class Run:
             for problem in self.plan.problems:
                 runtime.report(problem)
             if self._takes_turns:
-                around.enter_context(taking_turn(runtime))
+                around.enter_context(taking_turns(runtime, turns_of(runtime, self.plan)))
             runtime.about = self._execution.heading(self._output, runtime.about)
             on_failure.pop_all()
             self._around = around.pop_all()

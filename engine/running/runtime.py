@@ -60,6 +60,7 @@ class Runtime:
         self.secrets = Secrets()
         self.problems: dict[Problem, None] = {}
         self.partial = False
+        self.turns: set[str] = set()
         self.committed: list[str] = []
         self.endings: list[Callable[[bool], object]] = []
         """Called when the run is over, with whether it succeeded."""

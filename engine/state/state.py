@@ -13,6 +13,7 @@ from pipeloom.engine.state.seen import SeenSet
 from pipeloom.engine.state.tables import Tables, digest, new_id, one
 
 SHARED = "shared "
+"""Starts the name of a shared set's table, and of its lock."""
 CARRIED = "state:"
 """Starts the id of an exported flow, and is followed by the key of the flow that it was made from."""
 
@@ -101,7 +102,7 @@ class State:
             yield Memory(inputs, node, kind, size, table, turn)
         for node, name in (shared_sets or {}).items():
             if size := self._tables.sizes(SHARED + name).get(SHARED + name, 0):
-                yield Memory("", node, "seen", size, SHARED + name, self.turn, name)
+                yield Memory("", node, "seen", size, SHARED + name, SHARED + name, name)
 
     def _table(self, kind: str, node: str) -> str:
         return f"state {self.key} {kind} {node}"

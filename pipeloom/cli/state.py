@@ -67,6 +67,6 @@ def forget(tables: Tables, memories: list[Memory]) -> None:
     with ExitStack() as stack:
         for turn in {each.turn for each in memories}:
             if not stack.enter_context(holding(tables, turn)):
-                raise PipeloomError("the flow is running, so nothing was forgotten. Try again when it has ended.")
+                raise PipeloomError("a flow that uses it is running, so nothing was forgotten. Try again later.")
         for each in memories:
             tables.drop(each.table)

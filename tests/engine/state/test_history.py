@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -75,6 +76,39 @@ def test_a_second_run_waits_says_so_and_can_be_stopped(store):
             assert isinstance(given_up.exception(30), Cancelled)
             assert len(list(Run(NEW, store=store, dry_run=True))) == len(list(items)) == 2
         assert patient.result(30) == []
+
+
+def sharing(id, *names):
+    flow = n.items([{"id": number} for number in range(20)])
+    for name in names:
+        flow |= n.only_new(shared_as=name)
+    return replace(flow, id=id)
+
+
+@pytest.mark.parametrize("name", ["desk", template("{{ 'desk' }}")], ids=["written", "worked out"])
+def test_a_flow_waits_for_another_that_shares_its_set_and_for_no_other(store, name):
+    told = threading.Event()
+    second = Run(sharing("b", name), store=store, on_problem=lambda note: '"desk"' in note.message and told.set())
+    with ThreadPoolExecutor(1) as pool:
+        with Run(sharing("a", "desk"), store=store) as items:
+            assert len(list(items)) == 20
+            later = pool.submit(list, second)
+            assert told.wait(30)
+            assert len(list(Run(sharing("c", "other"), store=store))) == 20
+        assert later.result(30) == []
+
+
+def test_flows_that_share_two_sets_in_opposite_orders_give_each_item_once(store):
+    def given(flow):
+        together.wait(30)
+        return [time.sleep(0.001) or item["id"] for item in Run(flow, store=store)]
+
+    together = threading.Barrier(4)
+    for a, b in ["ab", "cd", "ef"]:
+        late_a, late_b = (template(f"{{{{ '{name}' }}}}") for name in (a, b))
+        flows = [sharing("1", a, b), sharing("2", b, a), sharing("3", late_a, late_b), sharing("4", late_b, late_a)]
+        with ThreadPoolExecutor(4) as pool:
+            assert sorted(id for ids in pool.map(given, flows) for id in ids) == list(range(20))
 
 
 def test_a_thread_never_waits_for_itself():
