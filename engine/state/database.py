@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.state.home import state_folder
+from pipeloom.engine.state.tables import still_to_apply
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -68,12 +69,7 @@ class Database:
 
     def _migrate(self, connection: Connection) -> None:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > len(self._migrations):
-            raise PipeloomError(
-                f"{self._path} was written by a newer Pipeloom (its version is {version}, and this one reads up to "
-                f"{len(self._migrations)}). Upgrade Pipeloom."
-            )
-        for number, statements in enumerate(self._migrations[version:], version + 1):
+        for number, statements in still_to_apply(self._migrations, version, self._path):
             for statement in statements:
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {number}")

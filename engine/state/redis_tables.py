@@ -9,13 +9,17 @@ from urllib.parse import urlsplit
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.extras import install_advice
-from pipeloom.engine.state.tables import new_id
+from pipeloom.engine.state.tables import new_id, still_to_apply
 
-TABLE, PRESENT = "pipeloom:table:", "pipeloom:present:"
+TABLE, PRESENT, VERSION = "pipeloom:table:", "pipeloom:present:", "pipeloom:version"
 LEASE = 30.0
 """Seconds without a heartbeat after which a process counts as dead. `?lease=SECONDS` in the URL sets another."""
 TIMEOUT = 30
 BATCH = 5000
+
+# Lua, which Redis runs with no other client in between. Add to the end. One that has been released never changes.
+MIGRATIONS = [""]
+MIGRATE = "if (redis.call('get', KEYS[1]) or 0) + 1 == {0} then {1}\n redis.call('set', KEYS[1], {0}) end"
 
 # A script's arguments cannot be nil, so each of the two values has a flag before it.
 SWAP = """
@@ -39,12 +43,18 @@ class RedisTables:
         except ValueError:  # its text may quote a password
             raise PipeloomError("The queue's URL cannot be read. Write it as redis://:PASSWORD@HOST:6379/0") from None
         self._client = redis.Redis(connection_pool=self.pool)
+        self._is_current = False
 
     @contextmanager
     def connected(self) -> Iterator[Any]:
         from redis import RedisError
 
         try:
+            if not self._is_current:
+                version: Any = self._client.get(VERSION) or 0
+                for step in still_to_apply(MIGRATIONS, int(version), f"The state in the Redis at {self._place}"):
+                    self._client.eval(MIGRATE.format(*step), 1, VERSION)
+                self._is_current = True
             yield self._client
         except RedisError as error:
             raise PipeloomError(f"Cannot use the Redis at {self._place}: {error}") from error
@@ -98,6 +108,7 @@ class RedisTables:
     def presence(self) -> Iterator[str]:
         """A key that expires unless a heartbeat renews it."""
         token, ended = new_id(), threading.Event()
+        self._is_current = False  # a worker may outlast an upgrade by another machine
 
         def renew() -> None:
             with self.connected() as client:

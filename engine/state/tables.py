@@ -4,8 +4,11 @@ import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Protocol, TypeVar
 
+from pipeloom.engine.errors import PipeloomError
+
+T = TypeVar("T")
 DAY = 86_400
 
 
@@ -44,6 +47,16 @@ class Tables(Protocol):
 
 def one(tables: Tables, table: str, key: bytes) -> bytes | None:
     return tables.get(table, [key]).get(key)
+
+
+def still_to_apply(migrations: Sequence[T], version: int, place: object) -> Iterable[tuple[int, T]]:
+    """Each migration that a store lacks, with the version that it leads to."""
+    if version > len(migrations):
+        raise PipeloomError(
+            f"{place} was written by a newer Pipeloom (its version is {version}, and this one reads up to "
+            f"{len(migrations)}). Upgrade Pipeloom."
+        )
+    return enumerate(migrations[version:], version + 1)
 
 
 def today() -> int:

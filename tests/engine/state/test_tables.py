@@ -10,7 +10,9 @@ import pytest
 
 from pipeloom import PipeloomError
 from pipeloom.engine.services.store import open_store
+from pipeloom.engine.state import redis_tables, sqlite_tables
 from pipeloom.engine.state.encoding import decode, encode
+from tests.flows import pipeloom_command
 
 
 def test_tables_agree_with_dictionaries(store):
@@ -80,3 +82,23 @@ def test_stored_items_keep_their_types_and_data_cannot_pose_as_one():
     assert decode(encode(item)) == item
     with pytest.raises(PipeloomError, match="type object cannot be stored"):
         encode({"x": object()})
+
+
+def test_an_older_redis_is_upgraded_once_and_a_newer_one_refused(redis_url, monkeypatch):
+    with closing(open_store(redis_url)) as old:
+        old.tables.put("t", {b"count": b"1"})
+        with monkeypatch.context() as newer:
+            step = "redis.call('hincrby', 'pipeloom:table:t', 'count', 1)"
+            newer.setattr(redis_tables, "MIGRATIONS", [*redis_tables.MIGRATIONS, step])
+            for _ in range(2):
+                with closing(open_store(redis_url)) as new:
+                    assert new.tables.get("t", [b"count"]) == {b"count": b"2"}
+        with pytest.raises(PipeloomError, match="written by a newer Pipeloom"), old.tables.presence():
+            pass
+    for command in (["runs"], ["worker", "--until-empty"]):
+        done = pipeloom_command(*command, "--queue", redis_url, timeout=60)
+        assert done.returncode == 1 and "Upgrade Pipeloom" in done.stderr
+
+
+def test_both_stores_have_had_the_same_changes():
+    assert len(redis_tables.MIGRATIONS) == len(sqlite_tables.MIGRATIONS)
