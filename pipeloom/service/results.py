@@ -13,6 +13,7 @@ from threading import Lock, Semaphore
 from typing import Any
 
 from pipeloom.engine.about import About
+from pipeloom.engine.addresses import holds_credential
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import PipeloomError, Problem, RunFailed, problem_of
 from pipeloom.engine.items import Item, Origin, with_origin
@@ -92,7 +93,9 @@ def _packed(run: Run, items: Sequence[Item]) -> bytes:
     from may hold a secret, which its writer has to see in order to leave it out."""
     entries = {place: entry for place, item in enumerate(items) if (entry := entry_of(item))}
     steps = (step for plan in run.plan.nested() for step in plan.steps.values())
-    if not (entries and any(secret for step in steps for secret in step.template_keys("secrets"))):
+    uses_secrets = any(secret for step in steps for secret in step.template_keys("secrets"))
+    addresses = {entry.source.address for entry in entries.values()}
+    if not any(uses_secrets or holds_credential(address) for address in addresses):
         fresh = [place for place, entry in entries.items() if not entry.source.is_earlier]
         with suppress(PipeloomError, ValueError, RecursionError):
             return encode(stored(items, redact=str) | {"about": astuple(run.about), "fresh": fresh})

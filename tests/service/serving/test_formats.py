@@ -66,10 +66,11 @@ def test_the_channel_is_the_latest_one_though_a_kept_item_comes_first(write, tmp
     assert re.findall("<x:(?:owner|name)>(.*?)<", feed) == ["New desk", "Old", "New"]
 
 
-def test_a_secret_in_a_feeds_address_is_neither_served_nor_stored(write, tmp_path, web, monkeypatch):
+@pytest.mark.parametrize("key", ["{{ secrets.key }}", "hunter2-hunter2"])
+def test_a_secret_in_a_feeds_address_is_neither_served_nor_stored(write, tmp_path, web, monkeypatch, key):
     monkeypatch.setenv("PIPELOOM_SECRET_KEY", "hunter2-hunter2")
     web.page("/feed", podcast("Tide", site=f"<![CDATA[{web.url}/feed?key=hunter2-hunter2]]>"))
-    write("radio.flow.json", fetching(template(web.url + "/feed?key={{ secrets.key }}")))
+    write("radio.flow.json", fetching(template(f"{web.url}/feed?key={key}")))
     with serving(tmp_path, "--trust") as server:
         texts = [server.get(f"radio.{format}").text for format in FORMATS]
     assert all("Tide" in text and "hunter2" not in text for text in texts)
