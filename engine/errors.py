@@ -16,6 +16,8 @@ class Problem:
     setting: str = ""
     item: str = ""
     severity: Severity = "error"
+    unfinished: bool = False
+    """Whether the `setting` is only still empty or, with none, an input still has no wire."""
 
     def __str__(self) -> str:
         place = ".".join(filter(None, (self.node, self.setting)))

@@ -26,4 +26,4 @@ def check_calls(step: Step) -> Iterator[Problem]:
             if MAIN in step.feeds and not takers:
                 yield Problem("takes no items, so those wired in would be lost: add an Incoming node", setting=path)
             if not step.gets_items and any(each.role != "incoming" and not each.stands_alone for each in takers):
-                yield Problem(f"{NO_INPUT}, but its flow works on items")
+                yield Problem(f"{NO_INPUT}, but its flow works on items", unfinished=True)

@@ -15,6 +15,7 @@ from pipeloom.engine.checking.step import NO_INPUT, Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain
+from pipeloom.engine.fields import ABSENT, find
 from pipeloom.engine.flow.file import flow_from_data, load_flow
 from pipeloom.engine.flow.model import MAIN, Flow, Wire, reachable
 from pipeloom.engine.flow.schedule import schedule_problems
@@ -150,10 +151,11 @@ def _check_step(
     elif kind.needs_items and all(wire.target_port != MAIN for wire in wires):
         step.takes_outer_items = takes_items or kind.role == "incoming"
         if not (step.takes_outer_items or kind.stands_alone):
-            problems.append(Problem(NO_INPUT))
+            problems.append(Problem(NO_INPUT, unfinished=True))
     elif kind.subject and step.node.settings.get("field") and all(wire.target_port != MAIN for wire in wires):
         step.takes_outer_items = takes_items
-    problems += [Problem(f'nothing is wired into "{port}"') for port in kind.inputs[1:] if port not in step.feeds]
+    unwired = (port for port in kind.inputs[1:] if port not in step.feeds)
+    problems += [Problem(f'nothing is wired into "{port}"', unfinished=True) for port in unwired]
     wired = dict.fromkeys(step.wired, UNKNOWN)
     if kind.subject and step.gets_items and (step.node.settings.get("field") or "field" in wired):
         wired[kind.subject] = UNKNOWN
@@ -185,7 +187,19 @@ def _check_step(
         problems += (kind.check and kind.check(step.settings)) or ()
     except PipeloomError as error:
         problems.append(Problem(explain(error), setting=error.setting))
-    return [replace(problem, node=problem.node or step.id) for problem in problems]
+    return [
+        replace(problem, node=problem.node or step.id, unfinished=problem.unfinished or _is_empty(step, wires, problem))
+        for problem in problems
+    ]
+
+
+def _is_empty(step: Step, wires: list[Wire], problem: Problem) -> bool:
+    """Whether the error is about a setting that holds nothing yet."""
+    shape = step.type.shape.at(problem.setting)
+    if not shape or problem.severity != "error" or any(wire.target_port == problem.setting for wire in wires):
+        return False
+    written = find(step.node.settings, problem.setting)
+    return shape.required or not shape.default if written in (ABSENT, None) else written in ("", [])
 
 
 def _plan_sub_flow(step: Step, within: tuple[Flow, ...], problems: list[Problem], path: str, raw: Any) -> Plan:

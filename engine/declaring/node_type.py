@@ -97,6 +97,8 @@ class NodeType:
     keywords: str = ""
     """Other words that people search for it by."""
     may: May | Callable[[Mapping[str, Any]], May] = May.NOTHING
+    extra: str = ""
+    """The optional part of Pipeloom whose libraries it needs, which an export then installs."""
     outputs: tuple[str, ...] = ()
     """Ports beside the main one."""
     parallel: bool | Callable[[Mapping[str, Any]], bool] = False

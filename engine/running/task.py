@@ -30,6 +30,8 @@ from pipeloom.engine.templates.template import now_variable
 if TYPE_CHECKING:
     from pipeloom.engine.running.execution import Execution
 
+NO_ORIGIN = Origin()
+
 
 class Task:
     def __init__(self, execution: Execution, joint: Joint) -> None:
@@ -277,9 +279,9 @@ class Task:
             stream = watcher.around(self.step, stream)
         for number, given in enumerate(stream):
             port, item = given if type(given) is Routed else (MAIN, given)
-            origin = origin_of(item)
-            if not (origin and origin.token):
-                item = with_origin(item, (origin or Origin())._replace(token=(node, number)))
+            source, token, claims = origin_of(item) or NO_ORIGIN
+            if not token:
+                item = with_origin(item, Origin(source, (node, number), claims))
             for watcher in self.watchers:
                 watcher.gave(node, port, item)
             yield Routed(port, item) if port else item

@@ -40,6 +40,7 @@ def _check(settings: Mapping[str, Any]) -> None:
     icon="app-window",
     keywords="chromium chrome playwright javascript render headless click webdriver selenium login form",
     may=_abilities,
+    extra="browser",
     check=_check,
 )
 def browser(

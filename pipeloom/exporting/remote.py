@@ -24,8 +24,11 @@ SHORTEST_GAP = timedelta(minutes=5)
 LONGEST_GAP = timedelta(days=5)
 """GitHub drops a cache that was not used for a week."""
 REFRESH = "23 4 */3 * *"
-CHROMIUM = "RUN apt-get update && apt-get install -y --no-install-recommends chromium && rm -r /var/lib/apt/lists/*\n"
-"""GitHub's machines come with a browser."""
+SYSTEM_PARTS = {
+    "browser": "RUN apt-get update && apt-get install -y --no-install-recommends chromium"
+    " && rm -r /var/lib/apt/lists/*\n"
+}
+"""What an image lacks for each extra. GitHub's machines come with it."""
 
 
 def to_github(job: Job) -> Export:
@@ -90,9 +93,8 @@ def to_docker(job: Job) -> Export:
         [f"docker run {options} -v {job.slug}-state:/state", *(f"-e {name}" for name in variables), job.slug]
     )
     job.notes.append(f"Build it with `docker build -t {job.slug} .`, and start it with `{run}`.")
-    text = filled(
-        "Dockerfile.txt", slug=job.slug, run=run, system=CHROMIUM * _browses(job), command=json.dumps(command)
-    )
+    system = "".join({SYSTEM_PARTS.get(step.type.extra, "") for step in job.steps})
+    text = filled("Dockerfile.txt", slug=job.slug, run=run, system=system, command=json.dumps(command))
     return Export({main: text.encode(), **_below(folder / job.slug, files)}, job.notes)
 
 
@@ -117,13 +119,9 @@ def _bundle(job: Job, flow: Flow) -> tuple[str, dict[Path, bytes]]:
     return path.as_posix(), files
 
 
-def _browses(job: Job) -> bool:
-    return any(step.type.name == "browser" for step in job.steps)
-
-
 def _libraries(job: Job) -> list[str]:
     """The optional ones that the flow needs. A database that only the run will name may need either driver."""
-    found = set(libraries_of("browser") if _browses(job) else ())
+    found = {library for step in job.steps if step.type.extra for library in libraries_of(step.type.extra)}
     for use in (use for step in job.steps for use in step.uses if use.shape.role is Role.DATABASE):
         scheme = str(getattr(use.value, "text", use.value)).partition(":")[0]
         is_open = not isinstance(use.value, str) and not scheme.replace("+", "").isalnum()

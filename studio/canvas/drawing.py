@@ -17,7 +17,7 @@ from pipeloom.studio.document.layout import positions
 from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.document.wiring import gives_value, ports_of, wires_in_effect
-from pipeloom.studio.look.problems import gravest_first, is_to_do, role_of, sentence
+from pipeloom.studio.look.problems import gravest_first, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 
@@ -147,4 +147,4 @@ class Drawing:
         if not problems:
             return Status(badge)
         first = labelled(self._document.flow, problems[0])
-        return Status(badge, "to do" if is_to_do(first) else role_of(first), sentence(first))
+        return Status(badge, "to do" if first.unfinished else role_of(first), sentence(first))

@@ -9,36 +9,23 @@ from pipeloom.studio.look.widgets import restyle
 
 SEVERITY_ROLES = {"error": "error", "partial": "warning", "warning": "warning", "note": "muted"}
 PROBLEMS_SHOWN = 3
-UNSET, UNWIRED = ("must be set", "is empty: give "), "nothing is wired into "
-
-
-def is_to_do(problem: Problem) -> bool:
-    """Whether the node is only unfinished, as each is when it has just been put down."""
-    return problem.severity == "error" and (problem.message.startswith(UNWIRED) or _is_unset(problem))
-
-
-def _is_unset(problem: Problem) -> bool:
-    return problem.message.startswith(UNSET) or (problem.message.endswith(', not ""') and not problem.item)
 
 
 def role_of(problem: Problem) -> str:
     """Its colour."""
-    return "muted" if is_to_do(problem) else SEVERITY_ROLES[problem.severity]
+    return "muted" if problem.unfinished else SEVERITY_ROLES[problem.severity]
 
 
 def gravest_first(problems: Iterable[Problem]) -> list[Problem]:
-    return sorted(problems, key=lambda problem: (list(SEVERITY_ROLES).index(problem.severity), is_to_do(problem)))
+    return sorted(problems, key=lambda problem: (list(SEVERITY_ROLES).index(problem.severity), problem.unfinished))
 
 
 def sentence(problem: Problem) -> str:
     """A problem as it reads beside its node: "Count must be a number"."""
     setting = next((part for part in reversed(problem.setting.split(".")) if not part.isdecimal()), "")
     setting = setting[:1].upper() + setting[1:].replace("_", " ")
-    if problem.message.startswith(UNWIRED):
-        return f"Wire items into {problem.message.removeprefix(UNWIRED)}"
-    if _is_unset(problem):
-        what = f"Fill in “{setting}”" if setting else "Fill this in"
-        return what + problem.message.partition("is empty")[2]
+    if problem.unfinished and setting:
+        return f"Fill in “{setting}”" + "".join(problem.message.partition(": ")[1:])
     text = ": ".join(filter(None, (problem.item, problem.message)))
     if setting:
         joint = " " if text.startswith(("must ", "is ", "needs ", "takes ", "cannot use")) else ": "

@@ -17,7 +17,6 @@ from pipeloom.engine.flow.file import load_flow
 from pipeloom.engine.flow.model import Flow, Node, Wire
 from pipeloom.examples import examples
 from pipeloom.studio.document.edits import add_node
-from pipeloom.studio.look.problems import is_to_do
 from tests.studio.test_inspector import texts
 from tests.studio.user import FRUIT, node
 
@@ -27,7 +26,7 @@ def test_no_node_is_wrong_when_it_has_just_been_added(is_wired):
     for node_type in (each for each in library if each.name != "placeholder"):
         flow, id = add_node(Flow({"rows": Node("items", FRUIT["settings"])}), node_type, (0, 0))
         flow = replace(flow, wires=(Wire("rows", id),)) if is_wired and node_type.inputs else flow
-        assert [str(each) for each in make_plan(flow).errors if each.node and not is_to_do(each)] == []
+        assert [str(each) for each in make_plan(flow).errors if each.node and not each.unfinished] == []
 
 
 def test_a_long_flow_opens_at_its_top_and_large_enough_to_read(studio):
@@ -44,7 +43,7 @@ def test_an_unfinished_card_says_what_it_waits_for_and_a_wrong_one_is_red(studio
     assert user.card("it").status.role == "error"
     user.select("it")
     user.fill("count", "3")
-    assert user.card("it").status[1:3] == ("to do", "Wire items into it")
+    assert user.card("it").status[1:3] == ("to do", "Nothing is wired into it")
 
 
 @pytest.mark.parametrize(
