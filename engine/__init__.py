@@ -4,7 +4,6 @@ from pipeloom.engine.about import About
 from pipeloom.engine.addresses import (
     Given,
     Named,
-    holds_credential,
     host_of,
     is_private,
     is_same_site,
@@ -81,7 +80,7 @@ __all__ = [
     "Group", "Http", "HttpOptions", "Item", "Limit", "May", "Named", "NothingFound", "Novelty", "Origin", "PerItem",
     "PipeloomError", "Problem", "Request", "Role", "Route", "RunFailed", "Setting", "Source", "SpillFile", "Spool",
     "Stream", "SubFlow", "Template", "Timeout", "TrustNeeded", "Unreachable", "Use", "as_flag", "as_text",
-    "did_you_mean", "explain", "find", "holds_credential", "host_of", "inherit", "install_advice", "is_private",
+    "did_you_mean", "explain", "find", "host_of", "inherit", "install_advice", "is_private",
     "is_same_site", "is_url", "is_within", "listed_in", "marked", "nearest", "node", "origin_of", "paths_in",
     "pip_advice", "shorten", "shown", "status_in_words", "template_in", "tidy_labels", "with_origin",
 ]  # fmt: skip

@@ -12,6 +12,7 @@ FARTHEST_UP = 2
 
 CREDENTIAL = re.compile(
     r"""://[^:/@]*:[^/?#@]+@
+    | ://[^:/@\[\s]*:(?!\d*[/?#])[^@\s]{1,200}@
     | [?&](?:pass(?:word)?|token|secret|(?:api_?)?key)=[^&]
     | ^(?:tgram|discord|slack|pover|pbul|msteams|gchat)://[^/]
     | ://(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[^/]""",
@@ -70,6 +71,11 @@ def host_of(address: str) -> str:
 def holds_credential(address: str) -> bool:
     """Whether a password or token is written out in it, as far as its form tells. A placeholder is none."""
     return bool(CREDENTIAL.search(re.sub(r"\{\{.*?\}\}", "", address)))
+
+
+def without_passwords(text: str) -> str:
+    """Text to show, with stars for the password of each URL in it. A placeholder stays."""
+    return re.sub(r"(://[^\s:/?#\\{]*:)[^\s/?#\\{]+@", r"\1***@", text) if "@" in text else text
 
 
 def is_same_site(address: str, other: str) -> bool:

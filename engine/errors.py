@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from pipeloom.engine.addresses import without_passwords
+
 Severity = Literal["error", "partial", "warning", "note"]
 
 
@@ -18,6 +20,10 @@ class Problem:
     severity: Severity = "error"
     unfinished: bool = False
     """Whether the `setting` is only still empty or, with none, an input still has no wire."""
+
+    def __post_init__(self) -> None:
+        for name in ("message", "item"):
+            object.__setattr__(self, name, without_passwords(getattr(self, name)))
 
     def __str__(self) -> str:
         place = ".".join(filter(None, (self.node, self.setting)))

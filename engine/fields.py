@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+from pipeloom.engine.addresses import without_passwords
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
 
@@ -129,5 +130,5 @@ def as_text(value: Any) -> str:
 
 def shorten(value: Any, width: int = 60) -> str:
     """A value in quotes, short enough for a message."""
-    text = " ".join(as_text(value)[: width * 4].split())
+    text = " ".join(without_passwords(as_text(value)[: width * 40])[: width * 4].split())
     return f'"{text}"' if len(text) <= width else f'"{text[: width - 1]}…"'

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeloom.engine.addresses import Named, is_url
-from pipeloom.engine.checking.values import convert
+from pipeloom.engine.checking.values import PASSWORD_ADVICE, convert, holds_password
 from pipeloom.engine.declaring.shapes import PerItem, Role, Shape, Use
 from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
 from pipeloom.engine.fields import ABSENT, as_text, shorten
@@ -77,6 +77,9 @@ class Preparer:
             self.reached.add(path)
             self.uses.append(Use(path, shape, UNKNOWN))
             return self._arriving(shape, self.wired[path], path)
+        typed = raw if text is None and shape.kind != "list" else text
+        if self.written and isinstance(typed, str) and holds_password(shape, path, typed):
+            self.problems.append(Problem(PASSWORD_ADVICE, setting=path, severity="warning"))
         if text is not None:
             return self._template(shape, compile_template(text), path)
         if raw is ABSENT or (raw is None and not shape.optional and shape.kind != "any" and self.written):

@@ -1,16 +1,22 @@
 """Turns one plain value into what a setting's shape asks for."""
 
+import re
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from pipeloom.engine.addresses import Named, is_url, locate, locate_database, marked, unmarked
+from pipeloom.engine.addresses import Named, holds_credential, is_url, locate, locate_database, marked, unmarked
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.fields import Field, as_text, shorten
 from pipeloom.engine.templates.escaping import in_path
 
 FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+LOGIN_HEADER = re.compile(r"headers\.[\w-]*(?:authorization|cookie|token|secret|api-?key)$", re.IGNORECASE)
+PASSWORD_ADVICE = (
+    "holds a password or token. Anyone who gets the flow could read it. "
+    'Run `pipeloom secret set NAME`, and write {"template": "{{ secrets.NAME }}"} with it or the whole address.'
+)
 
 
 def convert(shape: Shape, value: Any, folder: Path, *, written: bool) -> Any:
@@ -32,6 +38,13 @@ def convert(shape: Shape, value: Any, folder: Path, *, written: bool) -> Any:
     if shape.role is Role.ARGUMENT:
         return marked(value, Named) if written else value
     return value if written else unmarked(value)
+
+
+def holds_password(shape: Shape, path: str, text: str) -> bool:
+    """Whether a setting's text, or that of its template, spells one out."""
+    if shape.about.holds == "secret" or LOGIN_HEADER.search(path):
+        return bool(text) and "{{" not in text
+    return ("://" in text or shape.role is Role.ENDPOINT) and holds_credential(text)
 
 
 def as_flag(value: Any) -> bool:

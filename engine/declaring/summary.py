@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from pipeloom.engine.addresses import without_passwords
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.fields import Field, as_text
@@ -49,8 +50,8 @@ def _brief(address: Any) -> Any:
 
 
 def _readable(raw: Any) -> Any:
-    if (text := template_in(raw)) is not None:
-        return text
+    if (text := raw if isinstance(raw, str) else template_in(raw)) is not None:
+        return without_passwords(text)
     if isinstance(raw, Mapping):
         return {key: _readable(part) for key, part in raw.items()}
     return [_readable(part) for part in raw[:20]] if isinstance(raw, list) else raw

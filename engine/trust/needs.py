@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate_database
+from pipeloom.engine.addresses import Named, host_of, is_private, is_url, locate_database, without_passwords
 from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.settings import UNKNOWN
 from pipeloom.engine.checking.step import Step
@@ -70,8 +70,16 @@ class Need:
 
         return sha256(f"{self.kind} {self.detail!r} {self.basis}".encode(errors="replace")).hexdigest()
 
+    @property
+    def in_words(self) -> str:
+        """Code is shown whole, or stars might hide what it does. A browser's starts with its address."""
+        start = self.detail
+        if self.kind in ("code", "command"):
+            start = start.split()[0] if is_url(start) else ""
+        return WORDING[self.kind].format(without_passwords(start) + self.detail[len(start) :])
+
     def __str__(self) -> str:
-        return f"{self.node}: {WORDING[self.kind].format(self.detail)}"
+        return f"{self.node}: {self.in_words}"
 
 
 def needs_of(plan: Plan, *, everything: bool = False) -> list[Need]:

@@ -24,7 +24,7 @@ from pipeloom.engine import (
     is_url,
     node,
 )
-from pipeloom.nodes.machinery.messages.addresses import ADVICE, clear_passwords, named_by_flow, shown
+from pipeloom.nodes.machinery.messages.addresses import named_by_flow, shown
 from pipeloom.nodes.machinery.messages.dispatch import Dispatch
 
 if TYPE_CHECKING:
@@ -41,15 +41,9 @@ Text = Annotated[
 PORTS = {"starttls": 587, "ssl": 465, "none": 25}
 
 
-def _check_password(password: str, setting: str) -> Iterator[Problem]:
-    if password:
-        yield Problem(f"is a password. {ADVICE}", setting=setting, severity="warning")
-
-
 def _check_webhook(settings: Mapping[str, Any]) -> Iterator[Problem]:
     if "url" in settings and not settings["url"].varies and not is_url(settings["url"].get({})):
         yield Problem("must start with https:// or http://. For other services, use Send Message", setting="url")
-    yield from _check_password(settings.get("http", PLAIN_HTTP).password, "http.password")
 
 
 @node.each(
@@ -59,7 +53,6 @@ def _check_webhook(settings: Mapping[str, Any]) -> Iterator[Problem]:
     keywords="post http hook callback push notify alert api deliver",
     may=SENDS,
     check=_check_webhook,
-    check_uses=clear_passwords,
 )
 def send_webhook(
     *,
@@ -141,7 +134,6 @@ def _check_email(settings: Mapping[str, Any]) -> Iterator[Problem]:
         yield Problem("must be an e-mail address, or several with commas between", setting="to")
     if not re.fullmatch(r"[\w.-]+(:\d+)?", settings.get("server", "unknown")):
         yield Problem("must be a host, with its port if need be: smtp.mail.example:587", setting="server")
-    yield from _check_password(settings.get("password", ""), "password")
 
 
 @node.each(

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from pipeloom.engine.declaring.library import library
-from pipeloom.engine.trust.needs import WORDING, Need
+from pipeloom.engine.trust.needs import Need
 from pipeloom.studio.document.document import Document
 from pipeloom.studio.look.widgets import column, label, push_button, row
 
@@ -32,4 +32,4 @@ class TrustBanner(QFrame):
         """The node goes by its type, since its name is a stranger's text."""
         node = self._document.flow.nodes.get(need.node.partition("/")[0])
         node_type = library.type_of(node) if node else None
-        return WORDING[need.kind].format(need.detail) + (f"  ({node_type.title})" if node_type else "")
+        return need.in_words + (f"  ({node_type.title})" if node_type else "")

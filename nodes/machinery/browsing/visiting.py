@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Browser, Error, Frame, Locator, Page, Request
+from playwright.async_api import Browser, Error, Frame, HttpCredentials, Locator, Page, Request
 
 from pipeloom.engine import Context, Item, PipeloomError, Unreachable, is_url, shown, status_in_words
 from pipeloom.nodes.machinery.browsing.chromium import cause
@@ -38,11 +39,21 @@ class Visit:
 
     async def made(self, browser: Browser) -> Item:
         self._checks = {step.value or "pages": [] for step in self.steps if step.action == "read"}
+        # In the address, a login would be there for the page's scripts to read, and in every link of the item.
+        parts = urlsplit(self.url)
+        public = parts._replace(netloc=parts.netloc.rpartition("@")[2])
+        login: HttpCredentials = {
+            "username": unquote(parts.username or ""),
+            "password": unquote(parts.password or ""),
+            "origin": f"{public.scheme}://{public.netloc}".removesuffix(":80" if public.scheme == "http" else ":443"),
+        }
+        self.url = public.geturl() if public != parts else self.url
         gate = Gate(self.ctx.check_private)
         async with gate.opened() as proxy:
             context = await browser.new_context(
                 proxy={"server": proxy, "bypass": "<-loopback>"},
                 user_agent=self.user_agent or None,
+                http_credentials=login if public != parts else None,
                 accept_downloads=False,
             )
             context.set_default_timeout(0)  # ours also cover a page whose script never ends

@@ -3,14 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pipeloom.engine import UNKNOWN, Problem, Role, Template, Use, holds_credential
+from pipeloom.engine import UNKNOWN, Problem, Role, Template, Use
 
 PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 HOST = re.compile(r"(?:[\w-]+\.[\w.-]+|localhost)(?::\d+)?")
-ADVICE = (
-    "Anyone who gets the flow could read it. "
-    'Run `pipeloom secret set NAME`, and write {"template": "{{ secrets.NAME }}"} with it or the whole address.'
-)
 
 
 def shown(address: str) -> str:
@@ -22,13 +18,6 @@ def shown(address: str) -> str:
     return f"{scheme}://{host if HOST.fullmatch(host) else '…'}"
 
 
-def clear_passwords(uses: Sequence[Use]) -> Iterator[Problem]:
-    for path, shape, value in uses:
-        text = value.text if isinstance(value, Template) else value
-        if shape.role is Role.ENDPOINT and isinstance(text, str) and holds_credential(text):
-            yield Problem(f"holds a password or token. {ADVICE}", setting=path, severity="warning")
-
-
 def named_by_flow(uses: Sequence[Use]) -> Iterator[Problem]:
     """Apprise makes its own connections, so nothing later could keep fetched text from choosing the host."""
     for path, shape, value in uses:
@@ -36,7 +25,6 @@ def named_by_flow(uses: Sequence[Use]) -> Iterator[Problem]:
             value is UNKNOWN or (isinstance(value, Template) and "inputs" in _code_in(value))
         ):
             yield Problem("must be written in the flow or be a secret, not come from a wire or an input", setting=path)
-    yield from clear_passwords(uses)
 
 
 def _code_in(template: Template) -> list[str]:

@@ -89,6 +89,17 @@ def test_a_page_reaches_no_file_and_no_private_host_that_the_flow_does_not_name(
 
 
 @needs_chromium
+def test_a_login_in_the_address_goes_to_its_site_and_into_no_item(web):
+    def guarded(request):
+        if request.headers["Authorization"] != "Basic ZGVzazpodW50ZXJAMg==":
+            return request.reply("", 401, {"WWW-Authenticate": "Basic"})
+        return request.reply("<a href=b>in</a><script>document.write(document.links[0].href)</script>", headers=HTML)
+
+    (item,) = n.browser(web.route("/a", guarded).replace("//", "//desk:hunter%402@"))
+    assert item["url"] == f"{web.url}/a" and f"{web.url}/b" in item["text"] and "hunter" not in repr(item)
+
+
+@needs_chromium
 def test_stopping_the_run_closes_the_browser(web):
     url = web.page(
         "/", "<script>navigator.sendBeacon('/here'); setTimeout(() => { for (;;); }, 50)</script>", headers=HTML
