@@ -9,12 +9,13 @@ from concurrent.futures import wait
 from contextlib import suppress
 from typing import TypeVar
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, Error, async_playwright
 
 from pipeloom.engine import Context, PipeloomError
 
 T = TypeVar("T")
 PAGES_AT_ONCE = 4
+CLOSING_SECONDS = 0.5
 PROGRAMS = (
     *("chromium", "chromium-browser", "google-chrome", "microsoft-edge"),
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
@@ -53,7 +54,7 @@ class Chromium:
         self._thread = threading.Thread(target=self._loop.run_forever, name="pipeloom-browser", daemon=True)
         self._thread.start()
         self._room = asyncio.Semaphore(PAGES_AT_ONCE)
-        self._playwright: Playwright | None = None
+        self._driver = asyncio.run_coroutine_threadsafe(async_playwright().start(), self._loop)
         self._launch = asyncio.run_coroutine_threadsafe(self._launched(), self._loop)
 
     def do(self, ctx: Context, work: Callable[[Browser], Awaitable[T]]) -> T:
@@ -72,28 +73,32 @@ class Chromium:
             job.cancel()
 
     def close(self) -> None:
-        wait([self._launch])
         asyncio.run_coroutine_threadsafe(self._closed(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
     async def _launched(self) -> Browser:
-        self._playwright = await async_playwright().start()
+        playwright = await asyncio.shield(asyncio.wrap_future(self._driver))
         # Playwright turns the sandbox off unless asked, and Chromium cannot have one as root.
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0
         try:
-            return await self._playwright.chromium.launch(
-                executable_path=self._program, args=FLAGS, chromium_sandbox=not is_root
+            # What Ctrl-C ends is for the program to say: a worker first finishes its job.
+            return await playwright.chromium.launch(
+                executable_path=self._program, args=FLAGS, chromium_sandbox=not is_root, handle_sigint=False
             )
         except Error as error:
             raise PipeloomError(f"{self._program} did not start: {cause(error)}") from None
 
     async def _closed(self) -> None:
-        with suppress(Exception):  # Ctrl-C ends Playwright's driver too, which it tells by a bare Exception
-            await self._launch.result().close()
-        if self._playwright:
-            await self._playwright.stop()
+        """Giving up a launch asks Chromium to close too. As it stops, the driver kills one that was asked before."""
+        with suppress(Exception):  # Playwright tells by a bare Exception that its driver has gone
+            if not self._launch.cancel():
+                await asyncio.wait_for(self._launch.result().close(), CLOSING_SECONDS)
+        with suppress(Exception):
+            playwright = await asyncio.wrap_future(self._driver)
+            await asyncio.sleep(0.01)  # for word of a launch given up to go out first
+            await playwright.stop()
         rest = asyncio.all_tasks() - {asyncio.current_task()}
         for task in rest:
             task.cancel()

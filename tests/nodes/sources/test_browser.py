@@ -2,17 +2,22 @@
 
 import os
 import shutil
+import signal
+import subprocess
 import sys
 import threading
+from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
 from pipeloom import nodes as n
 from pipeloom.engine.errors import Cancelled, InvalidFlow, RunFailed, TrustNeeded
 from pipeloom.engine.running.run import Run
-from tests.flows import template
+from tests.flows import command, template, text_of
 from tests.loopback import Site
+from tests.redis_server import until
 
 HTML = {"Content-Type": "text/html"}
 needs_chromium = pytest.mark.skipif(
@@ -109,6 +114,31 @@ def test_stopping_the_run_closes_the_browser(web):
     with pytest.raises(Cancelled):
         list(run)
     assert "pipeloom-browser" not in [thread.name for thread in threading.enumerate()]
+
+
+def is_alive(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+
+
+@needs_chromium
+@pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("moment", ["starting", "loading"])
+def test_a_signal_ends_the_run_and_its_browser(moment, name, web, write, tmp_path, monkeypatch):
+    noted, program = tmp_path / "pid", "sleep 1000" if moment == "starting" else 'chromium "$@"'
+    write("browser", f"#!/bin/sh\necho $$ > {noted}\nexec {program}\n").chmod(0o755)
+    monkeypatch.setenv("PIPELOOM_BROWSER", str(tmp_path / "browser"))
+    path = write("a.flow.json", text_of(page=("browser", {"source": web.silence("/"), "timeout": 1000})))
+    with subprocess.Popen(command("run", path, "--trust"), stderr=subprocess.PIPE, start_new_session=True) as run:
+        try:
+            until(lambda: noted.exists() and noted.read_text() and (moment == "starting" or web.requests))
+            # A terminal sends Ctrl-C to Playwright's driver too.
+            (os.killpg if name == "SIGINT" else os.kill)(run.pid, getattr(signal, name))
+            assert (run.communicate(timeout=25)[1], run.returncode) == (b"Stopped.\n", 130)
+        finally:
+            run.kill()
+    until(lambda: not is_alive(int(noted.read_text())))
 
 
 def test_it_needs_trust_and_a_dry_run_clicks_nothing(web):
