@@ -172,10 +172,15 @@ class Context:
         return self._runtime.pool.call(lambda: self._runtime.http.send(url, request))
 
     @contextmanager
-    def create(self, path: str, append: bool = False) -> Iterator[BinaryIO]:
-        """Write a file aside. It takes the place of `path` when the run succeeds."""
+    def create(
+        self, path: str, append: bool = False, heading: Callable[[BinaryIO], int] | None = None
+    ) -> Iterator[BinaryIO]:
+        """Write a file aside. It takes the place of `path` when the run succeeds.
+
+        `heading` measures the bytes at its start that must not be repeated if another run begins the file meanwhile."""
         self._require(May.WRITE)
         staged = self._runtime.files.create(path, append)
+        staged.heading = heading
         self.on_success(staged)
         with staged.writing() as stream:
             yield stream

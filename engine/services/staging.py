@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -22,6 +22,8 @@ class Staged:
     def __init__(self, path: str, append: bool = False) -> None:
         self.label = path
         self.finished = False
+        self.heading: Callable[[BinaryIO], int] | None = None
+        """Gives how many bytes at the file's start, such as a CSV header, are there once however many runs append."""
         self._append = append
         self._lock = threading.RLock()
         with self._explained():
@@ -69,12 +71,11 @@ class Staged:
             try:
                 if self._is_stream or (self._append and _version(_status(self.label)) != _version(self._old)):
                     # If another run has appended meanwhile, a rename would lose its part.
-                    if self._inherited and not _start_alike(self._aside, self._target, self._inherited):
-                        raise PipeloomError(f"Cannot append to {self.label}: it was changed during this run")
+                    start = 0 if self._is_stream else self._start_of_own_part()
                     with open(
                         DESCRIPTORS.get(self.label, self.label), "ab", closefd=self.label not in DESCRIPTORS
                     ) as stream:
-                        _copy(self._aside, stream, self._inherited)
+                        _copy(self._aside, stream, start)
                 else:
                     self._replace()
             finally:
@@ -84,6 +85,17 @@ class Staged:
         with self._lock:
             self.finished = True
             _remove(self._aside)
+
+    def _start_of_own_part(self) -> int:
+        """In a file that another run has added to, or begun. What comes before has to be the same in both."""
+        start = self._inherited
+        if self.heading and not start and (status := _status(self.label)) and status.st_size:
+            with open(self._aside, "rb") as stream:
+                if (start := self.heading(stream)) >= stream.seek(0, os.SEEK_END):
+                    return start
+        if start and not _start_alike(self._aside, self._target, start):
+            raise PipeloomError(f"Cannot append to {self.label}: it was changed during this run")
+        return start
 
     def _make_aside(self) -> Path:
         if self._is_stream:

@@ -1,6 +1,7 @@
 """Nodes that write files."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Annotated, Any, Literal
 
@@ -105,7 +106,7 @@ def write_file(
         items = chain(list(islice(items, 1)), items)
     for target, group in _by_path(items, path) if path.varies else [(path.get({}), items)]:
         own_format = _format_of(target, {**chosen, "separator": separator, "encoding": encoding})
-        with ctx.create(target, append) as out:
+        with ctx.create(target, append, partial(layout.heading_size, own_format)) as out:
             layout.fill(out, own_format, group)
 
 

@@ -48,7 +48,16 @@ class Layout:
         write = text_writer(out, self.encoding, continuing=continuing)
         header = [self.header] if self.header and not continuing else []
         for text in chain(header, map(self.text, items), [self.footer] if self.footer else []):
-            write(text if self.exact or text.endswith("\n") else f"{text}\n")
+            write(self._ended(text))
+
+    def heading_size(self, format: str, stream: IO[bytes]) -> int:
+        """The bytes before the first item of a file that `fill` began."""
+        if format in USUAL_SEPARATORS:
+            return len(next(self._lines(stream), "").encode(self.encoding))
+        return len((self.header and self._ended(self.header)).encode(self.encoding)) if format == "text" else 0
+
+    def _ended(self, text: str) -> str:
+        return text if self.exact or text.endswith("\n") else f"{text}\n"
 
     def _lines(self, stream: IO[bytes]) -> Iterator[str]:
         stream.seek(0)

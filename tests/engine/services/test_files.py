@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pipeloom import Run
+from pipeloom import nodes as n
 from pipeloom.engine.addresses import Named
 from pipeloom.engine.errors import PipeloomError, TrustNeeded, Unreachable
 from pipeloom.engine.services.files import Files, save
@@ -194,3 +196,32 @@ def test_a_read_only_folder_is_named(write):
     with pytest.raises(PipeloomError, match="Permission denied"):
         save(path, b"new")
     assert path.read_text() == "old"
+
+
+def appending(path, row, **settings):
+    return Run(n.items([row]) | n.write_file(str(path), append=True, **settings), trusted=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("a.csv", {"encoding": "utf-8"}, "a\n1\n2\n"),
+        ("a.csv", {"encoding": "utf-16"}, "a\n1\n2\n"),
+        ("a.txt", {"encoding": "utf-8-sig", "header": "Log", "text": {"template": "{{ a }}"}}, "Log\n1\n2\n"),
+    ],
+)
+def test_two_runs_that_both_begin_a_file_give_it_one_header(name, settings, expected, tmp_path):
+    with appending(tmp_path / name, {"a": 2}, **settings) as items:
+        list(items)
+        list(appending(tmp_path / name, {"a": 1}, **settings))
+    assert (tmp_path / name).read_text(settings["encoding"]) == expected
+
+
+def test_but_cells_never_land_under_another_runs_columns(tmp_path):
+    with (
+        pytest.raises(PipeloomError, match="changed during this run"),
+        appending(tmp_path / "a.csv", {"b": 2}) as items,
+    ):
+        list(items)
+        list(appending(tmp_path / "a.csv", {"a": 1}))
+    assert (tmp_path / "a.csv").read_text() == "a\n1\n"
