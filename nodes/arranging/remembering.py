@@ -1,10 +1,13 @@
 """Nodes that remember items from run to run."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import islice
+from datetime import datetime
+from itertools import chain, islice
+from math import inf
 from typing import Annotated, Literal
 
-from pipeloom.engine import ARRANGE, Context, Field, Item, May, Novelty, Setting, Stream, as_text, node
+from pipeloom.engine import ARRANGE, Context, Field, Item, May, Novelty, Setting, Spool, Stream, as_text, node
 
 SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")]
 
@@ -17,6 +20,20 @@ def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
         return repr(texts) if any(texts) else identity(item)
 
     return by_fields if fields else identity
+
+
+def _newest_first(items: Stream, count: int) -> Stream:
+    """Any order but that of rising dates may be the flow's own choice, and stays."""
+    source, rising, latest = iter(items), Spool(), deque[Item](maxlen=count)
+    first = last = -inf
+    for item in source:
+        rising.add(item)
+        if not isinstance(date := item.get("published"), datetime) or date.timestamp() < last:
+            return chain(rising, source)
+        last = date.timestamp()
+        first = first if latest else last
+        latest.append(item)
+    return reversed(latest) if first < last else rising
 
 
 @node.stream(
@@ -83,8 +100,8 @@ def keep_last(
 ) -> Stream:
     """Give this run's items and then those of earlier runs, so that a feed has history.
 
-    An item that comes again replaces its old copy. The first `count` stay, so put the newest first. A preview or a
-    dry run keeps nothing.
+    An item that comes again replaces its old copy. The first `count` stay; items that come oldest first are turned
+    round, so that the newest do. A preview or a dry run keeps nothing.
 
     >>> for id in (1, 2, 3):
     ...     (n.items([{"id": id}]) | n.keep_last(2)).save("history.flow.json")
@@ -103,7 +120,7 @@ def keep_last(
                 chosen.setdefault(key(item), item)
         return chosen
 
-    present = filled({}, items)
+    present = filled({}, _newest_first(items, count))
     while True:
         version, before = ctx.state.kept(ctx.node)
         result = list(filled(dict(present), restored(before)).values())

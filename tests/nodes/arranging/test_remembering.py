@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 
@@ -201,3 +202,11 @@ def test_a_secret_in_a_feeds_address_is_not_kept(web, tmp_path, monkeypatch):
     assert source.is_earlier and "s3cr3t" not in source.address + source.body.decode()
     text = (tmp_path / "out.rss").read_text()
     assert "<copyright>Desk</copyright>" in text and "key=" not in text
+
+
+def test_keep_last_keeps_the_newest_of_a_source_that_lists_the_oldest_first():
+    def kept(name, *days):
+        return run(n.items([{"id": day, "published": datetime(2026, 3, day)} for day in days]) | n.keep_last(3), name)
+
+    assert [kept("rising", 1, 2, 3, 4), kept("rising", 4, 5)] == [[4, 3, 2], [5, 4, 3]]
+    assert kept("own order", 1, 3, 2, 4) == [1, 3, 2]
