@@ -43,10 +43,14 @@ def in_html(value: Any, before: str, placeholder: str) -> str:
     return as_text(value) if _is_marked_safe(value) or placeholder in HTML_FIELDS else escape(as_text(value))
 
 
+def ends_in_quotes(json_text: str) -> bool:
+    return re.sub(r"\\.", "", json_text).count('"') % 2 == 1
+
+
 def in_json(value: Any, before: str, placeholder: str) -> str:
-    """Between quotes it is part of the string, and elsewhere a JSON value. Among statements it counts as quoted."""
+    """Between quotes it is part of the string, and elsewhere a JSON value. "?" stands for an unknown place."""
     if _is_marked_safe(value):
         return as_text(value)
-    if before == "?" or re.sub(r"\\.", "", before).count('"') % 2:
+    if before == "?" or ends_in_quotes(before):
         return json.dumps(as_text(value))[1:-1]
     return json.dumps(value, default=as_text)

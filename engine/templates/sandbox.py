@@ -14,6 +14,7 @@ from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.fields import as_text
 from pipeloom.engine.templates.allowed import FILTERS, METHODS, Forecast, listed
 from pipeloom.engine.templates.budget import PART, built, reserve, spend, tick
+from pipeloom.engine.templates.escaping import ends_in_quotes, in_json
 from pipeloom.engine.templates.metering import (
     METERS,
     OPERATORS,
@@ -178,8 +179,38 @@ def compile_template(text: str, escape: Callable[[Any, str, str], str] | None) -
     """To be called on a budget."""
     # Statements hide where a placeholder lands, so each is escaped as in the strictest place: a URL's query.
     sandbox = Sandbox(lambda value: escape(value, "?", "")) if escape else SANDBOX
-    template = _compiled(sandbox, lambda: sandbox.parse(text))
+    template = _compiled(
+        sandbox, lambda: _with_json_values(sandbox.parse(text)) if escape is in_json else sandbox.parse(text)
+    )
     return lambda variables: "".join(template.root_render_func(template.new_context(GLOBALS | variables, shared=True)))
+
+
+def _with_json_values(tree: nodes.Template) -> nodes.Template:
+    """Adds `tojson` to each field outside quotes, unless it depends on the statements where the quotes are."""
+    bodies = [
+        [data.data for statement in body for data in statement.find_all(nodes.TemplateData)]
+        for block in tree.find_all((nodes.If, nodes.For))
+        for body in (block.body, block.else_)  # type: ignore[attr-defined]
+    ]
+    is_moved = any(tree.find_all((nodes.Macro, nodes.CallBlock, nodes.AssignBlock, nodes.FilterBlock, nodes.Block)))
+    if is_moved or any(ends_in_quotes("".join(body)) for body in bodies):
+        return tree
+    is_quoted, own = (
+        False,
+        {each.target.name for each in tree.find_all(nodes.Assign) if isinstance(each.target, nodes.Name)},
+    )
+    for output in tree.find_all(nodes.Output):
+        for place, each in enumerate(output.nodes):
+            if isinstance(each, nodes.TemplateData):
+                is_quoted ^= ends_in_quotes(each.data)
+            elif (
+                not is_quoted
+                and isinstance(each, (nodes.Getattr, nodes.Getitem, nodes.Name))
+                and getattr(each, "name", "") not in own
+            ):
+                value = nodes.Filter(each, "default", [nodes.Const(None)], [], None, None)
+                output.nodes[place] = nodes.Filter(value, "tojson", [], [], None, None)
+    return tree
 
 
 def _compiled(sandbox: Sandbox, parse: Callable[[], nodes.Template]) -> Template:
