@@ -58,8 +58,9 @@ def _unzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def pause_asked(response: Response) -> float:
+    asked = response.headers.get("retry-after", "0").strip()
     try:
-        return Retry().parse_retry_after(response.headers.get("retry-after", "0"))
+        return float(asked) if asked.replace(".", "", 1).isdecimal() else Retry().parse_retry_after(asked)
     except (InvalidHeader, ValueError):
         return 0
 

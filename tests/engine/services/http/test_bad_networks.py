@@ -167,7 +167,7 @@ def test_case_21_a_request_is_repeated_after_the_pause(web, http):
     assert web.requests[1].time >= web.requests[0].time + 1
 
 
-@pytest.mark.parametrize("pause", ["3600", "Fri, 31 Dec 2100 23:59:59 GMT"])
+@pytest.mark.parametrize("pause", ["3600", "3600.5", "Fri, 31 Dec 2100 23:59:59 GMT"])
 def test_a_pause_beyond_the_time_out_is_not_waited_for(web, http, pause):
     with pytest.raises(Unreachable, match="asks for a pause"):
         http.send(in_turn(web, 503, headers={"Retry-After": pause}))
