@@ -26,7 +26,7 @@ class Pattern:
 
     def search(self, text: str) -> Any:
         try:
-            return self.compiled.search(text, timeout=self._seconds)
+            return self.compiled.search(text, None, None, None, False, self._seconds)  # `timeout=` would be slower
         except TimeoutError:
             raise self._too_slow() from None
 
@@ -43,7 +43,7 @@ class Pattern:
 
         def replace(text: str) -> str:
             try:
-                return substitute(template, text, count, timeout=self._seconds)  # type: ignore[no-any-return]
+                return substitute(template, text, count, None, None, None, self._seconds)  # type: ignore[no-any-return]
             except TimeoutError:
                 raise self._too_slow() from None
 
