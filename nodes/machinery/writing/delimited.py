@@ -10,7 +10,9 @@ from pipeloom.nodes.machinery.text.encoding import text_writer
 from pipeloom.nodes.machinery.writing.columns import Columns, column_batches, tabulated, texts
 
 # A sign is harmless before a mere number, however it is spelt (-5, -1.234,50 €, +3 %, -1e-9), or on its own.
-_FORMULA = r"(?:[=@\t\r]|[-+](?![$€£¥]?[\d.,'’ \xa0\u202f]*(?:(?<=\d)[eE][-+]?\d+)?[%$€£¥]?{end}))"
+_DIGITS = r"(?:\d{{1,3}}(?:[.,'’ \xa0\u202f]\d{{3}}|,\d\d(?=,))+|\d*)(?:[.,]\d*)?(?:(?<=\d)[eE][-+]?\d+)?"
+_PHONE = r"\+(?:\d+(?:[ \xa0\u202f]|\.\d+\.)\d|\d{{7,}}{end})"
+_FORMULA = r"(?:[=@\t\r]|" + _PHONE + r"|[-+](?![$€£¥]? ?" + _DIGITS + r"[ \xa0\u202f]?[%$€£¥]?{end}))"
 FORMULA = re.compile(" *" + _FORMULA.format(end=r"\Z"))
 ANY_FORMULA = re.compile("\0 *" + _FORMULA.format(end=r"(?:\0|\Z)"))
 

@@ -119,8 +119,21 @@ def test_case_24_csv_writing():
 
 
 def test_formulas_are_made_text_and_numbers_are_left_alone():
-    formulas = ["=A1", "+SUM(A1)", "-2+3", "@x", "\t=1", " =1", "-1\0+1", "-e1"]
-    numbers = ["-5", "+3 %", "-1.234,50 €", "-1e-9", "-", "a=b"]
+    formulas = [
+        "=A1",
+        "+SUM(A1)",
+        "-2+3",
+        "@x",
+        "\t=1",
+        " =1",
+        "-1\0+1",
+        "-e1",
+        "+1 555",
+        "+15550100",
+        "-1 55",
+        "+1.555.0100",
+    ]
+    numbers = ["-5", "+3 %", "-1.234,50 €", "-1e-9", "-", "a=b", "-1 555", "-1,23,456.5", "-$5", "+1.5"]
     for text in formulas + numbers:
         expected = "'" * (text in formulas) + text
         assert csv_rows([{text: text}]) == [[expected], [expected]]
