@@ -1,6 +1,7 @@
 """Reads JSON and JSON Lines, told apart by content, and makes items of what they hold."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -12,6 +13,8 @@ from pipeloom.nodes.machinery.text.decoding import Tell, text_lines
 
 ENVELOPES = ("items", "data", "results", "records", "rows", "entries", "features", "hits", "value", "objects")
 """The keys under which APIs usually put their list."""
+GUARD = r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)"
+CALLBACK = r"\s*(?:/\*\w*\*/\s*)?(?:typeof [\w$.]+ ?===? ?.function. ?&& ?)?[A-Za-z_$][\w$.\[\]]*\s*\((?=\s*[\[{])"
 
 _decode = msgspec.json.Decoder().decode
 
@@ -31,7 +34,18 @@ def parse_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "", may_
         else:
             later = enumerate(chain(second, lines), len(start))
             return chain([first], (json_value(line, before) for before, line in later if not line.isspace()))
-    return json_value("".join(chain(start, second, lines)))
+    return json_value(_without_script("".join(chain(start, second, lines))))
+
+
+def _without_script(text: str) -> str:
+    """The JSON inside a JSONP call, or after the prefix that keeps a browser from running it."""
+    if text.startswith(("{", "[")):
+        return text
+    if (start := re.match(CALLBACK, text)) and (call := text.rstrip("; \t\r\n")).endswith(")"):
+        text = call[:-1]
+    elif not (start := re.match(GUARD, text)):
+        return text
+    return re.sub(".", " ", start[0]) + text[start.end() :]  # an error still names the right line and column
 
 
 def json_in_text(text: str) -> Any:

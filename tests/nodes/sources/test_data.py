@@ -190,3 +190,13 @@ def test_no_items_that_were_written_read_back_as_none(tmp_path, web, reader, nam
 
 def test_a_header_with_no_rows_is_no_items(write):
     assert list(n.read_table(str(write("a.csv", "town,zip\n")))) == []
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    ["cb(%s);", "/**/ a.b_1 (\n%s\n)\n", "typeof cb === 'function' && cb(%s);", ")]}'\n%s", ")]}',\n%s", "while(1);%s"],
+)
+def test_json_that_is_wrapped_for_a_browser_is_read(web, wrapping):
+    assert list(n.fetch_json(web.page("/api", wrapping % '{"items": [{"a": "(1)"}]}'))) == [{"a": "(1)"}]
+    with pytest.raises(RunFailed, match="not valid JSON"):
+        list(n.fetch_json(web.page("/cut", wrapping % '{"items": [')))
