@@ -138,6 +138,7 @@ def _read(value: Any, zone: str, day_first: bool | None, ctx: Context, languages
         languages = [locale_named(language, "languages").language for language in languages]
     reader = ctx.once(day_first, partial(FieldReader, day_first))
     reader.study([value])
+    reader.check_order(value)
     try:
         moment = dates.parse_date(value, day_first=reader.day_first, languages=languages, zone=home)
     except dates.AmbiguousDate as error:

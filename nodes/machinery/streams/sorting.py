@@ -9,7 +9,7 @@ from typing import Any
 from unicodedata import combining, normalize
 
 from pipeloom.engine import Field, Item, PipeloomError, Spool, Stream, as_text
-from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing, shows
 
 IN_MEMORY = 100_000
 SAMPLED = 40
@@ -71,7 +71,8 @@ def _plain_numbers(values: list[Any], reader: FieldReader) -> list[Any] | None:
         return list(map(int, values))
     with suppress(ValueError):
         numbers = list(map(float, values))
-        return numbers if isfinite(sum(numbers)) else None
+        is_settled = reader.decimal_comma is False or any(map(shows("point"), values))
+        return numbers if is_settled and isfinite(sum(numbers)) else None
     return None
 
 

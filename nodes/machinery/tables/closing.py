@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from math import isclose
 from typing import IO, Any
 
@@ -24,10 +25,10 @@ Read = Callable[[Iterable[bytes], Tell], Iterator[Item]]
 def without_totals(stream: IO[bytes], read: Read, note: Tell, warn: Tell) -> Iterator[Item]:
     """The table's items. Adding up every table would be slow, so one with a row so labelled is read a second time."""
     start, held = stream.tell() if stream.seekable() else None, bytearray()
-    last: deque[Item] = deque(maxlen=LAST_ROWS)
-    for item in read(_holding(chunks_of(stream), held) if start is None else chunks_of(stream), note):
-        if len(last) == LAST_ROWS:
-            yield last[0]
+    items = read(_holding(chunks_of(stream), held) if start is None else chunks_of(stream), note)
+    last = deque(islice(items, LAST_ROWS), LAST_ROWS)
+    for item in items:
+        yield last[0]
         last.append(item)
     totals: list[Item] = []
     if labelled := list(filter(_is_labelled, last)):

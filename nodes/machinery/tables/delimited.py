@@ -3,18 +3,21 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from itertools import chain, islice
 
-from pipeloom.engine import PipeloomError
+from pipeloom.engine import PipeloomError, shorten
 from pipeloom.nodes.machinery.tables.headers import is_measurement
 from pipeloom.nodes.machinery.text.decoding import Tell
+from pipeloom.nodes.machinery.values.comparing import Doubtful, shows
 
 SEPARATORS = "\t;|,"
 """In order of preference: text holds commas by chance far more often than tabs."""
 NO_SEPARATOR = "\x1f"
 SPELLED_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+TEXT_FORMULA = re.compile(r'="((?:[^"]|"")*)"')
+"""How an export keeps Excel from dropping the zeros of 007."""
 SAMPLE_LINES = 200
 LONGEST_CELL = 64 << 20
 
@@ -31,9 +34,12 @@ def separator_named(name: str) -> str:
 
 
 def split_lines(
-    lines: Iterable[str], separator: str = "", quotes: bool = True, tell: Tell | None = None
+    lines: Iterable[str], separator: str = "", quotes: bool = True, tell: Tell | None = None, equals: Sized = ()
 ) -> tuple[str, Iterator[list[str]]]:
-    """The separator, found from the first lines unless it is given, and the rows."""
+    """The separator, found from the first lines unless it is given, and the rows.
+
+    `equals` is empty for as long as the lines have held no equals sign, which spares a look at each cell.
+    """
     rest = iter(lines)
     sample = list(islice(rest, SAMPLE_LINES))
     declared = SEPARATOR_LINE.fullmatch(sample[0]) if sample else None
@@ -41,6 +47,10 @@ def split_lines(
         del sample[0]
     named = separator or (declared[1] if declared else "")
     separator = separator_named(named) if named else _likeliest(sample)
+    if not named and separator == "," and _is_list_with_commas(sample):
+        separator = NO_SEPARATOR
+        if tell:
+            tell(f"read as one column under {shorten(sample[0])}; set `separator` to a comma if that is a title")
     # Cells between tabs are seldom quoted, so a quote that does not parse there is part of the text.
     if separator == "\t" and not _quotes_parse(sample, separator):
         quotes = False
@@ -63,11 +73,33 @@ def split_lines(
                         span = f"lines {first + bool(declared)} to {line + bool(declared)}"
                         tell(f"{span} look like rows, but quotes make them one; turn `quotes` off if those are stray")
                         is_told = True
+                if equals and '="' in "".join(row):
+                    row = [text[1].replace('""', '"') if (text := TEXT_FORMULA.fullmatch(c)) else c for c in row]
                 yield (above := row)
         except csv.Error as error:
             raise PipeloomError(_explain(error, reader.line_num + bool(declared))) from None
 
-    return separator, rows()
+    return separator, _doubting(rows()) if separator == ";" and _may_group_by_points(sample) else rows()
+
+
+def _may_group_by_points(sample: list[str]) -> bool:
+    """Spreadsheets save with semicolons where the comma is the decimal mark, but other programs do so anywhere."""
+    cells = re.split(r"[;\r\n]", "".join(sample))
+    return any(map(shows("either"), cells)) and (any(map(shows("comma"), cells)) or not any(map(shows("point"), cells)))
+
+
+def _doubting(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    either = shows("either")
+    return ([Doubtful(cell) if "." in cell and either(cell) else cell for cell in row] for row in rows)
+
+
+def _is_list_with_commas(sample: list[str]) -> bool:
+    """Whether a short heading stands right above lines such as `Paris, France`, of which the first is like the rest."""
+    heading, *lines = map(str.strip, sample)
+    if not re.fullmatch(r"\w+(?: \w+)?", heading) or not lines[0] or re.search(r'"|,\S', "\n".join(lines)):
+        return False
+    cells = ", ".join(lines).split(", ")
+    return not any(map(is_measurement, cells)) and lines[0].islower() == "".join(lines).islower()
 
 
 def _is_rows_run_together(row: list[str], lines: int, width: int, separator: str) -> bool:

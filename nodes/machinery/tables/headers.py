@@ -22,6 +22,7 @@ ADDRESS = re.compile(r"https?://\S+|[^\s@]+@[^\s@]+\.\w+")
 END_OF_FILE = "\x1a"
 """The last line of a file from DOS, or of files joined by Windows' `copy`."""
 UNSEEN = " \t\xa0\u200b\ufeff"
+PAGE_NUMBER = r"(?:(?<=page)|(?<=seite)|(?<=p[aá]gina))\W*\d+"
 YEAR = re.compile(r"(?:1[89]|2[01])\d\d(?:[-/]\d\d)?")
 
 
@@ -37,16 +38,40 @@ def rows_to_items(rows: Iterable[Row], header_row: int | None, tell: Tell, colum
     `header_row` counts from 1; 0 says that there is no header, and None has it found. `columns` stand in for it.
     """
     rest = iter(rows)
+    header: Row = ()
+    titles: list[Row] = []
     if header_row:
-        header = next(islice(rest, header_row - 1, None), None)
-        if not columns and not (header and _extent(header)):
+        above = list(islice(rest, min(header_row - 1, MOST_TITLE_ROWS)))
+        header = next(islice(rest, header_row - 1 - len(above), None), ())
+        if not columns and not _extent(header):
             raise PipeloomError(f"row {header_row} is empty, so it cannot be the header", "header_row")
-    else:
-        header = ()
+        titles = [row for row in above if 0 < _extent(row) < _extent(header)]
     sample = _sample(rest)
     if header_row is None and sample:
-        header, sample = _split_off_header(sample, tell)
-    return _items(columns or header or (), [row for _, row in sample], rest, tell)
+        header, below = _split_off_header(sample, tell)
+        titles, sample = [row for _, row in sample[: len(sample) - len(below)]][:-1], below
+    first = [row for _, row in sample]
+    if repeatable := titles + [header] * bool(columns and header):
+        rest = _without(repeatable, chain(first, rest), tell)
+        first = list(islice(rest, len(first)))
+    return _items(columns or header, first, rest, tell)
+
+
+def _without(titles: list[Row], rows: Iterable[Row], tell: Tell) -> Iterator[Row]:
+    """A paged report has its titles again on each page, with another page number."""
+
+    def wording(row: Row) -> str:
+        return re.sub(PAGE_NUMBER, "", "\n".join(_spelling(row)))
+
+    wordings, starts = set(map(wording, titles)), {str(title[0])[:3] for title in titles}
+    repeats = 0
+    for row in rows:
+        if row and str(row[0])[:3] in starts and wording(row) in wordings:
+            repeats += 1
+        else:
+            yield row
+    if repeats:
+        tell(f"{repeats} row{'s' * (repeats > 1)} that only repeated the top of the table gave no item")
 
 
 def _sample(rows: Iterator[Row]) -> list[tuple[int, Row]]:
@@ -186,7 +211,8 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
         extent = _extent(row)
         if not extent:
             continue
-        if extent == width > 1 and row[key] in unusual and _spelling(row) == heading:
+        # In a single column, a value may well be the heading's word in another case.
+        if extent == width and row[key] in (unusual if width > 1 else header) and _spelling(row) == heading:
             repeats += 1
             continue
         item = dict(zip(fields, chain(row, [""] * (width - len(row))), strict=False))

@@ -51,10 +51,17 @@ def read_items(
         return table_items(
             parse_html("".join(decoded_markup(chunks, encoding, tell, content_type))), table, header_row, tell, columns
         )
-    lines = text_lines(chunks, encoding, tell, content_type)
+    equals: set[bool] = set()
+
+    def noting_equals(chunk: bytes) -> bytes:
+        if quotes and b"=" in chunk:
+            equals.add(True)
+        return chunk
+
+    lines = text_lines(map(noting_equals, chunks), encoding, tell, content_type)
     first = list(islice(lines, 5))
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
             raise PipeloomError(f"this is {kind}, not CSV or a workbook")
-    _, rows = split_lines(chain(first, lines), separator, quotes, tell)
+    _, rows = split_lines(chain(first, lines), separator, quotes, tell, equals)
     return rows_to_items(rows, header_row, tell, columns)

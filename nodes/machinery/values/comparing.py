@@ -20,8 +20,13 @@ Places = Annotated[
     int | None, Setting("Round to this many, halves upwards", label="Decimal places", minimum=-20, maximum=20)
 ]
 
-SHOWS_DECIMAL_COMMA = r"\W*(?:[\d.'\s]+,(?:\d\d?|\d{4,})|0,\d+|\d+\.\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
-SHOWS_DECIMAL_POINT = r"\W*(?:[\d,'\s]+\.(?:\d\d?|\d{4,})|0\.\d+|\d+,\d{3}[.,][\d.,]+)(?:\W*|\s*[A-Z]{3})"
+SIGNS = {
+    "comma": r"[\d.'\s]+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+|\d+\.\d{3}[.,][\d.,]+",
+    "point": r"[\d,'\s]+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+|\d+,\d{3}[.,][\d.,]+",
+    "either": r"[1-9]\d{0,2}\.\d{3}",
+    "whole": r"[1-9]\d*",
+}
+"""What a number shows of its decimal mark. Whoever writes three decimals in 1.234 would write them in 999 too."""
 UNIT = r"(?i:[mk]?g|t|lbs?|oz|[mck]?m|mi|ft|[mc]?l|[kmgt]i?b|ms|s|min|h|[km]?wh?|km/h|mph|px|m[²³]|°[cf]?)"
 MEASURE = rf"(.*\d)(?:([kKM])|\s?({UNIT}))"
 SCALES = {"k": 1000, "K": 1000, "M": 1_000_000}
@@ -37,15 +42,29 @@ def _parsers() -> tuple[Callable[..., datetime | None], Callable[..., float | No
     return parse_date, parse_number
 
 
+@cache
+def shows(sign: str) -> Callable[[str], Any]:
+    return re.compile(rf"(?:[A-Z]{{3}})?[^\w.,]*(?:{SIGNS[sign]})(?:\W*|\s*[A-Z]{{3}})").fullmatch
+
+
+class Doubtful(str):
+    """A cell such as 1.234 from a table that was probably saved where a point marks thousands."""
+
+    __slots__ = ()
+
+
 class FieldReader:
     """In a field that holds 25/03/26, the date 04/03/26 is 4 March; beside 12,5 the number 1.234 is over a thousand.
 
-    What no value so far has settled is an error that names the setting, never a guess.
+    What no value so far has settled, or two have settled differently, is an error that names the setting.
     """
 
     def __init__(self, day_first: bool | None = None, decimal_comma: bool | None = None) -> None:
         self._parse_date, self._parse_number = _parsers()
         self.day_first, self.decimal_comma = day_first, decimal_comma
+        self._is_mark_given = decimal_comma is not None
+        self._signs: dict[str, str] = {}
+        self._orders = {} if day_first is None else {day_first: "the setting"}
         self._read_as_decimal = self.unit = ""
 
     def study(self, values: Iterable[Any]) -> None:
@@ -58,17 +77,36 @@ class FieldReader:
     def number(self, value: Any) -> float | None:
         if type(value) is int:
             return value
-        if self.decimal_comma is None and isinstance(value, str) and not value.isdecimal():
+        # Most values can show nothing new, and are spared the study.
+        if isinstance(value, str) and (
+            "," in value or value.count(".") > 1
+            if self.decimal_comma is False
+            else not (value.isdecimal() and "whole" in self._signs)
+        ):
             self._study_number(value)
+            if self.decimal_comma is None and (doubt := self._doubt_about(value)):
+                raise PipeloomError(f"{doubt}. Say which the decimal mark is.", "decimal_comma")
             if self.decimal_comma and self._read_as_decimal:
                 message = f'"{value}" has a decimal comma, so the earlier "{self._read_as_decimal}" may be misread.'
                 raise PipeloomError(f"{message} Say which the decimal mark is.", "decimal_comma")
-            if value[-4:-3] == ".":
-                self._read_as_decimal = value
         try:
             return self._parse_number(value, self.decimal_comma)
         except PipeloomError as error:
             raise PipeloomError(str(error), "decimal_comma") from None
+
+    def _doubt_about(self, text: str) -> str:
+        signs = self._signs
+        if text[-4:-3] == ".":
+            self._read_as_decimal = text
+        if "comma" in signs:
+            doubt = f'"{signs["comma"]}" has a decimal comma, but "{signs["point"]}" has a decimal point'
+        elif "either" in signs and "whole" in signs:
+            doubt = f'beside "{signs["whole"]}", the point in "{signs["either"]}" could mark thousands'
+        elif type(text) is Doubtful:
+            doubt = f'in a table with ; between its cells, the point in "{text}" could mark thousands'
+        else:
+            return ""
+        return "" if self._parse_number(text, False) is None else doubt
 
     def amount(self, value: Any) -> float | None:
         """A number to compare, which may be "1.2k" or have a unit, so long as all have the same one."""
@@ -87,22 +125,33 @@ class FieldReader:
     def date(self, value: Any) -> datetime | None:
         if isinstance(value, str):
             self._study_date(value)
+            self.check_order(value)
         try:
             return self._parse_date(value, day_first=self.day_first)
         except PipeloomError as error:
             raise PipeloomError(str(error), "day_first") from None
 
+    def check_order(self, value: Any) -> None:
+        if len(self._orders) > 1 and DAY_AND_MONTH.match(as_text(value)):
+            message = f"{self._orders[True]} has the day first, but {self._orders[False]} has the month first."
+            raise PipeloomError(f"{message} Write all the dates one way.", "day_first")
+
     def _study_number(self, text: str) -> None:
-        if self.decimal_comma is None and len(text) < 40 and ("," in text or "." in text):
-            if re.fullmatch(SHOWS_DECIMAL_COMMA, text):
-                self.decimal_comma = True
-            elif re.fullmatch(SHOWS_DECIMAL_POINT, text):
-                self.decimal_comma = False
+        if self._is_mark_given or len(text) >= 40:
+            return
+        signs = self._signs
+        if "," in text or text.count(".") > ("point" in signs):
+            for sign in ("comma", "point", "either"):
+                if sign not in signs and shows(sign)(text):
+                    signs[sign] = text
+                    self.decimal_comma = None if ("comma" in signs) == ("point" in signs) else "comma" in signs
+        elif self.decimal_comma is None and "whole" not in signs and shows("whole")(text):
+            signs["whole"] = text
 
     def _study_date(self, text: str) -> None:
-        if self.day_first is None and (match := DAY_AND_MONTH.match(text)):
-            one, other = int(match[1]), int(match[2])
-            self.day_first = None if (one > 12) == (other > 12) else one > 12
+        if (match := DAY_AND_MONTH.match(text)) and (is_day := int(match[1]) > 12) != (int(match[2]) > 12):
+            self._orders.setdefault(is_day, f'"{text}"')
+            self.day_first = is_day if len(self._orders) == 1 else None
 
 
 def is_missing(value: Any) -> bool:

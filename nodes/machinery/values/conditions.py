@@ -55,7 +55,11 @@ class Rule:
 
     def check(self) -> Iterator[Problem]:
         if not self.value.varies:
-            self.tester(FieldReader(day_first=True, decimal_comma=False))  # the node's own settings may settle these
+            try:
+                self.tester(FieldReader(decimal_comma=False))
+            except PipeloomError as error:
+                if error.setting != "day_first":  # the node's own setting may settle that
+                    raise
             if self.op in ("matches", "not_matches"):
                 yield from Pattern(as_text(self.value.get({})), "value").check()
 

@@ -118,3 +118,81 @@ def test_a_runaway_pattern_is_stopped(monkeypatch):
 def test_case_27_empty_is_not_missing():
     rows = [{"x": ""}, {}, {"x": "SPAM"}]
     assert list(n.items(rows) | n.filter([{"field": "x", "op": "not_contains", "value": "spam"}])) == rows[:2]
+
+
+def from_table(write, text, node):
+    return list(n.read_table(str(write("table.csv", text))) | node)
+
+
+def computing(**settings):
+    return [
+        n.sort([{"field": "x"}], **settings),
+        n.filter([{"field": "x", "op": "greater", "value": 1000}], **settings),
+        n.group(totals=[{"op": "sum", "field": "x", "name": "x"}], **settings),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "k;x\na;1.234\nb;999\nc;12.000\n",
+        "k;x\na;1.234\nc;12.000\n",
+        "k;x;cost;rate\na;1.234;2,50;0.5\n",
+        "k\tx\na\t1.234\nb\t999\n",
+        "k\tx\na\t999 €\nb\t1.234 €\n",
+    ],
+)
+def test_a_point_that_may_mark_thousands_is_asked_about(write, text):
+    for node in computing():
+        with pytest.raises(RunFailed, match=r'decimal_comma: .*"1.234( €)?" could mark thousands'):
+            from_table(write, text, node)
+
+
+def test_the_setting_says_that_points_mark_thousands(write):
+    results = [from_table(write, "k;x\na;1.234\nb;999\nc;12.000\n", node) for node in computing(decimal_comma=True)]
+    assert [[item["x"] for item in items] for items in results] == [
+        ["999", "1.234", "12.000"],
+        ["1.234", "12.000"],
+        [14233],
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["k,x\na,1.234\nb,5.678\nc,12.500\nd,0\n", "k;x\n0.5;1.234\n1.5;5.678\n2.5;12.500\n", "x\n1.234\n0.178\n18\n"],
+)
+def test_measurements_with_three_decimals_need_no_setting(write, text):
+    assert [from_table(write, text, node) for node in computing()][1:] == [[], [{"x": 19.412}]]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.json", "out.xlsx"])
+def test_a_doubtful_number_is_written_as_the_text_that_it_was(write, tmp_path, name):
+    path = str(tmp_path / name)
+    from_table(write, "k;x\na;1.234\n", n.write_file(path))
+    assert list((n.fetch_json if "json" in name else n.read_table)(path)) == [{"k": "a", "x": "1.234"}]
+
+
+@pytest.mark.parametrize(
+    ("values", "bound", "message"),
+    [
+        (["03/25/2026", "25/03/2026", "03/04/2026"], "2026-01-01", 'day_first: .*"25/03/2026".*"03/25/2026"'),
+        (["2.5", "1,5", "1.234"], 1, 'decimal_comma: .*"1,5".*"2.5"'),
+        (["1.234,5", "1,234.5"], 1, 'decimal_comma: .*"1.234,5".*"1,234.5"'),
+    ],
+)
+def test_values_that_contradict_each_other_are_both_named(values, bound, message):
+    rows = n.items([{"x": x} for x in values])
+    rule, total = {"field": "x", "op": "greater", "value": bound}, {"op": "max", "field": "x"}
+    for node in (n.sort([{"field": "x"}]), n.filter([rule]), n.group(totals=[total])):
+        with pytest.raises(RunFailed, match=message):
+            list(rows | node)
+    assert list(rows | n.group(totals=[{"op": "collect", "field": "x"}])) == [{"collect_x": values}]
+
+
+def test_a_date_that_contradicts_the_setting_is_not_dropped():
+    with pytest.raises(RunFailed, match=r'the setting has the day first, but "03/25/2026"'):
+        kept(["03/25/2026"], "after", "2026-01-01", day_first=True)
+
+
+def test_a_rule_may_have_the_month_first():
+    assert kept(["2026-03-24", "2026-03-26"], "after", "03/25/2026") == ["2026-03-26"]

@@ -60,6 +60,9 @@ def test_case_23_csv_reading():
         "Exported;by;the shop\n;\ntown;price\nZürich;1,5\nGenève;2,25\n",
         "Account;123\nFrom;01.02.2026\n\ntown;price\nZürich;1,5\nGenève;2,25\n",
         ";Page 1\ntown;price\nZürich;1,5\nGenève;2,25\n",
+        "Prices, page 1\ntown;price\nZürich;1,5\n\nPrices, page 2\ntown;price\nGenève;2,25\n",
+        "Prices;\nMarch;\ntown;price\nZürich;1,5\nPrices;\nMarch;\ntown;price\nGenève;2,25\n",
+        'town;price\n="Zürich";1,5\n"=""Genève""";2,25\n',
         "# net; in francs\n# March\ntown;price\nZürich;1,5\nGenève;2,25\n",
     ],
 )
@@ -79,6 +82,17 @@ def test_encodings_give_the_clean_result(encoding):
 def test_a_late_first_accent_is_read_right(encoding, word):
     items = read(("n,word\n" + "1,plain\n" * 40_000 + f"2,{word}\n").encode(encoding))
     assert (len(items), items[-1]["word"]) == (40_001, word)
+
+
+def test_excels_way_to_keep_zeros_is_text_however_late_it_comes():
+    assert read("n,code\n" + "1,700\n" * 20_000 + '=1+1,="007"\n')[-1] == {"n": "=1+1", "code": "007"}
+    assert read('code\n="007"\n', quotes=False) == [{"code": '="007"'}]
+
+
+@pytest.mark.parametrize("settings", [{"header_row": 2}, {"columns": ["town", "price"]}])
+def test_the_top_of_each_page_is_left_out_whatever_the_settings(settings):
+    text = "Prices\nOrt;Preis\nZürich;1,5\nPrices\nOrt;Preis\nGenève;2,25\n"
+    assert [list(item.values()) for item in read(text, **settings)] == [list(item.values()) for item in CLEAN]
 
 
 def test_a_stray_zero_byte_does_not_decide_the_encoding():
@@ -109,6 +123,9 @@ def test_a_bank_statements_preamble_is_named_and_passed_over():
         ("1.5,2\n3,4\n", [{"column_1": "1.5", "column_2": "2"}, {"column_1": "3", "column_2": "4"}]),
         ("price\n1,5\n2,5\n", [{"price": "1,5"}, {"price": "2,5"}]),
         ("shop\nTea, loose\nRice\nOil\n", [{"shop": "Tea, loose"}, {"shop": "Rice"}, {"shop": "Oil"}]),
+        ("place\nParis, France\nRome, Italy\n", [{"place": "Paris, France"}, {"place": "Rome, Italy"}]),
+        ("Desks\ndesk, town\nNews, Rome\n", [{"desk": "News", "town": "Rome"}]),
+        ("word\nWord\nword\ntea\n", [{"word": "Word"}, {"word": "tea"}]),
         ("id,tags\n1,a;b\n2,c;d\n", [{"id": "1", "tags": "a;b"}, {"id": "2", "tags": "c;d"}]),
         ('a\tb\n"Hi" it said\t5"\n', [{"a": '"Hi" it said', "b": '5"'}]),
         ("a,b\n", []),
