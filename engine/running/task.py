@@ -243,7 +243,9 @@ class Task:
         if port != MAIN:
             return items
         watches = self.execution.repeats.watches if self.execution.repeats else {}
-        watch = watches.get(self.step) or watches.setdefault(self.step, FieldWatch(self.step, self._report))
+        watch = watches.get(self.step) or watches.setdefault(
+            self.step, FieldWatch(self.step, self.execution.plan.steps, self._report)
+        )
         return watch.watch(items, conclude=not self.execution.repeats)
 
     def _concatenated(self, readers: list[Reader]) -> Iterator[Item]:

@@ -1,13 +1,14 @@
-"""Notices a field that no item has, which would otherwise give a wrong result in silence."""
+"""Finds a field that items have in another case, and notices one that no item has: both would give wrong results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.errors import Problem, Severity, did_you_mean, nearest
 from pipeloom.engine.fields import Field, paths_in
-from pipeloom.engine.items import Item
+from pipeloom.engine.flow.model import MAIN
+from pipeloom.engine.items import Item, inherit, origin_of
 from pipeloom.engine.templates.template import Template
 
 ITEMS_SAMPLED = 200
@@ -16,21 +17,55 @@ ITEMS_SAMPLED = 200
 class FieldWatch:
     """The fields that one node reads and no item has had so far. In a sub-flow, one watch spans all its runs."""
 
-    def __init__(self, step: Step, report: Callable[[Problem], None]) -> None:
+    def __init__(self, step: Step, steps: Mapping[str, Step], report: Callable[[Problem], None]) -> None:
         written = {use.value for use in step.uses if use.shape.role is Role.ANY_FIELD and isinstance(use.value, Field)}
         unseen: dict[Field, str] = {}
+        self._read: set[str] = set()
+        made: dict[str, str] = {}
         for use in step.uses:
+            record, names = use.path.rpartition(".")[0], list[str]()
             if isinstance(use.value, Template):
                 unseen |= dict.fromkeys(use.value.fields, use.path)
+                names = [*use.value.fields, *use.value.names]
             elif use.shape.role is Role.FIELD and isinstance(use.value, Field):
                 unseen[use.value] = use.path
+                names = [use.value]
+            elif use.shape.role is Role.ANY_FIELD and isinstance(use.value, Field):
+                made.setdefault(use.value, record)
+            # What an earlier rule of the node has set is not looked for in the item.
+            self._read.update(name.partition(".")[0] for name in names if made.get(name, record) == record)
         self._unseen = {field: path for field, path in unseen.items() if field not in written}
         self._present: dict[str, None] = {}
+        self._renamed: set[str] = set()
+        self._is_mixed = bool(self._read) and _has_several_sources(step, steps)
+        self._other_names: Mapping[str, str] = {}
         self._count = 0
         self._report = report
 
+    def _respelt(self, items: Iterator[Item]) -> Iterator[Item]:
+        """Renames `Qty` if the node reads `qty`. The items of one source are watched only until they have all names."""
+        read, told = self._read, self._renamed
+        unseen = set(read)
+        for item in items:
+            if (origin := origin_of(item)) and origin.source:  # a writer relies on the names that its reader gave
+                yield item
+                return
+            for name in () if item.keys() >= read else read - item.keys():
+                alike = [key for key in item if str(key).lower() == name.lower()]
+                if len(alike) == 1 and alike[0] not in read:
+                    item = inherit({name if key == alike[0] else key: value for key, value in item.items()}, item)
+                    if name not in told:
+                        told.add(name)
+                        self._report(Problem(f'renamed the field "{alike[0]}" to "{name}"', severity="note"))
+            yield item
+            if not (self._is_mixed or told):
+                unseen.difference_update(item)
+                if not unseen:
+                    return
+
     def watch(self, items: Iterator[Item], conclude: bool) -> Iterator[Item]:
-        """The same items. Once every field has been seen, the watching costs nothing more."""
+        """The items. Once every field has been seen, the watching costs nothing more."""
+        items = chain(self._respelt(items), items) if self._read else items
         return chain(self._until_all_seen(items, conclude), items) if self._unseen else items
 
     def _until_all_seen(self, items: Iterator[Item], conclude: bool) -> Iterator[Item]:
@@ -42,6 +77,7 @@ class FieldWatch:
                     unseen.pop(field, None)
             if unseen and self._count <= ITEMS_SAMPLED:
                 self._present.update(dict.fromkeys(paths_in(item)))
+                self._other_names = getattr((origin := origin_of(item)) and origin.source, "fields_by_name", {})
             yield item
             if not unseen:
                 return
@@ -53,8 +89,17 @@ class FieldWatch:
         for field, path in list(self._unseen.items()) if self._count else ():
             # A feed may simply lack an optional field today, so only what looks like a slip of the hand stops the run.
             severity: Severity = "error" if _is_slip(field, nearest(field, present)) else "warning"
-            hint = did_you_mean(field, [name for name in present if name.count(".") <= field.count(".")])
+            meant = self._other_names.get(field, field)
+            hint = did_you_mean(meant, [name for name in present if name.count(".") <= field.count(".")])
             self._report(Problem(f'no item has the field "{field}".{hint}', setting=path, severity=severity))
+
+
+def _has_several_sources(step: Step, steps: Mapping[str, Step]) -> bool:
+    while len(wires := step.feeds.get(MAIN, [])) == 1:
+        step = steps[wires[0].source]
+        if step.sub_plans or (step.type.kind == "source" and step.gets_items):
+            return True
+    return bool(wires)
 
 
 def _is_slip(typed: str, known: str | None) -> bool:

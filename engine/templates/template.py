@@ -33,6 +33,8 @@ class Template:
     def __init__(self, text: str) -> None:
         self.text = text
         self.fields: list[Field] = []
+        self.names: set[str] = set()
+        """The variables of its expressions and statements, which may well be missing."""
         self.keys: dict[str, set[str]] = {variable: set() for variable in PER_RUN}
         self.per_item = False
         self.reads_any_input = False
@@ -124,6 +126,7 @@ class Template:
         for variable, key in names:
             if variable not in PER_RUN:
                 self.per_item = True
+                self.names |= {variable} - NOT_FIELDS
             elif key:
                 self.keys[variable].add(key)
 

@@ -43,6 +43,13 @@ class Entry(NamedTuple):
     distinction: str = ""
     """Tells the entry from an older one in its feed that has the same id and link."""
 
+    @property
+    def fields_by_name(self) -> dict[str, str]:
+        """Lets the engine's hint for a missing field lead from `pubDate` to `published`."""
+        from pipeloom.nodes.machinery.feeds.vocabulary import FIELD_HELD_BY
+
+        return FIELD_HELD_BY
+
 
 def entry_of(item: Item) -> Entry | None:
     origin = origin_of(item)

@@ -38,9 +38,9 @@ def test_an_empty_side_matches_nothing():
     assert joined([], [{"a": 1}]) == joined([], []) == []
 
 
-@pytest.mark.parametrize(("left", "right"), [("sku", "SKU"), ("SKU", "sku")])
+@pytest.mark.parametrize(("left", "right"), [("sku", "skus"), ("skus", "sku")])
 def test_case_08_a_mistyped_key_on_either_side(left, right):
-    with pytest.raises(RunFailed, match='Did you mean "SKU"'):
+    with pytest.raises(RunFailed, match='Did you mean "skus"'):
         joined([{left: 1}], [{right: 1}], fields=["sku"])
 
 

@@ -112,7 +112,7 @@ def test_a_sub_flow_that_ends_in_a_sink_passes_items_on_and_needs_trust(write):
 
 
 def test_a_field_is_mistyped_only_if_no_item_of_the_whole_loop_has_it():
-    items = n.items([{"Title": "a"}, {"title": "b"}])
+    items = n.items([{"titles": "a"}, {"title": "b"}])
     wanted = lambda field: n.loop(n.loop(n.filter([{"field": field, "value": "b"}])))  # noqa: E731
     assert run(items | wanted("title")) == ([{"title": "b"}], [], False)
     with pytest.raises(RunFailed, match=r'loop/loop/filter.*no item has the field "titel"'):
