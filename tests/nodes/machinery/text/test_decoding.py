@@ -62,3 +62,18 @@ def test_utf8_needs_no_detection():
 from pipeloom.nodes.machinery.text.decoding import decoded
 print(ascii("".join(decoded([b"a", b"\\xc3\\xa9"], "", print))), {"chardet", "w3lib"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "'a\\xe9' set()"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(
+            "good,price\n" + "".join(f"tea {n},£{n}.50\n" for n in range(200)),
+            marks=pytest.mark.xfail(strict=True, reason="£ is taken for a Thai letter"),
+        ),
+        "name,town\nJosé,São Paulo\nZoë,Zürich\n",
+    ],
+    ids=["pounds", "accents"],
+)
+def test_western_tables_with_few_kinds_of_accent_are_read_right(text):
+    assert read(text.encode("cp1252"))[0] == text
