@@ -109,12 +109,12 @@ def test_dates_and_numbers_sort_the_same_in_any_spelling(spelling, marks, write)
         assert [item["place"] for item in source | n.sort(by=[{"field": field}])] == list("0123")
 
 
-@pytest.mark.parametrize("word", ["España", "Genève", "Ñandú", "Straße", "São Paulo", "£5", "it’s", "20°C"])
+@pytest.mark.parametrize("word", ["España", "Genève", "Niño", "Ñandú", "Straße", "São Paulo", "£5", "it’s", "20°C"])
 def test_one_word_of_western_text_is_read_right(word):
     assert table(f"id,name\n1,{word}\n".encode("cp1252")) == [{"id": "1", "name": word}]
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Niño", "cp1252"), ("Plzeň", "cp1250"), ("Київ", "cp1251")])
+@pytest.mark.parametrize(("word", "encoding"), [("Tromsø", "cp1252"), ("Brčko", "cp1250")])
 def test_too_little_text_to_tell_is_refused_unless_the_server_says(word, encoding, web):
     data = f"id,name\n1,{word}\n".encode(encoding)
     with pytest.raises(PipeloomError, match=r"could be windows-1252 \(.*\) or .* Name its encoding"):

@@ -1,4 +1,4 @@
-"""Turns bytes into text for every reader: w3lib reads what is declared, and chardet tells what is not."""
+"""Turns bytes into text for every reader: w3lib says what a browser would read, and chardet finds UTF-16."""
 
 import codecs
 import re
@@ -18,9 +18,8 @@ START = 4096
 JAPANESE = b"\x1b$B"
 """Starts Japanese in ISO 2022, whose bytes all pass for ASCII."""
 USUAL = "windows-1252"
-CLOSE = 0.8
-"""A reading with this share of chardet's best score is as likely as the best."""
-AMPLE_CELLS = 20
+FEWEST_SIGNS, FIRST_LETTER = 3, 0xC0
+ASCII = bytes(range(128))
 
 Tell = Callable[[str], None]
 """Hears what a reader decided by itself, so that the user can overrule it."""
@@ -175,7 +174,7 @@ def _wide(start: bytes) -> str:
 
 def _is_utf8(sample: bytes) -> bool:
     """Also with a stray byte, for which chardet would choose another encoding and so garble all the rest."""
-    beyond_ascii = len(sample.translate(None, bytes(range(128))))
+    beyond_ascii = len(sample.translate(None, ASCII))
     strays = len(sample) - len(sample.decode(errors="ignore").encode())
     return beyond_ascii > 0 and beyond_ascii >= 3 * strays
 
@@ -188,46 +187,20 @@ def _evident(sample: bytes, declared: str) -> str:
 
 
 def _guessed(sample: bytes, tell: Tell, must_be_sure: bool = True) -> str:
-    """chardet's choice. On a few words it is often wrong, so there a browser's guess has to bear it out."""
-    from chardet import EncodingEra, detect_all
+    """What a browser would choose. One or two signs, as in a column of prices, are no ground for a rare encoding."""
     from w3lib.encoding import html_encoding
 
-    # A table is mostly ASCII, which would drown the few cells that tell.
-    cells = [cell for cell in dict.fromkeys(re.split(rb"[,;\t\r\n<>]", sample)) if not _is_ascii(cell)]
-    text, is_ample = b"\n".join(cells), len(cells) >= AMPLE_CELLS
-    era = EncodingEra.ALL if is_ample else EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
-    found = detect_all(text, ignore_threshold=True, encoding_era=era, prefer_superset=True)
-    likely = [
-        (each["encoding"] or "").lower() for each in found if each["confidence"] >= CLOSE * found[0]["confidence"]
-    ]
-    browsers = html_encoding(None, text + b"\n").replace("cp125", "windows-125")
-    if not likely[0]:
-        if must_be_sure:
-            raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
-        return browsers
-    read = partial(text.decode, errors="replace")
-    if USUAL in likely or read(likely[0]) == read(USUAL):
-        best = USUAL
-    elif read(browsers) in map(read, likely) and len({byte for byte in text if byte > 127}) > 1:
-        best = browsers
-    elif is_ample:  # a browser is the better judge among the encodings of the web, but knows none of DOS or the Mac
-        best = browsers if likely[0].startswith(("iso-8859", "windows")) else likely[0]
-    elif must_be_sure:
-        readings = " or ".join(_readings(cells, [USUAL, likely[0], browsers]))
+    if must_be_sure and b"\0" in sample:
+        raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
+    guess = html_encoding(None, sample.replace(b"<", b" ")).replace("cp125", "windows-125")
+    foreign = set(sample.translate(None, ASCII))
+    cells = b" ".join(islice((cell for cell in re.split(rb"[,;\t\r\n<>]", sample) if not cell.isascii()), 3))
+    usual, guessed = (shorten(cells.decode(each, "replace")) for each in (USUAL, guess))
+    if len(foreign) >= FEWEST_SIGNS:
+        tell(f"read as {guess} ({guessed}); set `encoding` if that is wrong")
+        return guess
+    readings = f"{USUAL} ({usual}) or {guess} ({guessed})"
+    if must_be_sure and usual != guessed and max(foreign) >= FIRST_LETTER:
         raise PipeloomError(f"the text could be {readings}. Name its encoding, or save it as UTF-8", "encoding")
-    else:
-        return browsers
-    chosen, *rivals = _readings(cells, [best, likely[0], browsers, *(() if is_ample else likely[1:2])])
-    doubt = f", but it could be {rivals[0]}" if rivals else ""
-    tell(f"read as {chosen}{doubt}; set `encoding` if that is wrong")
-    return best
-
-
-def _readings(cells: list[bytes], encodings: list[str]) -> list[str]:
-    """Each different reading, by the first encoding that gives it, shown on cells in which they differ."""
-    differing = (cell for cell in cells if len({cell.decode(each, "replace") for each in encodings}) > 1)
-    example = b" ".join(islice(differing, 3)) or b" ".join(cells[:3])
-    readings: dict[str, str] = {}
-    for encoding in encodings:
-        readings.setdefault(example.decode(encoding, "replace"), encoding)
-    return [f"{encoding} ({shorten(text)})" for text, encoding in readings.items()]
+    tell(f"read as {USUAL} ({usual}), but so few accents fit other encodings too; set `encoding` if that is wrong")
+    return USUAL

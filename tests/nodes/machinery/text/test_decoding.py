@@ -15,12 +15,10 @@ def read(data, size=1 << 16):
     return text, " ".join(notes)
 
 
-def test_bytes_that_fit_two_encodings_are_shown_in_both():
+def test_the_note_says_when_too_few_accents_leave_a_doubt():
     text, note = read(b"id,town\n1,Caf\xe9\n2,Gda\xf1sk\n")
     assert text.endswith("Gdañsk\n")
-    assert note == (
-        'read as windows-1252 ("Gdañsk"), but it could be windows-1250 ("Gdańsk"); set `encoding` if that is wrong'
-    )
+    assert note.startswith('read as windows-1252 ("Café Gdañsk"), but so few accents fit other encodings too')
 
 
 @pytest.mark.parametrize(
@@ -36,9 +34,8 @@ def test_bytes_that_fit_two_encodings_are_shown_in_both():
     ],
     ids=lambda text: text[:10],
 )
-def test_a_single_cell_is_read_right_and_without_doubt(encoding, text):
-    found, note = read(f"name\n{text}\n".encode(encoding))
-    assert found == f"name\n{text}\n" and "could be" not in note
+def test_a_single_cell_is_read_right(encoding, text):
+    assert read(f"name\n{text}\n".encode(encoding))[0] == f"name\n{text}\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -64,16 +61,7 @@ print(ascii("".join(decoded([b"a", b"\\xc3\\xa9"], "", print))), {"chardet", "w3
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "'a\\xe9' set()"
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        pytest.param(
-            "good,price\n" + "".join(f"tea {n},£{n}.50\n" for n in range(200)),
-            marks=pytest.mark.xfail(strict=True, reason="£ is taken for a Thai letter"),
-        ),
-        "name,town\nJosé,São Paulo\nZoë,Zürich\n",
-    ],
-    ids=["pounds", "accents"],
-)
-def test_western_tables_with_few_kinds_of_accent_are_read_right(text):
+@pytest.mark.parametrize("row", ["tea,£#.50", "lamp,#.50 €", "x,# µg", "a,# m²", "b,§ #", "don’t,#", "José,São Paulo"])
+def test_western_tables_with_few_kinds_of_accent_are_read_right(row):
+    text = "good,price\n" + "".join(row.replace("#", str(number)) + "\n" for number in range(200))
     assert read(text.encode("cp1252"))[0] == text
