@@ -140,7 +140,7 @@ class Preparer:
         uses_before = len(self.uses)
         record = _assemble(self.parts(shape, raw, f"{path}."), lambda parts: make(*parts.values()))
         if getattr(record, "may_be_missing", False):  # as in a rule that asks whether its field exists
-            self.uses[uses_before:] = [use for use in self.uses[uses_before:] if use.shape.role is not Role.FIELD]
+            self.uses[uses_before:] = [use._replace(may_be_missing=True) for use in self.uses[uses_before:]]
         for problem in getattr(record, "check", tuple)():
             self.problems.append(replace(problem, setting=f"{path}.{problem.setting}".rstrip(".")))
         return record

@@ -162,6 +162,8 @@ class Use(NamedTuple):
     path: str
     shape: Shape
     value: Any
+    may_be_missing: bool = False
+    """Of a field: whether it is no mistake if no item has it."""
 
 
 def setting_name(parameter: str) -> str:

@@ -28,7 +28,7 @@ class FieldWatch:
                 unseen |= dict.fromkeys(use.value.fields, use.path)
                 names = [*use.value.fields, *use.value.names]
             elif use.shape.role is Role.FIELD and isinstance(use.value, Field):
-                unseen[use.value] = use.path
+                unseen |= {} if use.may_be_missing else {use.value: use.path}
                 names = [use.value]
             elif use.shape.role is Role.ANY_FIELD and isinstance(use.value, Field):
                 made.setdefault(use.value, record)

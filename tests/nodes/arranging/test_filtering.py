@@ -196,3 +196,9 @@ def test_a_date_that_contradicts_the_setting_is_not_dropped():
 
 def test_a_rule_may_have_the_month_first():
     assert kept(["2026-03-24", "2026-03-26"], "after", "03/25/2026") == ["2026-03-26"]
+
+
+@pytest.mark.parametrize(("op", "kept"), [("exists", ["2"]), ("missing", [""])])
+def test_a_heading_in_another_case_exists(op, kept):
+    rows = n.items([{"Qty": "2"}, {"Qty": ""}]) | n.filter(rules=[{"field": "qty", "op": op}])
+    assert [item["qty"] for item in rows] == kept
