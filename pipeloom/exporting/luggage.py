@@ -58,7 +58,7 @@ def _named(plan: Plan, arguments: Mapping[str, Any]) -> Iterator[tuple[str, bool
 
 def _paths(plan: Plan, step: Step, arguments: Mapping[str, Any]) -> Iterator[str]:
     yield from Survey(plan, plan.flow.folder, arguments).paths(step)
-    for _, shape, value in step.uses:
+    for _, shape, value, _ in step.uses:
         if shape.role is Role.DATABASE and isinstance(value, str) and "://" not in value:
             yield value
 

@@ -20,7 +20,7 @@ def shown(address: str) -> str:
 
 def named_by_flow(uses: Sequence[Use]) -> Iterator[Problem]:
     """Apprise makes its own connections, so nothing later could keep fetched text from choosing the host."""
-    for path, shape, value in uses:
+    for path, shape, value, _ in uses:
         if shape.role is Role.ENDPOINT and (
             value is UNKNOWN or (isinstance(value, Template) and "inputs" in _code_in(value))
         ):
