@@ -1,10 +1,9 @@
 """What a flow says about its result, for formats that have a heading."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class About:
+class About(Struct, frozen=True):
     """`title`, `link` and `description` are the settings of the `output` node, and empty where it has none."""
 
     title: str = ""

@@ -1,15 +1,15 @@
 """A limit that no node's setting governs. The variable PIPELOOM_ and its name changes it."""
 
 import os
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from pipeloom.engine.errors import PipeloomError
 
 MEGABYTE = 1_000_000
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(Struct, frozen=True):
     name: str
     default: float
 

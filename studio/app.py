@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.examples import FIRST_EXAMPLE, examples
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.window.menu_entry import DESKTOP_NAME
 from pipeloom.studio.window.preferences import preferences, recent_files, remember
@@ -32,7 +32,7 @@ def main(path: Path | None) -> int:
 
 def open_window(path: Path | None = None) -> Window:
     """With no path: the flows that were open last. The very first start shows an example."""
-    named = Document.open(path) if path else None
+    named = FlowDocument.open(path) if path else None
     window = Window()
     window.files.recover()
     recovered = window.tabs.current
@@ -47,8 +47,8 @@ def open_window(path: Path | None = None) -> Window:
     return window
 
 
-def _last_used() -> Iterator[Document]:
+def _last_used() -> Iterator[FlowDocument]:
     was_closed = preferences().contains("open")
     for path in recent_files("open") if was_closed else recent_files()[:1] or [examples()[FIRST_EXAMPLE]]:
         with suppress(PipeloomError):
-            yield Document.open(path)
+            yield FlowDocument.open(path)

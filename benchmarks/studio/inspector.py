@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.flow.model import Flow, Node
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.inspector.inspector import Inspector
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.picking.picker import Picker
@@ -29,8 +29,8 @@ def stall(act: Callable[[], object] = tuple) -> float:
     return (time.perf_counter() - start) * 1000
 
 
-def shown(nodes: dict[str, Node]) -> tuple[Document, Results, Inspector]:
-    document = Document(Flow(nodes))
+def shown(nodes: dict[str, Node]) -> tuple[FlowDocument, Results, Inspector]:
+    document = FlowDocument(Flow(nodes))
     results = Results(document)
     inspector = Inspector(document, results)
     inspector.resize(1280, 720)

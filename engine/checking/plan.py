@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from pipeloom.engine.checking.calls import check_calls
 from pipeloom.engine.checking.settings import UNKNOWN, Late, Preparer
@@ -23,19 +25,18 @@ from pipeloom.engine.flow.schedule import schedule_problems
 DEEPEST_NESTING = 20
 
 
-@dataclass(eq=False)
-class Plan:
+class Plan(Struct, eq=False):
     flow: Flow
-    steps: dict[str, Step] = field(default_factory=dict)
+    steps: dict[str, Step] = {}
     """Every enabled node of a known type, each after those that feed it."""
-    problems: list[Problem] = field(default_factory=list)
-    inputs: dict[str, Step] = field(default_factory=dict)
+    problems: list[Problem] = []
+    inputs: dict[str, Step] = {}
     """The `input` nodes, by their names."""
     result: str | None = None
     """The node whose items the run gives."""
-    needed: set[str] = field(default_factory=set)
+    needed: set[str] = set()
     """The nodes that a run runs."""
-    blocked: set[str] = field(default_factory=set)
+    blocked: set[str] = set()
     """The nodes that cannot run, for an error of their own or one upstream."""
 
     @property

@@ -3,9 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import Struct, structs
 
 from pipeloom.engine.addresses import Named, is_url
 from pipeloom.engine.checking.values import PASSWORD_ADVICE, convert, holds_password
@@ -27,20 +29,19 @@ UNKNOWN = Late(lambda _: None)
 """Before a run: what a wire or an input will give. Also stands for a value that failed its check."""
 
 
-@dataclass
-class Preparer:
+class Preparer(Struct):
     """Walks one node's settings, before a run (no `variables`) and again at its start."""
 
     folder: Path
-    wired: Mapping[str, Any] = field(default_factory=dict)
+    wired: Mapping[str, Any] = {}
     variables: Variables | None = None
     per_item: bool = False
     """Whether every setting may read the item, and not only those declared `PerItem`."""
     sub_flow: Callable[[str, Any], Any] = lambda path, raw: raw
     written: bool = True
-    problems: list[Problem] = field(default_factory=list)
-    uses: list[Use] = field(default_factory=list)
-    reached: set[str] = field(default_factory=set)
+    problems: list[Problem] = []
+    uses: list[Use] = []
+    reached: set[str] = set()
     """The wired paths that turned out to exist."""
 
     def parts(self, shape: Shape, raw: Mapping[str, Any], path: str = "") -> dict[str, Any]:
@@ -159,7 +160,7 @@ class Preparer:
 
     def _arriving(self, shape: Shape, value: Any, path: str) -> Any:
         """Check a value from a wire or a template. It is data: nothing in it is read as a template."""
-        folder, shape = self.folder, replace(shape, per_item=False)
+        folder, shape = self.folder, structs.replace(shape, per_item=False)
 
         is_any_text = shape.kind == "text" and not shape.role
 

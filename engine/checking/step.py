@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from pipeloom.engine.declaring.node_type import May, NodeType
 from pipeloom.engine.declaring.shapes import Use
@@ -19,22 +20,21 @@ if TYPE_CHECKING:
 NO_INPUT = "nothing is wired into it"
 
 
-@dataclass(eq=False)
-class Step:
+class Step(Struct, eq=False, dict=True):
     id: str
     node: Node
     type: NodeType
-    feeds: dict[str, list[Wire]] = field(default_factory=dict)
+    feeds: dict[str, list[Wire]] = {}
     """Wires that bring items, by input."""
-    wired: dict[str, Wire] = field(default_factory=dict)
+    wired: dict[str, Wire] = {}
     """Wires that bring a value, by the path of the setting."""
-    after: list[Wire] = field(default_factory=list)
+    after: list[Wire] = []
     takes_outer_items: bool = False
     """Whether it gets the items that are handed to the flow as a whole."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = {}
     """The prepared settings whose values are known before the run."""
-    uses: list[Use] = field(default_factory=list)
-    sub_plans: dict[str, Plan] = field(default_factory=dict)
+    uses: list[Use] = []
+    sub_plans: dict[str, Plan] = {}
     may: May = May.NOTHING
     """What it may do, its sub-flows included."""
 

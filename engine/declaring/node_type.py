@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from pipeloom.engine.declaring.shapes import REQUIRED, AnyField, Setting, Shape, Use, setting_name, shape_of
 from pipeloom.engine.errors import Problem
@@ -82,8 +84,7 @@ class Batches(NamedTuple):
     work: Callable[[list[Item]], Iterable[Exception | None]]
 
 
-@dataclass(frozen=True, eq=False)
-class NodeType:
+class NodeType(Struct, frozen=True, eq=False, dict=True):
     """Calling it makes a flow of one node. The decorators in `node` say how each kind of function is written."""
 
     function: Callable[..., Any]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
 from enum import Enum
 from types import MappingProxyType, NoneType, UnionType
 from typing import (
@@ -21,6 +20,9 @@ from typing import (
     get_type_hints,
 )
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
 
@@ -30,8 +32,7 @@ NO_VALUES: Mapping[str, Any] = MappingProxyType({})
 """The default of a setting that holds names and values."""
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True, eq=False):
     """What a setting's type cannot say; goes in `Annotated`."""
 
     help: str = ""
@@ -51,7 +52,7 @@ class Setting:
     """Of a value node's subject: it is usually a constant, even with items wired in."""
     leads_on: bool = False
     """Whether it makes an address to request out of the source's content."""
-    words: Mapping[str, str] = field(default_factory=dict, hash=False)
+    words: Mapping[str, str] = {}
     """What the inspector calls those choices whose names do not read well; under "", making no choice."""
     only_if: Callable[[Mapping[str, Any]], bool] | None = None
     """Whether the inspector shows it, given the settings beside it."""
@@ -128,8 +129,7 @@ Kind = Literal["text", "integer", "number", "flag", "choice", "list", "mapping",
 SIMPLE_KINDS: dict[Any, Kind] = {str: "text", Field: "text", int: "integer", float: "number", bool: "flag"}
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(Struct, frozen=True):
     kind: Kind
     about: Setting = Setting()
     default: Any = REQUIRED
@@ -141,7 +141,7 @@ class Shape:
     choices: tuple[Any, ...] = ()
     element: Shape | None = None
     """Of a list or a mapping."""
-    parts: Mapping[str, Shape] = field(default_factory=dict)
+    parts: Mapping[str, Shape] = {}
     """Of a record, by the name that a flow file uses."""
     record: type | None = None
 

@@ -84,7 +84,7 @@ class Context:
     @property
     def is_paced(self) -> bool:
         """Whether its items arrive with waits between, so that it must not read ahead."""
-        return self._execution.layout.is_paced(self._step)
+        return self._execution.topology.is_paced(self._step)
 
     @property
     def state(self) -> State:
@@ -205,7 +205,7 @@ class Context:
         """Apply a slow function on the pool, lazily and in order. `url` tells which address a value will fetch."""
         pool = self._runtime.pool
         calls = pool.ahead(
-            function, values, lambda value: host_of(url(value)), self._execution.layout.wants_all(self._step)
+            function, values, lambda value: host_of(url(value)), self._execution.topology.wants_all(self._step)
         )
         return (pool.result(call) for _, call in calls)
 

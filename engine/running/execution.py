@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from typing import Any
+
+from msgspec.structs import replace
 
 from pipeloom.engine.about import About
 from pipeloom.engine.checking.plan import Plan
@@ -16,10 +17,10 @@ from pipeloom.engine.errors import InvalidFlow, Problem, RunFailed, did_you_mean
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.delivery import Ledger
-from pipeloom.engine.running.layout import Layout
 from pipeloom.engine.running.outlet import Outlet
 from pipeloom.engine.running.runtime import Runtime
 from pipeloom.engine.running.task import Task
+from pipeloom.engine.running.topology import Topology
 from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Watcher
 
@@ -30,18 +31,18 @@ class Repeats:
     """What all the runs of one node's sub-flows share, however deep they lie."""
 
     def __init__(self) -> None:
-        self.layouts: dict[Plan, Layout] = {}
+        self.topologies: dict[Plan, Topology] = {}
         self.watches: dict[Step, FieldWatch] = {}
         self.settings: dict[Step, dict[str, Any]] = {}
 
 
 class Execution:
-    """Where the layout runs `everything`, a failure spares the other nodes."""
+    """Where the topology runs `everything`, a failure spares the other nodes."""
 
     def __init__(
         self,
         runtime: Runtime,
-        layout: Layout,
+        topology: Topology,
         given: Mapping[str, Any],
         items: Stream = (),
         *,
@@ -52,11 +53,11 @@ class Execution:
         timed: bool = False,
         outer: tuple[Ledger, str] | None = None,
     ) -> None:
-        plan = layout.plan
+        plan = topology.plan
         for name in given:
             if name not in plan.inputs:
                 raise InvalidFlow(Problem(f'the flow has no input "{name}".{did_you_mean(name, plan.inputs)}'))
-        self.runtime, self.layout, self.plan, self.given, self.watchers = runtime, layout, plan, given, watchers
+        self.runtime, self.topology, self.plan, self.given, self.watchers = runtime, topology, plan, given, watchers
         self.prefix, self.scope, self.repeats, self.outermost = prefix, scope, repeats, plan
         self.timed = timed or bool(watchers)
         self.inner_repeats: dict[Step, Repeats] = {}
@@ -65,17 +66,17 @@ class Execution:
         self.tasks: dict[str, Task] = {}
         self._releasing: deque[Task] = deque()
         self._owners: dict[Outlet, Task] = {}
-        self.ledger = Ledger(self, outer) if layout.remembers and (runtime.live or not runtime.dry_run) else None
+        self.ledger = Ledger(self, outer) if topology.remembers and (runtime.live or not runtime.dry_run) else None
         self._join(items)
 
     def run_inner(self, step: Step, plan: Plan, items: Stream, inputs: Mapping[str, Any]) -> Iterator[Item]:
         """Run a sub-flow of a node. If it fails, what it wrote is given up, even if the run goes on."""
         repeats = self.repeats or self.inner_repeats.get(step) or self.inner_repeats.setdefault(step, Repeats())
-        layout = repeats.layouts.get(plan) or repeats.layouts.setdefault(plan, Layout(plan))
+        topology = repeats.topologies.get(plan) or repeats.topologies.setdefault(plan, Topology(plan))
         prefix, scope = f"{self.prefix}{step.id}/", f"{self.scope}{step.id}/{next(SERIALS)}/"
         outer = (self.ledger, step.id) if self.ledger else None
         execution = Execution(
-            self.runtime, layout, inputs, items, prefix=prefix, scope=scope, repeats=repeats, outer=outer
+            self.runtime, topology, inputs, items, prefix=prefix, scope=scope, repeats=repeats, outer=outer
         )
         execution.outermost, failed = self.outermost, False
         try:
@@ -91,8 +92,8 @@ class Execution:
                 execution.ledger.settle(not failed)
 
     def _join(self, items: Stream) -> None:
-        outer, result = Outlet(iter(items), self.layout.shares_items), self.layout.result
-        for joint in self.layout.joints:
+        outer, result = Outlet(iter(items), self.topology.shares_items), self.topology.result
+        for joint in self.topology.joints:
             step = joint.step
             task = self.tasks[step.id] = Task(self, joint)
             self._owners[task.outlet] = task
@@ -113,7 +114,7 @@ class Execution:
                     self.inputs[name] = self.tasks[step.id].value()
                 except RunFailed as error:
                     problems.append(error.problem)
-        if problems and not self.layout.everything:
+        if problems and not self.topology.everything:
             raise InvalidFlow(*problems)
 
     def heading(self, output: str | None, about: About) -> About:
@@ -124,13 +125,13 @@ class Execution:
         try:
             return replace(about, **task.settings())
         except Exception as error:
-            if self.layout.everything:
+            if self.topology.everything:
                 return about  # the node reports it when it runs
             raise task.failure(error) from None
 
     def items(self) -> Generator[Item, None, None]:
         """The result's items. When they end, every node with effects has finished too."""
-        kept = [self.tasks[id] for id in self.layout.kept]
+        kept = [self.tasks[id] for id in self.topology.kept]
         try:
             self._start_sources()
             # Ends advance in step with the result, which keeps forks small and lets an endless flow serve them all.
@@ -154,7 +155,7 @@ class Execution:
         try:
             return task.outlet.advance()
         except RunFailed as error:
-            if not self.layout.everything:
+            if not self.topology.everything:
                 raise
             self.runtime.report(error.problem)
             return False
@@ -162,7 +163,7 @@ class Execution:
     def _start_sources(self) -> None:
         ready: set[str] = set()
         fetching = []
-        for step in self.layout.starters:
+        for step in self.topology.starters:
             task = self.tasks[step.id]
             if any(wire.source not in ready for wire in step.wires):
                 continue
@@ -191,7 +192,7 @@ class Execution:
             for reader in (reader for each in readers.values() for reader in each):
                 reader.outlet.release(reader)
                 source = self._owners.get(reader.outlet)
-                if source and not reader.outlet.readers and source.step.id not in self.layout.kept:
+                if source and not reader.outlet.readers and source.step.id not in self.topology.kept:
                     source.stop()
                     self._releasing.append(source)
             self._releasing.popleft()

@@ -73,7 +73,7 @@ def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[
 
     def finished() -> Iterator[Item]:
         nonlocal current
-        wants_all = task.execution.layout.wants_all(task.step)
+        wants_all = task.execution.topology.wants_all(task.step)
         for item, current in pool.ahead(lambda item: started(apply(item), RESULTS_PREFETCHED), items, host, wants_all):  # noqa: B007
             yield item
 

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import replace
 from functools import cache
 from types import TracebackType
 from typing import Any, BinaryIO, NamedTuple
+
+from msgspec.structs import replace
 
 from pipeloom.engine.about import About
 from pipeloom.engine.addresses import Given, marked
@@ -19,8 +20,8 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.attendance import recorded, taking_turns, turns_of
 from pipeloom.engine.running.execution import Execution
-from pipeloom.engine.running.layout import Layout
 from pipeloom.engine.running.runtime import Pending, Runtime
+from pipeloom.engine.running.topology import Topology
 from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
@@ -121,8 +122,8 @@ class Run:
                 refetch=refetch,
                 keeps=not (dry_run or preview) or served,
             )
-            layout = Layout(plan, everything=preview, watched=bool(watchers))
-            self._execution = Execution(runtime, layout, given, items or (), watchers=watchers, timed=timed)
+            topology = Topology(plan, everything=preview, watched=bool(watchers))
+            self._execution = Execution(runtime, topology, given, items or (), watchers=watchers, timed=timed)
             self._execution.read_inputs()
         except BaseException:
             self._around.close()
@@ -161,7 +162,7 @@ class Run:
 
     def wants_all(self, node: str) -> bool:
         """Whether no node further on may leave some of this one's items unread."""
-        return self._execution.layout.wants_all(self.plan.steps[node])
+        return self._execution.topology.wants_all(self.plan.steps[node])
 
     def settings_of(self, node: str, item: Item) -> Mapping[str, Any]:
         """After the run: a node's settings as they were for an item. Of one that could not run, those known."""

@@ -18,10 +18,10 @@ from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Origin, Stream, origin_of, whole, with_origin
 from pipeloom.engine.running.clock import Clock
 from pipeloom.engine.running.context import Context
-from pipeloom.engine.running.layout import Joint
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_batches, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
 from pipeloom.engine.running.pool import Call
+from pipeloom.engine.running.topology import Joint
 from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Stats
 from pipeloom.engine.spool import Spool
@@ -204,7 +204,7 @@ class Task:
             return in_batches(self, self.clock.excluding(items), apply)
         parallel = step.type.parallel
         is_parallel = parallel(settings) if callable(parallel) else parallel or step.uses_network
-        if not is_parallel or self.execution.layout.is_paced(step):
+        if not is_parallel or self.execution.topology.is_paced(step):
             return for_each(self, items, apply)
         roles = (Role.SOURCE, Role.ENDPOINT)
         address = next((settings[name] for name, part in step.type.shape.parts.items() if part.role in roles), None)

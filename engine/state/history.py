@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Literal
+
+from msgspec import Struct, field, structs
 
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.state.tables import Tables, new_id, one
@@ -14,8 +16,7 @@ RUNS_PER_FLOW, FLOWS, PROBLEMS, LONGEST_MESSAGE = 500, 200, 20, 1000
 Outcome = Literal["running", "done", "partial", "failed", "stopped", "killed"]
 
 
-@dataclass(frozen=True)
-class PastRun:
+class PastRun(Struct, frozen=True):
     """Inputs and items are left out, as they may hold tokens."""
 
     flow: str
@@ -28,14 +29,14 @@ class PastRun:
     outcome: Outcome = "running"
     items: int = 0
     """How many the result had."""
-    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    counts: Mapping[str, Mapping[str, int]] = {}
     """For each node: received, given and failed."""
     problems: Sequence[Problem] = ()
     """The gravest first."""
 
     def as_data(self) -> dict[str, Any]:
         times = {"started": self.started.isoformat(), "ended": self.ended and self.ended.isoformat()}
-        return vars(self) | times | {"problems": list(map(vars, self.problems))}
+        return structs.asdict(self) | times | {"problems": list(map(vars, self.problems))}
 
     def finished(self, outcome: Outcome, problems: Sequence[Problem], **figures: Any) -> "PastRun":
         gravest = sorted(problems, key=lambda each: ("error", "partial", "warning", "note").index(each.severity))
@@ -43,7 +44,7 @@ class PastRun:
             replace(each, message=each.message[:LONGEST_MESSAGE], item=each.item[:LONGEST_MESSAGE])
             for each in gravest[:PROBLEMS]
         ]
-        return replace(self, ended=datetime.now(UTC), outcome=outcome, problems=short, **figures)
+        return structs.replace(self, ended=datetime.now(UTC), outcome=outcome, problems=short, **figures)
 
 
 def record(tables: Tables, flow_key: str, run: PastRun, presence: str = "") -> None:

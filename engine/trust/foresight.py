@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from pipeloom.engine.addresses import Named, is_url, listed_in, locate
 from pipeloom.engine.checking.plan import Plan
@@ -22,8 +23,7 @@ ANY_FILE = "\0any file"
 """Stands for an address that may turn out to be any path."""
 
 
-@dataclass
-class Foresight:
+class Foresight(Struct):
     plan: Plan
     folder: Path
     """Of the outermost flow: the one that may be read without trust."""

@@ -94,7 +94,6 @@ def needs_to_notify(flow: Flow) -> Iterator[Need]:
         yield from (Need("secret", f"{name} for {address}", "notify") for name in secrets_in(address))
 
 
-@dataclass
 class Survey(Foresight):
     prefix: str = ""
     fed_from_file: bool = False

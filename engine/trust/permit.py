@@ -1,7 +1,8 @@
 """What one run is allowed, asked by the services at the moment they act."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from pipeloom.engine.addresses import Given
 from pipeloom.engine.errors import PipeloomError, TrustNeeded
@@ -9,13 +10,12 @@ from pipeloom.engine.errors import PipeloomError, TrustNeeded
 HOW_TO_TRUST = "Run it with --trust, or trust it for good with `pipeloom trust`."
 
 
-@dataclass(frozen=True)
-class Permit:
+class Permit(Struct, frozen=True):
     trusted: bool
     folder: Path
     hosts: frozenset[str] = frozenset()
     """The hosts that may turn out to be private: those the user gave, and those a trusted flow names."""
-    secret_hosts: set[str] = field(default_factory=set, compare=False)
+    secret_hosts: set[str] = set()
     """Those of the secrets that are URLs, which the user also gave. They are known once a node uses them."""
 
     def check_read(self, address: str) -> None:

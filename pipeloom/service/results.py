@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from hashlib import sha256
@@ -11,6 +11,8 @@ from io import BytesIO
 from itertools import islice
 from threading import Lock, Semaphore
 from typing import Any
+
+from msgspec.structs import astuple
 
 from pipeloom.engine.about import About
 from pipeloom.engine.addresses import holds_credential

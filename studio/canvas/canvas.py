@@ -23,7 +23,7 @@ from pipeloom.studio.canvas.steering import ARROWS, steer
 from pipeloom.studio.canvas.text_box import TextBox
 from pipeloom.studio.canvas.viewport import Viewport
 from pipeloom.studio.canvas.wires import WireItem
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.edits import add_node, fits_into, splice
 from pipeloom.studio.document.geometry import CARD_HEIGHT, ROW
 from pipeloom.studio.document.layout import free_place, placed
@@ -51,7 +51,7 @@ class Canvas(Viewport):
     open_wanted = Signal(Path)
     """A flow file was dropped."""
 
-    def __init__(self, document: Document, results: Results) -> None:
+    def __init__(self, document: FlowDocument, results: Results) -> None:
         super().__init__()
         self.setAccessibleName("Canvas")
         self.document = document

@@ -12,7 +12,7 @@ from pipeloom.studio.canvas.cards import FLAT_BELOW, Card, Face, Status
 from pipeloom.studio.canvas.note_items import NoteItem
 from pipeloom.studio.canvas.routing import Router
 from pipeloom.studio.canvas.wires import WireItem
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.layout import positions
 from pipeloom.studio.document.notes import notes_of
 from pipeloom.studio.document.settings import labelled
@@ -22,7 +22,7 @@ from pipeloom.studio.preview.results import Results
 
 
 class Drawing:
-    def __init__(self, scene: QGraphicsScene, document: Document, results: Results) -> None:
+    def __init__(self, scene: QGraphicsScene, document: FlowDocument, results: Results) -> None:
         self._scene, self._document, self._results = scene, document, results
         self._is_flat = False
         self.cards: dict[str, Card] = {}

@@ -22,7 +22,7 @@ from pipeloom.studio.document.relocating import copy_data, relocated
 from pipeloom.studio.document.trust import Trust
 
 
-class Document(QObject):
+class FlowDocument(QObject):
     changed = Signal()
     """The flow is another, if only in its layout."""
     logic_changed = Signal()
@@ -49,7 +49,7 @@ class Document(QObject):
         """What the user must agree to before anything runs."""
 
     @classmethod
-    def open(cls, path: Path) -> "Document":
+    def open(cls, path: Path) -> "FlowDocument":
         return cls(load_flow(path))
 
     @property
@@ -169,7 +169,7 @@ def _differ(one: Flow, other: Flow) -> bool:
 
 
 class _Edit(QUndoCommand):
-    def __init__(self, document: Document, text: str, after: Flow, merge: Hashable, half_typed: bool) -> None:
+    def __init__(self, document: FlowDocument, text: str, after: Flow, merge: Hashable, half_typed: bool) -> None:
         super().__init__(text)
         self._document, self._merge, self._half_typed = document, merge, half_typed
         self._before, self._after = document.flow, after

@@ -1,4 +1,4 @@
-"""Edits to nodes and wires. Each gives a new flow, for `Document.edit`."""
+"""Edits to nodes and wires. Each gives a new flow, for `FlowDocument.edit`."""
 
 from collections.abc import Collection
 from dataclasses import replace

@@ -11,7 +11,7 @@ from pipeloom.engine.errors import InvalidFlow
 from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.trust.needs import Need
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.layout import placed
 from pipeloom.studio.document.settings import as_setting, set_setting
 from pipeloom.studio.document.trust import Trust
@@ -19,7 +19,7 @@ from pipeloom.studio.document.trust import Trust
 BLANK = {"nodes": {"incoming": {"type": "incoming"}, "output": {"type": "output"}}, "wires": [["incoming", "output"]]}
 
 
-def sub_flow_settings(document: Document, id: str) -> list[str]:
+def sub_flow_settings(document: FlowDocument, id: str) -> list[str]:
     """The names of a node's settings that take a flow, those that are set first."""
     step = document.plan.steps.get(id)
     names = [name for name, part in step.type.shape.parts.items() if part.kind == "flow"] if step else []
@@ -29,7 +29,7 @@ def sub_flow_settings(document: Document, id: str) -> list[str]:
 class _OuterTrust(Trust):
     """A sub-flow may do just what the flow around it may."""
 
-    def __init__(self, outer: Document, id: str, inner: Document) -> None:
+    def __init__(self, outer: FlowDocument, id: str, inner: FlowDocument) -> None:
         self._outer, self._id, self._inner = outer, id, inner
 
     @property
@@ -46,13 +46,13 @@ class _OuterTrust(Trust):
         return self._outer.trust.covers(self._outer.flow)
 
 
-class InlineDocument(Document):
+class InlineDocument(FlowDocument):
     """Raises InvalidFlow if the setting holds no flow."""
 
     gone = Signal()
     """The node or its sub-flow is no more, as after an undo."""
 
-    def __init__(self, outer: Document, id: str, setting: str) -> None:
+    def __init__(self, outer: FlowDocument, id: str, setting: str) -> None:
         self.outer, self._id, self._setting = outer, id, setting
         self._title, self._last = outer.name_of(id), self._written()
         self._edited: Flow | None = None

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.flow.model import Flow, Wire
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.settings import Address, dotted, set_setting
 from pipeloom.studio.inspector.remarks import Remark
 from pipeloom.studio.preview.results import Results
@@ -25,7 +25,7 @@ class Binding(QObject):
     closing = Signal()
     """The form is about to be replaced."""
 
-    def __init__(self, document: Document, results: Results, parent: QObject) -> None:
+    def __init__(self, document: FlowDocument, results: Results, parent: QObject) -> None:
         super().__init__(parent)
         self.document, self.results, self.id = document, results, document.current or ""
         self.boxes: dict[str, QWidget] = {}

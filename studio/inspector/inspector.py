@@ -15,7 +15,7 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import load_flow
 from pipeloom.examples import examples
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.edits import change_node
 from pipeloom.studio.inspector.advice import advise
 from pipeloom.studio.inspector.binding import Binding
@@ -39,7 +39,7 @@ class Inspector(QScrollArea):
     _binding: Binding
     _shown: object
 
-    def __init__(self, document: Document, results: Results) -> None:
+    def __init__(self, document: FlowDocument, results: Results) -> None:
         super().__init__()
         self._document, self._results = document, results
         self._advanced = self._explains = False

@@ -1,12 +1,13 @@
 """Which of a node's settings matter, as it is wired and set."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.declaring.shapes import Shape
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.settings import Address, label_of, values_of, walk
 from pipeloom.studio.inspector.binding import Binding
 
@@ -31,7 +32,7 @@ def shape_in_place(node_type: NodeType, binding: Binding) -> Shape:
     return replace(node_type.shape, parts=first | parts)
 
 
-def settings_left_out(document: Document) -> list[Address]:
+def settings_left_out(document: FlowDocument) -> list[Address]:
     """The selected node's settings that those beside them make pointless."""
     node = document.flow.nodes[document.current] if document.current else None
     if not (node and (node_type := library.type_of(node))):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.fields import shorten
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.problems import gravest_first, sentence
@@ -32,7 +32,7 @@ def _duration(seconds: float) -> str:
 
 
 class PreviewPanel(QWidget):
-    def __init__(self, document: Document, results: Results) -> None:
+    def __init__(self, document: FlowDocument, results: Results) -> None:
         super().__init__()
         self._document, self._results = document, results
         self.items = ItemModel(results)

@@ -11,7 +11,7 @@ from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.flow.model import MAIN, Wire
 from pipeloom.engine.items import Item
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.preview.child import fetching, listing, tracing
 from pipeloom.studio.preview.child.tracing import Followed, Trace
 from pipeloom.studio.preview.messages import Answer, Output, Report, Start
@@ -35,7 +35,7 @@ class Results(QObject):
     step_wanted = Signal(str)
     """The user asks for one node with effects to act."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: FlowDocument) -> None:
         super().__init__(document)
         self.document = document
         self.preview, self.run = Runner(self), Runner(self)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog,
 from pipeloom.engine.errors import PipeloomError, Problem, explain
 from pipeloom.exporting.job import Export, Terms, slug_of
 from pipeloom.exporting.targets import export, in_the_way, write_export
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import button, column, counted, label, row
 
@@ -27,7 +27,7 @@ Answer = QDialogButtonBox.StandardButton
 
 
 class ExportDialog(QDialog):
-    def __init__(self, document: Document, save: Callable[[], bool], parent: QWidget) -> None:
+    def __init__(self, document: FlowDocument, save: Callable[[], bool], parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Export")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.widgets import button, column, label, row
 from pipeloom.studio.publishing.server import Server
 
@@ -15,7 +15,7 @@ ACTS = (
 
 
 class FeedBar(QFrame):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+    def __init__(self, document: FlowDocument, parent: QWidget) -> None:
         super().__init__(parent)
         self.setProperty("kind", "bar")
         self._document = document

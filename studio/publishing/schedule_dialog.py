@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLineEdit, Q
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import schedule_problems, zone_of
 from pipeloom.exporting.timing import times_of
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.inspector.secrets import SecretDialog
 from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import button, column, label, row
@@ -30,7 +30,7 @@ Answer = QDialogButtonBox.StandardButton
 
 
 class ScheduleDialog(QDialog):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+    def __init__(self, document: FlowDocument, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Schedule")

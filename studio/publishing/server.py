@@ -16,7 +16,7 @@ from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, revoke
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.exporting.job import slug_of
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.relocating import copy_data, relocated
 
 PAUSE_MS = 400
@@ -25,7 +25,7 @@ PAUSE_MS = 400
 class Server(QObject):
     changed = Signal()
 
-    def __init__(self, document: Document, parent: QObject) -> None:
+    def __init__(self, document: FlowDocument, parent: QObject) -> None:
         super().__init__(parent)
         self._document = document
         self._process: QProcess | None = None

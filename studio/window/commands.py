@@ -16,7 +16,7 @@ from pipeloom.studio.window.help import show_about, show_shortcuts
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas
-    from pipeloom.studio.document.document import Document
+    from pipeloom.studio.document.document import FlowDocument
     from pipeloom.studio.window.window import Window
 
 Keys = QKeySequence.StandardKey
@@ -39,18 +39,18 @@ def _on_canvas(
     icon: str,
     keys: tuple[Keys | str, ...],
     act: Callable[[Canvas], object],
-    fits: Callable[[Document], object],
+    fits: Callable[[FlowDocument], object],
 ) -> Command:
     return Command(
         text, icon, keys, lambda w: act(w.workspace.canvas), lambda w: bool(fits(w.document)), on_canvas=True
     )
 
 
-def _anything(document: Document) -> bool:
+def _anything(document: FlowDocument) -> bool:
     return bool(document.selection or document.selected_notes)
 
 
-def _is_sub_flow(document: Document) -> bool:
+def _is_sub_flow(document: FlowDocument) -> bool:
     return bool(document.current and document.flow.nodes[document.current].type == "flow")
 
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QFileSystemWatcher, QTimer, Signal
 
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 
 SETTLE_MS = 150
 """Editors save in several steps, between which the file may be empty or missing."""
@@ -11,7 +11,7 @@ SETTLE_MS = 150
 class DiskWatch(QFileSystemWatcher):
     changed = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: FlowDocument) -> None:
         super().__init__(document)
         self._document = document
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.examples import examples
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.inline import BLANK, InlineDocument
 from pipeloom.studio.document.settings import set_setting
 from pipeloom.studio.look.widgets import menu_text
@@ -30,12 +30,12 @@ FLOWS = f"Flows (*{SUFFIX});;All files (*)"
 OPENED = f"Flows and files to import (*.json *.toml *.opml *.xml);;{FLOWS}"
 
 
-class Files:
+class FileActions:
     def __init__(self, window: Window) -> None:
         self._window = window
 
     def new(self) -> None:
-        self._window.show_document(Document())
+        self._window.show_document(FlowDocument())
 
     def choose_and_open(self) -> None:
         for chosen in QFileDialog.getOpenFileNames(self._window, "Open a flow", str(self._folder()), OPENED)[0]:
@@ -169,9 +169,9 @@ class Files:
             workspace.draft.write()
         return workspace
 
-    def _read(self, path: Path) -> Document | None:
+    def _read(self, path: Path) -> FlowDocument | None:
         try:
-            return Document.open(path)
+            return FlowDocument.open(path)
         except PipeloomError as error:
             self._window.tell(f"{path.name} could not be opened.", explain(error))
             return None

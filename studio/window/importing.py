@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QInputDialog, QListWidget, QListWidgetItem
 
 from pipeloom.importing import Imported, import_file
 from pipeloom.importing.original import SeveralStarts
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.layout import placed
 from pipeloom.studio.look.widgets import column, label, row
 from pipeloom.studio.window.workspace import Workspace
@@ -26,9 +26,9 @@ def imported_from(path: Path, parent: QWidget) -> Imported | None:
         return import_file(path, nowhere, start) if chosen else None
 
 
-def document_of(imported: Imported) -> Document:
+def document_of(imported: Imported) -> FlowDocument:
     """Unsaved, and as little trusted as pasted nodes are."""
-    document = Document()
+    document = FlowDocument()
     document.trust.distrust(imported.flow.nodes)
     document.edit("Import", placed(replace(imported.flow, path=None, id=document.flow.id), {}))
     document.history.clear()

@@ -14,7 +14,7 @@ from pipeloom.engine.flow.file import flow_from_data, flow_to_data
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.files import save
 from pipeloom.engine.state.home import state_folder
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.layout import placed
 
 DELAY_MS = 500
@@ -25,7 +25,7 @@ class Draft(QTimer):
 
     failed = Signal(str)
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: FlowDocument) -> None:
         super().__init__(document, singleShot=True, interval=DELAY_MS)
         self._document = document
         self._file = _folder() / f"{uuid4().hex}.json"
@@ -60,7 +60,7 @@ class Draft(QTimer):
             self.start()
 
 
-def recovered() -> Iterator[Document]:
+def recovered() -> Iterator[FlowDocument]:
     """What killed studios left. Each is its file as saved, with the unsaved work as one step to undo.
 
     A copy is removed when the next is asked for, so the caller writes its own first.
@@ -73,13 +73,13 @@ def recovered() -> Iterator[Document]:
             lock.unlock()
 
 
-def _document_in(file: Path) -> Document:
+def _document_in(file: Path) -> FlowDocument:
     draft = json.loads(file.read_bytes())
     flow = replace(placed(flow_from_data(draft["flow"]), {}), path=Path(draft["path"]) if draft["path"] else None)
-    document = Document(Flow(id=flow.id, path=flow.path))
+    document = FlowDocument(Flow(id=flow.id, path=flow.path))
     if flow.path:
         with suppress(PipeloomError):
-            document = Document.open(flow.path)
+            document = FlowDocument.open(flow.path)
     document.trust.distrust(draft["untrusted"])
     document.edit("Recover", flow)
     return document

@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.trust.needs import Need
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.widgets import column, label, push_button, row
 
 
 class TrustBanner(QFrame):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+    def __init__(self, document: FlowDocument, parent: QWidget) -> None:
         super().__init__(parent)
         self._document = document
         self.setProperty("kind", "banner")

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QSizePolicy, QSplitter
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import SUFFIX
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.icons import logo
 from pipeloom.studio.look.widgets import arrange, label, restyle, tooltip
 from pipeloom.studio.window.commands import COMMANDS
-from pipeloom.studio.window.files import Files
+from pipeloom.studio.window.files import FileActions
 from pipeloom.studio.window.menus import Menus
 from pipeloom.studio.window.palette import Palette
 from pipeloom.studio.window.preferences import preferences
@@ -28,9 +28,9 @@ FRAME = QSize(8, 40)
 
 
 class Window(QMainWindow):
-    def __init__(self, document: Document | None = None) -> None:
+    def __init__(self, document: FlowDocument | None = None) -> None:
         super().__init__()
-        self.files: Files = Files(self)
+        self.files: FileActions = FileActions(self)
         self.run_bar: RunBar = RunBar(self)
         self.node_palette = Palette()
         self.welcome: Welcome = Welcome(self)
@@ -64,11 +64,11 @@ class Window(QMainWindow):
         return self.tabs.current
 
     @property
-    def document(self) -> Document:
+    def document(self) -> FlowDocument:
         return self.workspace.document
 
     def show_document(
-        self, document: Document, outer: Workspace | None = None, place: tuple[str, str] = ("", "")
+        self, document: FlowDocument, outer: Workspace | None = None, place: tuple[str, str] = ("", "")
     ) -> Workspace:
         """In a new tab. A sub-flow names the tab that it is entered from, and the node and setting there."""
         workspace = Workspace(document)

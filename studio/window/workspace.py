@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from pipeloom.studio.canvas.canvas import Canvas
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.inline import InlineDocument, sub_flow_settings
 from pipeloom.studio.inspector.inspector import Inspector
 from pipeloom.studio.look.widgets import arrange, column
@@ -24,7 +24,7 @@ class Workspace(QSplitter):
     reload_wanted = Signal()
     shutting = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: FlowDocument) -> None:
         super().__init__()
         document.setParent(self)
         self.document = document

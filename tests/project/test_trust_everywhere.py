@@ -60,7 +60,7 @@ def by_command_line(paths, request):
 
 def by_studio(paths, request):
     qtbot = request.getfixturevalue("qtbot")
-    from pipeloom.studio.document.document import Document
+    from pipeloom.studio.document.document import FlowDocument
     from pipeloom.studio.preview.messages import Start
     from pipeloom.studio.preview.runner import Runner
 
@@ -73,7 +73,7 @@ def by_studio(paths, request):
         return has_run
 
     with closing(Runner(None)) as runner:
-        return [runs(Document.open(path)) for path in paths]
+        return [runs(FlowDocument.open(path)) for path in paths]
 
 
 def by_server(paths, request):

@@ -12,7 +12,7 @@ from pipeloom.engine.flow.model import Flow, Node, Wire
 from pipeloom.engine.running.run import Run
 from pipeloom.examples import examples
 from pipeloom.studio.document.collapsing import collapse
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.edits import change_node
 from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH
 from pipeloom.studio.document.layout import positions
@@ -24,7 +24,7 @@ from tests.studio.user import FRUIT, node
 @pytest.fixture
 def opened(qapp, write):
     def opened(nodes, wires=()):
-        return Document.open(write("old/a.flow.json", json.dumps({"pipeloom": 1, "nodes": nodes, "wires": wires})))
+        return FlowDocument.open(write("old/a.flow.json", json.dumps({"pipeloom": 1, "nodes": nodes, "wires": wires})))
 
     return opened
 
@@ -61,7 +61,7 @@ def test_saving_records_trust_in_the_users_own_edit(opened, tmp_path):
     document.edit("Change", change_node(document.flow, "end", type="write_file", settings={"path": "out.csv"}))
     assert document.trust.covers(document.flow) and not document.awaited
     document.save(document.path)
-    list(Run(Document.open(document.path).flow))
+    list(Run(FlowDocument.open(document.path).flow))
     assert (tmp_path / "old/out.csv").exists()
 
 
@@ -71,18 +71,18 @@ def test_editing_enabling_or_saving_a_strangers_node_is_no_consent(opened):
     )
     document.edit("Change", change_node(document.flow, "save", disabled=False, settings={"path": "b.csv"}))
     document.save(document.path)
-    assert document.awaited and not document.trust.covers(document.flow) and Document.open(document.path).awaited
+    assert document.awaited and not document.trust.covers(document.flow) and FlowDocument.open(document.path).awaited
 
 
 def test_a_bundled_example_is_never_overwritten(qapp):
     path = examples()["news-digest"]
     with pytest.raises(PipeloomError, match="Choose another folder"):
-        Document.open(path).save(path)
+        FlowDocument.open(path).save(path)
 
 
 @pytest.mark.parametrize("name", examples())
 def test_a_saved_example_reads_its_own_copy_of_the_data(qapp, tmp_path, name):
-    document = Document.open(examples()[name])
+    document = FlowDocument.open(examples()[name])
     document.edit("Change", replace(document.flow, name="Mine"))
     before = document.flow.nodes
     document.save(tmp_path / "mine.flow.json")
@@ -93,7 +93,7 @@ def test_a_saved_example_reads_its_own_copy_of_the_data(qapp, tmp_path, name):
 
 def test_an_examples_data_never_replaces_a_file(qapp, write, tmp_path):
     mine = write("data/sales.csv", "mine")
-    document = Document.open(examples()["sales-summary"])
+    document = FlowDocument.open(examples()["sales-summary"])
     expected = list(Run(document.flow))
     document.save(tmp_path / "sums.flow.json")
     assert document.flow.nodes["sales"].settings["source"] == "sums-files/data/sales.csv"
@@ -139,7 +139,7 @@ def test_another_programs_change_to_a_sub_flows_file_is_not_the_users_edit(opene
     assert not document.trust.covers(document.flow)
     document.save(document.path)
     document.recheck()
-    assert [need.kind for need in document.awaited] == ["write"] and Document.open(document.path).awaited
+    assert [need.kind for need in document.awaited] == ["write"] and FlowDocument.open(document.path).awaited
     inner(step=node("write_file", path="c.csv"))
     document.accept_trust()
     assert "c.csv" in str(document.awaited[0]) and not document.trust.covers(document.flow)
@@ -148,7 +148,7 @@ def test_another_programs_change_to_a_sub_flows_file_is_not_the_users_edit(opene
 
     inner(step=node("write_file", path="c.csv", append=True))
     assert document.trust.covers(document.flow)
-    tab = Document.open(path)
+    tab = FlowDocument.open(path)
     tab.accept_trust()
     tab.edit("Change", change_node(tab.flow, "step", settings={"path": "b.csv"}))
     tab.save(path)

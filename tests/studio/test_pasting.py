@@ -9,7 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.studio.document.document import Document
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.recognising import A_FLOW, reader_for
 from tests.studio.user import FRUIT, LEFT, PLAIN, node
 
@@ -145,7 +145,7 @@ def test_pasted_nodes_stay_untrusted_however_they_are_handled(studio):
     ):
         user.press(keys)
         assert not user.flow.nodes or (user.document.awaited and not user.document.trust.covers(user.flow)), keys
-    assert Document.open(user.document.path).awaited
+    assert FlowDocument.open(user.document.path).awaited
     user.push(user.banner.accept)
     assert not user.document.awaited and user.document.trust.covers(user.flow)
 

@@ -10,9 +10,10 @@ import threading
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from pathlib import Path
+
+from msgspec import Struct
 
 from pipeloom.engine.limits import MEGABYTE, Limit
 from pipeloom.engine.services.document import Document
@@ -23,8 +24,7 @@ CACHE_MEGABYTES = Limit("CACHE_MEGABYTES", 500)
 SALT_SIZE = 16
 
 
-@dataclass(frozen=True)
-class Copy:
+class Copy(Struct, frozen=True):
     document: Document
     time: float
     """When the server last gave or confirmed it."""

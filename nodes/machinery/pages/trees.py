@@ -7,8 +7,8 @@ from typing import Any, Literal
 from lxml import etree
 
 from pipeloom.engine import Document, PipeloomError, is_url
-from pipeloom.nodes.machinery.text.decoding import text_and_utf8
 from pipeloom.nodes.machinery.text.crowding import refuse_crowded_html
+from pipeloom.nodes.machinery.text.decoding import text_and_utf8
 from pipeloom.nodes.machinery.text.markup import absolute
 from pipeloom.nodes.machinery.text.xml_parsing import Element, mended, parse
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
+from msgspec import structs
+
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
 from pipeloom.engine.services import files
@@ -39,7 +41,7 @@ def _own_format(job: Job, node: str, items: list[Item]) -> str:
 def _encoded(job: Job, node: str, items: list[Item], format: str) -> bytes:
     layout, step = Layout(job.run.about, "utf-8", "", str, "", ""), job.run.plan.steps.get(node)
     if step and step.type.role == "output" and node in job.run.stats:
-        layout = replace(layout, about=replace(job.run.about, **job.run.settings_of(node, {})))
+        layout = replace(layout, about=structs.replace(job.run.about, **job.run.settings_of(node, {})))
     elif (settings := _settings(job, node)) and format == _own_format(job, node, items):
         own = {name: settings[name] for name in ("separator", "header", "footer")}
         layout = replace(layout, text=settings["text"].get, **own)

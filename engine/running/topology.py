@@ -23,7 +23,7 @@ class Joint(NamedTuple):
     """Whether so many generators lie behind it that it needs a stack of its own."""
 
 
-class Layout:
+class Topology:
     """With `everything`, as in a preview, each node that can run runs.
 
     Each then runs to its end too, unless that would make requests for items that nothing reads.
