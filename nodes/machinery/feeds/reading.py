@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from lxml.etree import XMLSyntaxError
 
@@ -28,6 +29,12 @@ class NotAFeed(PipeloomError):
 
 def read_feed(document: Document, on_loss: Callable[[str], None] | None = None) -> list[Item]:
     """The items of a feed, each of which remembers its entry. `on_loss` is told if others must be missing."""
+    with suppress(XMLSyntaxError, Declined):  # most are well-formed UTF-8, and need no decoding
+        return _walked(document.body, str(document.address))
+    return _read_otherwise(document, on_loss)
+
+
+def _read_otherwise(document: Document, on_loss: Callable[[str], None] | None) -> list[Item]:
     address, (text, body) = str(document.address), text_and_utf8(document)
     if text.startswith(tuple(BLANK)):
         text = text.lstrip(BLANK)

@@ -281,8 +281,9 @@ def _person(element: Element) -> str | None:
     if element.get(STAND_IN):
         return None
     if len(element):
-        marked_up = text_of(element) if element.find("{*}a") is not None else element.text
-        return one_line(element.findtext("{*}name") or element.findtext("{*}email") or marked_up or "")
+        parts = {child.tag.rpartition("}")[2]: child.text for child in reversed(element)}
+        marked_up = text_of(element) if "a" in parts else element.text
+        return one_line(parts.get("name") or parts.get("email") or marked_up or "")
     return one_line(element.text or "")
 
 

@@ -1,4 +1,4 @@
-"""Turns bytes into text for every reader: w3lib says what a browser would read, and chardet finds UTF-16."""
+"""Turns bytes into text: w3lib says what a browser would read, and chardet finds UTF-16."""
 
 import codecs
 import re
@@ -173,7 +173,7 @@ def _wide(start: bytes) -> str:
 
 
 def _is_utf8(sample: bytes) -> bool:
-    """Also with a stray byte, for which chardet would choose another encoding and so garble all the rest."""
+    """Also with a stray byte, for which a guess would choose another encoding and so garble all the rest."""
     beyond_ascii = len(sample.translate(None, ASCII))
     strays = len(sample) - len(sample.decode(errors="ignore").encode())
     return beyond_ascii > 0 and beyond_ascii >= 3 * strays

@@ -48,7 +48,7 @@ def xml_safe(text: str) -> str:
 
 def is_script_link(link: str) -> bool:
     """Whether following the link would run a script. Browsers ignore tabs and line breaks in it."""
-    return bool(SCRIPT_SCHEME.match(link.translate(LINE_BREAKS)))
+    return bool(SCRIPT_SCHEME.match(link if link.isprintable() else link.translate(LINE_BREAKS)))
 
 
 def absolute(link: str, base: str = "") -> str | None:
