@@ -1,5 +1,6 @@
 """Finds a field that items have in another case, and notices one that no item has: both would give wrong results."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 
@@ -92,6 +93,12 @@ class FieldWatch:
             meant = self._other_names.get(field, field)
             hint = did_you_mean(meant, [name for name in present if name.count(".") <= field.count(".")])
             self._report(Problem(f'no item has the field "{field}".{hint}', setting=path, severity=severity))
+
+
+def correction_in(problem: Problem) -> tuple[str, str] | None:
+    """The field that a `FieldWatch` missed and the one that it suggested, if that is what the problem tells."""
+    found = re.fullmatch(r'no item has the field "(.+)"\. Did you mean "(.+)"\?', problem.message)
+    return (found[1], found[2]) if found else None
 
 
 def _has_several_sources(step: Step, steps: Mapping[str, Step]) -> bool:
