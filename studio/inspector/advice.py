@@ -5,10 +5,11 @@ from datetime import datetime
 from functools import partial
 
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.engine.declaring.shapes import Role, Shape
-from pipeloom.engine.errors import Problem, nearest
+from pipeloom.engine.declaring.shapes import Shape
+from pipeloom.engine.errors import Problem
 from pipeloom.engine.fields import as_text, shorten
-from pipeloom.engine.templates.template import PLACEHOLDER, Template, now_variable, template_in
+from pipeloom.engine.running.typos import correction_in
+from pipeloom.engine.templates.template import PLACEHOLDER, now_variable, template_in
 from pipeloom.studio.document.settings import Address, dotted, labelled, setting_at, values_of
 from pipeloom.studio.inspector.binding import Binding
 from pipeloom.studio.inspector.completing import Suggestion, in_template
@@ -59,13 +60,14 @@ def advise(binding: Binding, problems: list[Problem]) -> list[Problem]:
         found[path].append(replace(worded, setting="") if path == problem.setting else worded)
     for address, shape in binding.shapes.items():
         path, box = dotted(address), binding.boxes[dotted(address)]
-        roles = {role_of(problem) for problem in own if problem.setting == path}
-        if box.property("in_error") != ("error" in roles):
-            box.setProperty("in_error", "error" in roles)
-            restyle(box, "invalid", "error" in roles)
+        here = [problem for problem in own if problem.setting == path]
+        is_wrong = any(role_of(problem) == "error" for problem in here)
+        if box.property("in_error") != is_wrong:
+            box.setProperty("in_error", is_wrong)
+            restyle(box, "invalid", is_wrong)
         if path in binding.wires:
             continue
-        if fix := _template_fix(binding, address, shape) or (_field_fix(binding, address) if roles else None):
+        if fix := _template_fix(binding, address, shape) or _field_fix(binding, address, here):
             fixes.setdefault(remark_for(path), fix)
         if shape.about.as_pattern:
             matches[remark_for(path)] = _matches(binding, address, shape)
@@ -88,17 +90,18 @@ def _template_fix(binding: Binding, address: Address, shape: Shape) -> Fix | Non
     return None
 
 
-def _field_fix(binding: Binding, address: Address) -> Fix | None:
-    step, known = binding.step, binding.arriving
-    use = next((use for use in step.uses if use.path == dotted(address)), None) if step else None
-    if use is None:
-        return None
-    template = use.value if isinstance(use.value, Template) else None
-    named = template.fields if template else [use.value] if use.shape.role is Role.FIELD else []
-    for wrong in named:
-        if isinstance(wrong, str) and wrong not in known and (right := nearest(wrong, known)):
-            value = {"template": _respelt(template.text, wrong, right)} if template else right
-            return Fix(f"Use {shorten(right, 40)}", partial(binding.put, "Correct field", address, value))
+def _field_fix(binding: Binding, address: Address, problems: list[Problem]) -> Fix | None:
+    """Puts in the field that the setting's problem suggests."""
+    value = setting_at(binding.document.flow, binding.id, address)
+    template = template_in(value)
+    for wrong, right in filter(None, map(correction_in, problems)):
+        if template is not None and (respelt := _respelt(template, wrong, right)) != template:
+            mended: object = {"template": respelt}
+        elif value == wrong:
+            mended = right
+        else:
+            continue
+        return Fix(f"Use {shorten(right, 40)}", partial(binding.put, "Correct field", address, mended))
     return None
 
 
