@@ -15,6 +15,7 @@ from pipeloom.engine.flow.model import MAIN
 from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH, PORT_STEP, SETTING_ROW, card_height
 from pipeloom.studio.document.wiring import Ports, port_label
 from pipeloom.studio.look.icons import paint_icon, paint_tile, tile_colour
+from pipeloom.studio.look.problems import SIGNS
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.look.widgets import tooltip
 
@@ -200,9 +201,8 @@ class Card(AbstractNodeItem):  # type: ignore[misc]
             width = pill_width(self.status.badge)
             paint_pill(painter, QRectF(right - width, 11, width, 18), self.status.badge, "muted", "hover")
             right -= width + 4
-        if self.status.role in ("error", "warning"):
-            name = "circle-alert" if self.status.role == "error" else "triangle-alert"
-            paint_icon(painter, QRectF(right - 16, 12, 16, 16), name, theme[self.status.role])
+        if sign := SIGNS.get(self.status.role):
+            paint_icon(painter, QRectF(right - 16, 12, 16, 16), sign, theme[self.status.role])
             right -= 20
         return right
 

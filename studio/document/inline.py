@@ -45,6 +45,9 @@ class _OuterTrust(Trust):
     def covers(self, flow: Flow) -> bool:
         return self._outer.trust.covers(self._outer.flow)
 
+    def is_self_made(self, flow: Flow) -> bool:
+        return self._outer.trust.is_self_made(self._outer.flow)
+
 
 class InlineDocument(FlowDocument):
     """Raises InvalidFlow if the setting holds no flow."""

@@ -20,14 +20,15 @@ _saved_here: dict[Path, str] = {}
 
 class Trust:
     def __init__(self, flow: Flow, *, own: bool) -> None:
-        self._own = own
+        self._is_trusted = own
         with closing(Store()) as store:
             self._grants = None if own else granted(store, flow)
+        self._is_self_made = own or _authorship(flow).fingerprint in (self._grants or ())
         self._opened_with = set() if own else set(_all_needs(flow))
         self._asking = bool(unmet(self._opened_with, self._grants))
         self._pasted: set[str] = set()
         self._agreed = set() if self._asking else self._opened_with
-        self._known_files = dict(_files_in(make_plan(all_enabled(flow)).steps.values(), flow.path))
+        self._known_files = dict(_sub_flow_files(flow))
 
     @property
     def pasted(self) -> frozenset[str]:
@@ -52,14 +53,24 @@ class Trust:
         """Whether the flow runs as trusted. If not, it runs with just what the store grants it."""
         if self._foreign_needs(flow):
             return False
-        if self._own:
+        if self._is_trusted:
             return True
         return not self._asking and not self._opened_with.issuperset(_all_needs(flow))
 
+    def is_self_made(self, flow: Flow) -> bool:
+        """Whether the user made every node here. One that was agreed to is still a stranger's, as a file may be."""
+        if not (self._is_self_made and self._pasted.isdisjoint(flow.nodes)):
+            return False
+        return not any(_sub_flow_files(flow))
+
+    def disown(self) -> None:
+        self._is_self_made = False
+
     def accept(self, flow: Flow) -> None:
-        self._own, self._asking = True, False
+        self.disown()
+        self._is_trusted, self._asking = True, False
         self._pasted -= flow.nodes.keys()
-        self._known_files |= _files_in(make_plan(all_enabled(flow)).steps.values(), flow.path)
+        self._known_files |= _sub_flow_files(flow)
         self._grant(flow)
 
     def record(self, before: Flow, saved: Flow) -> None:
@@ -67,7 +78,7 @@ class Trust:
         if self.awaited(before) or self._foreign_needs(before):
             return
         if self.covers(before) or self._grants is not None or unmet(_all_needs(saved), None):
-            self._own, self._asking = True, False
+            self._is_trusted, self._asking = True, False
             self._grant(saved)
         _saved_here.update([_version(saved)])
 
@@ -89,8 +100,20 @@ class Trust:
 
     def _grant(self, flow: Flow) -> None:
         plan, self._agreed = make_plan(flow), set(_all_needs(flow))
+        needs = [*needs_of(plan), *needs_of(plan, everything=True), *self._agreed]
+        if self.is_self_made(flow):
+            needs.append(_authorship(flow))
         with closing(Store()) as store:
-            grant(store, flow, [*needs_of(plan), *needs_of(plan, everything=True), *self._agreed])
+            grant(store, flow, needs)
+
+
+def _authorship(flow: Flow) -> Need:
+    """Stored with the grants of a flow that the user made. It lapses when anything else changes the file's logic."""
+    return Need("leak", "the addresses of its items' pictures", "", basis=_logic_of(flow))
+
+
+def _sub_flow_files(flow: Flow) -> Iterator[tuple[Path, str]]:
+    return _files_in(make_plan(all_enabled(flow)).steps.values(), flow.path)
 
 
 def _files_in(steps: Iterable[Step], outer: Path | None) -> Iterator[tuple[Path, str]]:
@@ -104,7 +127,11 @@ def _files_in(steps: Iterable[Step], outer: Path | None) -> Iterator[tuple[Path,
 
 def _version(flow: Flow) -> tuple[Path, str]:
     assert flow.path
-    return flow.path.resolve(), dump_flow(replace(flow, layout={}))
+    return flow.path.resolve(), _logic_of(flow)
+
+
+def _logic_of(flow: Flow) -> str:
+    return dump_flow(replace(flow, layout={}))
 
 
 def _idle_needs(plan: Plan, prefix: str = "") -> Iterator[Need]:

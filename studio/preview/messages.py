@@ -15,6 +15,15 @@ PAGE = 100
 LENGTH = struct.Struct("!I")
 
 
+class Handed(NamedTuple):
+    """What a node hands to its sub-flow."""
+
+    items: list[Item]
+    inputs: Mapping[str, Any]
+    is_private: bool = True
+    """Whether a file's content may be in them, which must not leave in a request for a picture."""
+
+
 @dataclass(frozen=True)
 class Start:
     """Preview a flow or, with `real`, run it. Ends whatever was going on."""
@@ -23,8 +32,10 @@ class Start:
     trusted: bool
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """Those that the user typed are marked as `Given`. The rest may come from data."""
-    items: list[Item] | None = None
-    """What a sub-flow is handed."""
+    handed: Handed | None = None
+    """For a sub-flow."""
+    is_self_made: bool = False
+    """Whether the user made every node of the flow."""
     refetch: bool = False
     real: bool = False
     output: str | None = None

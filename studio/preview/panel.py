@@ -155,12 +155,16 @@ class PreviewPanel(QWidget):
         )
 
     def _offer_problems(self) -> None:
-        count, switch = self.problems.refresh(), self.problem_switch
+        problems, notes = self.problems.refresh()
+        count, switch = problems or notes, self.problem_switch
+        words = " and ".join(
+            counted(number, noun) for noun, number in (("problem", problems), ("note", notes)) if number
+        )
         switch.setVisible(bool(count))
         switch.setChecked(switch.isChecked() and bool(count))
         switch.setText(f"{count:,} ")
-        switch.setAccessibleName(counted(count, "problem"))
-        switch.setToolTip(tooltip(f"List the flow's {counted(count, 'problem')}"))
+        switch.setAccessibleName(words)
+        switch.setToolTip(tooltip(f"List the flow's {words}"))
         switch.setIcon(self.problems.item(0).icon() if count else icon("triangle-alert"))
         self.problems.setVisible(switch.isChecked())
         self.stack.setVisible(not switch.isChecked())

@@ -1,4 +1,4 @@
-"""Every problem of the flow in one list. Choosing one goes to its setting."""
+"""Every problem and note of the flow in one list. Choosing one goes to its setting."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
@@ -6,11 +6,10 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from pipeloom.engine.errors import Problem
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.problems import gravest_first, role_of, sentence
+from pipeloom.studio.look.problems import SIGNS, gravest_first, is_routine, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 MOST_LISTED = 100
-SIGNS = {"error": "circle-alert", "warning": "triangle-alert", "muted": "pencil"}
 
 
 class ProblemList(QListWidget):
@@ -24,11 +23,11 @@ class ProblemList(QListWidget):
         self.itemClicked.connect(self._go)
         self.itemActivated.connect(self._go)
 
-    def refresh(self) -> int:
-        """Gives how many problems there are."""
+    def refresh(self) -> tuple[int, int]:
+        """Gives how many problems there are, and how many notes."""
         document = self._results.document
         found = (each for id in ("", *document.flow.nodes) for each in self._results.problems(id))
-        problems = gravest_first(each for each in found if each.severity != "note" and document.flow.nodes)
+        problems = gravest_first(each for each in found if not is_routine(each) and document.flow.nodes)
         if problems[:MOST_LISTED] != self._listed:
             self._listed = problems[:MOST_LISTED]
             self.clear()
@@ -36,8 +35,10 @@ class ProblemList(QListWidget):
                 id = problem.node.partition("/")[0]
                 text = f"{document.name_of(id)}: " if id else ""
                 text += sentence(labelled(document.flow, problem))[:400]
-                QListWidgetItem(icon(SIGNS[role_of(problem)], role_of(problem)), text, self)
-        return len(problems)
+                role = role_of(problem)
+                QListWidgetItem(icon("pencil" if problem.unfinished else SIGNS[role], role), text, self)
+        notes = sum(each.severity == "note" for each in problems)
+        return len(problems) - notes, notes
 
     def _go(self, entry: QListWidgetItem) -> None:
         problem = self._listed[self.row(entry)]

@@ -10,11 +10,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.flow.model import MAIN, Wire
-from pipeloom.engine.items import Item
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.preview.child import fetching, listing, tracing
 from pipeloom.studio.preview.child.tracing import Followed, Trace
-from pipeloom.studio.preview.messages import Answer, Output, Report, Start
+from pipeloom.studio.preview.messages import Answer, Handed, Output, Report, Start
 from pipeloom.studio.preview.runner import Runner
 
 T = TypeVar("T")
@@ -42,8 +41,7 @@ class Results(QObject):
         self.inputs: dict[str, Any] = {}
         self.trace: Trace | None = None
         self._followed: Followed | None = None
-        self.handed: list[Item] = []
-        self._handed_inputs: Mapping[str, Any] = {}
+        self.handed = Handed([], {})
         self._shown = self.preview
         self._refetch = False
         self._pause = QTimer(self, singleShot=True)
@@ -107,20 +105,15 @@ class Results(QObject):
             self.inputs = dict(inputs)
             self.show_preview()
 
-    def set_incoming(self, items: list[Item], inputs: Mapping[str, Any]) -> None:
-        """Preview the flow as a sub-flow that is handed these."""
-        self.handed, self._handed_inputs = items, inputs
+    def set_incoming(self, handed: Handed) -> None:
+        """Preview the flow as a sub-flow that is handed this."""
+        self.handed = handed
         self.document.take_items()
         self.show_preview()
 
-    def request_incoming(self, node_id: str, index: int, callback: Callable[[list[Item], dict[str, Any]], Any]) -> None:
-        """Calls `callback(items, inputs)` with what a node hands to its sub-flow, fit for `set_incoming`.
-
-        That is the item at `index`, or none if fewer come in. A node that hands on its whole stream ignores `index`.
-        """
-        self.ask_when_fresh(
-            listing.incoming, node_id, index, then=lambda found: callback(*found), failed=lambda _: callback([], {})
-        )
+    def request_incoming(self, node_id: str, index: int, take: Callable[[Handed], Any]) -> None:
+        """Calls `take` with what a node hands to its sub-flow for the item at `index`."""
+        self.ask_when_fresh(listing.incoming, node_id, index, then=take, failed=lambda _: take(Handed([], {})))
 
     def request_page(
         self, node_id: str, callback: Callable[[str, str], Any], failed: Callable[[str], Any] | None = None
@@ -192,10 +185,11 @@ class Results(QObject):
         self.run.close()
 
     def _start(self) -> Start:
-        flow = self.document.flow
-        inputs = {**self._handed_inputs, **{name: marked(value, Given) for name, value in self.inputs.items()}}
+        flow, trust = self.document.flow, self.document.trust
+        inputs = {**self.handed.inputs, **{name: marked(value, Given) for name, value in self.inputs.items()}}
         known = {name: value for name, value in inputs.items() if name in self.document.plan.inputs}
-        return Start(flow, self.document.trust.covers(flow), known, self.handed if self.document.takes_items else None)
+        handed = self.handed if self.document.takes_items else None
+        return Start(flow, trust.covers(flow), known, handed, trust.is_self_made(flow))
 
     def _start_preview(self) -> None:
         if self.document.awaited:

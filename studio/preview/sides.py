@@ -59,7 +59,7 @@ class Sides(QTabBar):
         counts = [results.wire_count(wire) for wire in step.feeds.get(MAIN, ())] if step else []
         self.has_input = any(count is not None for count in counts) or bool(step and step.takes_outer_items)
         if self.has_input:
-            tabs[Slice(node, "in")] = "In", sum(filter(None, counts)) if counts else len(results.handed)
+            tabs[Slice(node, "in")] = "In", sum(filter(None, counts)) if counts else len(results.handed.items)
         wired = {wire.source_port for wire in plan.flow.wires if wire.source == node}
         for port in step.type.output_ports(step.node.settings) if step else (MAIN,):
             output = results.output(node, port)

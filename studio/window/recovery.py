@@ -43,10 +43,14 @@ class Draft(QTimer):
             return
         foreign = document.trust.pasted if document.trust.covers(document.flow) else document.flow.nodes
         draft = {"path": str(document.flow.path or ""), "untrusted": sorted(foreign)}
+        is_self_made = document.trust.is_self_made(document.flow)
         try:
             self._file.parent.mkdir(exist_ok=True)
             self._lock.tryLock(0)
-            save(self._file, json.dumps(draft | {"flow": flow_to_data(document.flow)}).encode())
+            save(
+                self._file,
+                json.dumps(draft | {"self_made": is_self_made, "flow": flow_to_data(document.flow)}).encode(),
+            )
         except (PipeloomError, OSError) as error:
             self.failed.emit(f"No copy of unsaved work could be kept: {explain(error)}")
 
@@ -81,6 +85,8 @@ def _document_in(file: Path) -> FlowDocument:
         with suppress(PipeloomError):
             document = FlowDocument.open(flow.path)
     document.trust.distrust(draft["untrusted"])
+    if not draft["self_made"]:
+        document.trust.disown()
     document.edit("Recover", flow)
     return document
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QSpinBox
 
 from pipeloom.engine.flow.model import MAIN
-from pipeloom.engine.items import Item
 from pipeloom.studio.look.widgets import button, counted, holding, label, menu_text, row
+from pipeloom.studio.preview.messages import Handed
 from pipeloom.studio.preview.showing import headline
 
 if TYPE_CHECKING:
@@ -73,7 +73,8 @@ class SubFlowBar(QFrame):
         self.later.setEnabled(self.number.value() < self._total)
         outer.results.request_incoming(id, self.number.value() - 1, self._take)
 
-    def _take(self, items: list[Item], inputs: dict[str, Any]) -> None:
+    def _take(self, handed: Handed) -> None:
+        items = handed.items
         if not self.outer:
             return
         if self._chooser.isHidden():
@@ -82,6 +83,6 @@ class SubFlowBar(QFrame):
             self.about.setText(f"of {self._total:,}:  {headline(items[0])}")
         else:
             self.about.setText("No item arrives")
-        if self._given != (given := repr((items, inputs))):
+        if self._given != (given := repr(handed)):
             self._given = given
-            self._inner.results.set_incoming(items, inputs)
+            self._inner.results.set_incoming(handed)

@@ -115,6 +115,35 @@ def test_a_field_that_no_item_has_is_mended_in_one_click(studio, rule, mended):
     assert settings(user) == {"rules": [mended]} and not part(user, "rules.0:fix").isVisible()
 
 
+def test_the_fix_puts_in_the_field_that_the_message_names(studio, write):
+    write("a.rss", "<rss><channel><item><title>a</title><pubDate>2026-06-01</pubDate></item></channel></rss>")
+    user = ready(studio, node("sort", by=[{"field": "pubDate"}]), rows=node("fetch_feed", sources=["a.rss"]))
+    user.until(lambda: part(user, "by.0:fix").isVisible())
+    assert 'Did you mean "published"?' in user.results.problems("it")[0].message
+    user.push("by.0:fix")
+    assert settings(user) == {"by": [{"field": "published"}]}
+
+
+def test_a_note_is_on_the_card_in_the_inspector_and_in_the_list(studio, write):
+    write("a.csv", "Qty\n1\n")
+    user = ready(studio, node("sort", by=[{"field": "qty"}]), rows=node("read_table", source="a.csv"))
+    user.settle()
+    note = 'Renamed the field "Qty" to "qty"'
+    assert (user.card("it").status.role, user.card("it").status.message) == ("muted", note)
+    assert user.inspector.notes.isVisible() and user.inspector.notes.text() == note
+    assert user.preview.problem_switch.accessibleName() == "1 note"
+    assert user.preview.problems.item(0).text() == f"Sort: {note}"
+
+
+def test_the_note_that_every_page_gets_calls_for_no_attention(studio, write):
+    page = "".join(f'<li><a href="/{n}">Notice number {n} of the town</a></li>' for n in range(5))
+    write("a.html", f"<ul>{page}</ul>")
+    user = studio({"it": node("page_to_feed", source="a.html")})
+    user.document.select(["it"])
+    assert len(user.sees("title")) == 5 and user.results.problems("it")
+    assert not (user.inspector.notes.isVisible() or user.preview.problems.count() or user.card("it").status.role)
+
+
 def lit(user, name):
     """A label's lines, and the stretches of them that are lit."""
     html = part(user, name).text()

@@ -13,7 +13,7 @@ from pipeloom.engine.flow.model import Wire
 from pipeloom.examples import examples
 from pipeloom.studio.preview.child import differences, listing, tracing
 from pipeloom.studio.preview.child.job import Job
-from pipeloom.studio.preview.messages import Place, Slice, Start
+from pipeloom.studio.preview.messages import Handed, Place, Slice, Start
 from tests.studio.previewing import answer, cell, chain, open_tab, right_click, tabs
 from tests.studio.user import FRUIT, LEFT, PLAIN, node
 
@@ -174,14 +174,14 @@ def test_inputs_arriving_fields_and_a_sub_flows_items_are_at_hand(studio):
     user = studio(nodes, [["rows", "top"], ["n", "top.count"], ["top", "each"]])
     user.results.set_inputs({"n": "2"})
     user.until(lambda: user.results.arriving("each") == {"name": ["apple", "pear"], "n": ["3", "1"]})
-    items, inputs = answer(user, lambda take: user.results.request_incoming("each", 1, take))
+    [(items, inputs, _)] = answer(user, lambda take: user.results.request_incoming("each", 1, take))
     assert (items, inputs) == ([{"name": "pear", "n": 1}], {"word": "pear!"})
 
 
 def test_an_input_from_an_outer_flows_data_opens_no_file(studio, write):
     write("secret.csv", "a,b\n1,2\n")
     user = studio({"path": node("input", name="path"), "rows": node("read_table")}, [["path", "rows.source"]])
-    user.results.set_incoming([{}], {"path": "secret.csv"})
+    user.results.set_incoming(Handed([{}], {"path": "secret.csv"}))
     user.settle()
     assert "never opened as a path" in user.results.problems("rows")[0].message
     user.results.set_inputs({"path": "secret.csv"})

@@ -2,17 +2,19 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from pipeloom.engine.checking.plan import make_plan
-from pipeloom.engine.flow.file import load_flow
+from pipeloom.engine.flow.file import flow_from_data, load_flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant
 from pipeloom.engine.trust.needs import needs_of
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.preview.child import listing, pictures
 from pipeloom.studio.preview.child.job import Job
-from pipeloom.studio.preview.messages import Slice, Start
+from pipeloom.studio.preview.messages import Handed, Slice, Start
 from tests.flows import data_of, template, text_of
 
 ROWS = ("read_table", {"source": "private.csv"})
@@ -40,7 +42,7 @@ def asked(request, write, web):
         flow = load_flow(write("a.flow.json", text_of(wires, **nodes)))
         with closing(Store()) as store:
             grant(store, flow, needs_of(make_plan(flow, takes_items=items is not None), everything=True))
-        job = Job(Start(flow, request.param == "trusted", items=items), {}, lambda _: None)
+        job = Job(Start(flow, request.param == "trusted", handed=items and Handed(items, {})), {}, lambda _: None)
         job.work()
         for slice in slices:
             (row,) = listing.page(job, slice, 0).rows
@@ -87,3 +89,66 @@ def test_a_click_on_trust_does_not_let_cards_send_a_files_content(studio, pictur
     user.document.select(["fine"])
     user.until(lambda: "/picture?public" in [request.path for request in web.requests])
     assert not any("1234" in request.path for request in web.requests)
+
+
+def has_picture(user):
+    user.settle()
+    return bool(user.preview.items.row(0).picture)
+
+
+def build(user, wires, **nodes):
+    """Makes a new flow in the studio, as the user's own edit."""
+    user.press("Ctrl+N")
+    user.document.edit("Build", replace(flow_from_data(data_of(wires, **nodes)), id=user.flow.id))
+
+
+def test_a_flow_that_the_user_made_shows_a_files_pictures_until_a_stranger_changes_it(studio, pictured, tmp_path):
+    user, path = studio({}), tmp_path / "own.flow.json"
+    build(user, ["rows shown"], rows=("read_table", {"source": str(tmp_path / "private.csv")}), shown=pictured)
+    assert has_picture(user)
+    user.document.save(path)
+    user.window.files.reload(user.window.workspace)
+    assert has_picture(user)
+    path.write_text(path.read_text().replace("{{ pin }}", "{{ title }}"))
+    user.window.files.reload(user.window.workspace)
+    assert not has_picture(user)
+
+
+@pytest.mark.parametrize("stranger", ["pasted", "agreed to", "a sub-flow's file"])
+def test_a_flow_with_a_strangers_part_is_not_self_made(qapp, write, stranger):
+    document, part = FlowDocument(), "limit"
+    if stranger == "a sub-flow's file":
+        part = ("flow", {"flow": str(write("inner.flow.json", text_of(["rows out"], rows=ROWS, out="output")))})
+    else:
+        document.trust.distrust(["part"])
+    assert document.trust.is_self_made(document.flow)
+    document.edit("Add", flow_from_data(data_of(["rows part"], rows=ROWS, part=part)))
+    if stranger == "agreed to":
+        document.accept_trust()
+    assert not document.trust.is_self_made(document.flow)
+    document.save(path := write("saved.flow.json", ""))
+    again = FlowDocument.open(path)
+    assert not again.trust.is_self_made(again.flow)
+
+
+@pytest.mark.parametrize(
+    ("source", "is_own", "shown"), [("web", False, True), ("file", False, False), ("file", True, True)]
+)
+def test_a_sub_flows_tab_has_the_pictures_that_the_flow_around_it_has(
+    studio, pictured, web, tmp_path, source, is_own, shown
+):
+    sources = {
+        "web": ("fetch_json", {"source": web.url + "/rows"}),
+        "file": ("read_table", {"source": str(tmp_path / "private.csv")}),
+    }
+    inner = data_of(["items shown out"], items="incoming", shown=pictured, out="output")
+    nodes = {"rows": sources[source], "each": ("loop", {"flow": inner})}
+    data = data_of(["rows each"], **nodes)
+    user = studio(data["nodes"], data["wires"])
+    if is_own:
+        build(user, ["rows each"], **nodes)
+    else:
+        user.document.accept_trust()
+    user.open_node("each")
+    user.until(lambda: user.results.handed.items)
+    assert has_picture(user) == shown

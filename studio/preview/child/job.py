@@ -20,7 +20,9 @@ KEPT_OF_A_RUN = 1000
 class Job:
     def __init__(self, start: Start, readings: dict[Hashable, Reading], send: Callable[[object], None]) -> None:
         self.start, self._send = start, send
-        self.recording = Recording(KEPT_OF_A_RUN if start.real else MOST_ITEMS, start.items or [])
+        self.recording = Recording(
+            KEPT_OF_A_RUN if start.real else MOST_ITEMS, start.handed.items if start.handed else []
+        )
         self.stopped, self._ended = Event(), Event()
         self.pictures: dict[bytes, str] = {}
         """The addresses of the pictures that the window has been told of, by their keys."""
@@ -83,7 +85,7 @@ class Job:
             start.flow,
             inputs=start.inputs,
             visitor=True,  # the studio has marked the inputs that the user gave
-            items=None if start.items is None else self.recording.handed,
+            items=self.recording.handed if start.handed else None,
             node=start.step or start.output,
             trusted=start.trusted,
             dry_run=bool(start.step),

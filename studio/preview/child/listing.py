@@ -10,8 +10,8 @@ from pipeloom.engine.fields import Field, as_text, paths_in
 from pipeloom.engine.items import Item
 from pipeloom.studio.preview.child.job import Job
 from pipeloom.studio.preview.child.lineage import feeds_of
-from pipeloom.studio.preview.child.pictures import picture_key
-from pipeloom.studio.preview.messages import PAGE, Place, Slice
+from pipeloom.studio.preview.child.pictures import may_fetch_pictures, picture_key
+from pipeloom.studio.preview.messages import PAGE, Handed, Place, Slice
 from pipeloom.studio.preview.showing import MOST_PARTS, holds, plain
 
 ITEMS_SAMPLED, SAMPLES, LONGEST_SAMPLE = 1000, 20, 2000
@@ -100,8 +100,8 @@ def arriving(job: Job, node: str) -> dict[str, list[str]]:
     return {path: list(values) for path, values in samples.items()}
 
 
-def incoming(job: Job, node: str, index: int) -> tuple[list[Item], dict[str, Any]]:
-    """The items and inputs that a node hands to its sub-flow."""
+def incoming(job: Job, node: str, index: int) -> Handed:
+    """The item at `index`, or none if fewer come in. A node that hands on its whole stream ignores `index`."""
     lineage = job.lineage(node)
     start, end = (index, index + 1) if lineage.step.type.works_per_item else (0, MOST_HANDED)
     items = lineage.arrivals[start:end]
@@ -111,4 +111,4 @@ def incoming(job: Job, node: str, index: int) -> tuple[list[Item], dict[str, Any
         given = {name: each.get(item) if isinstance(each, PerItem) else each for name, each in inputs.items()}
     except PipeloomError:  # the node shows what is wrong, and the sub-flow's defaults stand in
         given = {}
-    return plain(items, bounded=False), plain(given, bounded=False)
+    return Handed(plain(items, bounded=False), plain(given, bounded=False), not may_fetch_pictures(job, node))

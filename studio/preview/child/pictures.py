@@ -51,27 +51,32 @@ def picture_key(job: Job, node: str, item: Item) -> bytes:
     """What the window asks for the picture of a node's item by; empty if it has none."""
     for written in _addresses(item):
         address = absolute(written, as_text(item.get("link") or item.get("url"))) or ""
-        if address.startswith("data:image/") or (
-            is_url(address) and job.remembered((_may_fetch, node), lambda: _may_fetch(job, node))
-        ):
+        if address.startswith("data:image/") or (is_url(address) and may_fetch_pictures(job, node)):
             key = sha256(address.encode(errors="replace")).digest()
             job.pictures[key] = address
             return key
     return b""
 
 
-def _may_fetch(job: Job, node: str) -> bool:
+def may_fetch_pictures(job: Job, node: str) -> bool:
+    """Whether no stranger can have put a file's content into the addresses that the node's items hold."""
+    handed_privately = bool(job.start.handed and job.start.handed.is_private)
+    if job.start.is_self_made and not handed_privately:
+        return True
+    return bool(job.remembered((_is_agreed, node), lambda: _is_agreed(job, node, handed_privately)))
+
+
+def _is_agreed(job: Job, node: str, handed_privately: bool) -> bool:
     """Whether a `FOLLOWER` after the node would need no further consent to put a file's content into requests.
 
-    That the run is trusted is not enough: its user agreed to a list of needs, and pictures are not on it. The items
-    that a sub-flow is handed may come from a file.
+    That the run is trusted is not enough: its user agreed to a list of needs, and pictures are not on it.
     """
     plan, follower_type = job.run.plan, library.type_of(FOLLOWER)
     assert follower_type
     upstream = plan.upstream(node)
     steps = [step for id, step in plan.steps.items() if id in upstream]
     steps.append(Step("", FOLLOWER, follower_type, feeds={MAIN: [Wire(node, "")]}))
-    survey = Survey(plan, plan.flow.folder, {}, fed_from_file=job.start.items is not None)
+    survey = Survey(plan, plan.flow.folder, {}, fed_from_file=handed_privately)
     leaks = [need for need in survey.needs(steps) if need.kind == "leak"]
     wanted, agreed = {need for need in leaks if not need.node}, {need for need in leaks if need.node}
     # Requests to "{{ url }}" can go wherever the items say, as those for pictures do.
