@@ -13,7 +13,12 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.parts import new_part_name, remove_abandoned_parts
 
 # Opened anew by name, a redirected one would get an offset of its own, and later output would overwrite ours.
-DESCRIPTORS = {"/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
+STANDARD_STREAMS = {
+    "/dev/stdout": "__stdout__",
+    "/dev/fd/1": "__stdout__",
+    "/dev/stderr": "__stderr__",
+    "/dev/fd/2": "__stderr__",
+}
 
 
 class Staged:
@@ -34,7 +39,7 @@ class Staged:
             if self._old and not os.access(path, os.W_OK):
                 raise PipeloomError(f"Cannot write {path}: the file is read-only")
             # A rename would put a plain file in the place of a device or a pipe.
-            self._is_stream = bool(self._old and (path in DESCRIPTORS or not os.path.isfile(path)))
+            self._is_stream = bool(self._old and (path in STANDARD_STREAMS or not os.path.isfile(path)))
             self._aside = self._make_aside()
             self._inherited = 0
         if append and self._old and not self._is_stream:
@@ -72,9 +77,9 @@ class Staged:
                 if self._is_stream or (self._append and _version(_status(self.label)) != _version(self._old)):
                     # If another run has appended meanwhile, a rename would lose its part.
                     start = 0 if self._is_stream else self._start_of_own_part()
-                    with open(
-                        DESCRIPTORS.get(self.label, self.label), "ab", closefd=self.label not in DESCRIPTORS
-                    ) as stream:
+                    standard = STANDARD_STREAMS.get(self.label)
+                    target = getattr(sys, standard).fileno() if standard else self.label
+                    with open(target, "ab", closefd=not standard) as stream:
                         _copy(self._aside, stream, start)
                 else:
                     self._replace()

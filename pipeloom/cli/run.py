@@ -5,8 +5,8 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any, get_args
 
@@ -15,6 +15,7 @@ import click
 from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
 from pipeloom.cli.repeating import every_option, repeat
 from pipeloom.cli.reporting import FAILED, PARTIAL, USAGE, Log, log_options
+from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, TrustNeeded, problem_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.running.run import WORKERS, Run
@@ -135,7 +136,7 @@ def _usual_format(output: str | None) -> Format:
 def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> Problem | None:
     """Run to the end and write the result. Gives what made the run fail."""
     try:
-        with _progress(run, output), run as items:
+        with _stdout_reserved(run), _progress(run, output), run as items:
             if output and dry_run:
                 log.problem(Problem(f"would write {sum(1 for _ in items):,} items to {output}", severity="note"))
             elif run.plan.result:
@@ -154,6 +155,24 @@ def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bo
             figures = f"{stats.received:,} in, {stats.given:,} out, {stats.failed:,} failed, {stats.seconds:.3f} s"
             log.write("debug", f"{id}: {figures}", {"node": id})
     return None
+
+
+@contextmanager
+def _stdout_reserved(run: Run) -> Iterator[None]:
+    """Programs and C libraries that a flow's code calls write to descriptor 1, so that leads to stderr meanwhile."""
+    usual = sys.stdout
+    if usual is not sys.__stdout__ or not any(step.may & May.CODE for step in run.plan.all_to_run()):
+        yield
+        return
+    usual.flush()
+    with open(os.dup(1), "w", encoding=usual.encoding, errors=usual.errors) as reserved:
+        os.dup2(2, 1)
+        sys.stdout = sys.__stdout__ = reserved  # type: ignore[misc]
+        try:
+            yield
+        finally:
+            sys.stdout = sys.__stdout__ = usual  # type: ignore[misc]
+            os.dup2(reserved.fileno(), 1)
 
 
 def _progress(run: Run, output: str | None) -> AbstractContextManager[Any]:

@@ -77,6 +77,14 @@ def test_prints_never_reach_the_items(write):
     assert (done.stdout, done.stderr) == ('{"n":1}\n', 'one\ntwothree {"n":1}\n')
 
 
+@pytest.mark.parametrize("options", [[], pytest.param(["-f", "jsonl", "-o", "/dev/stdout"], marks=posix)])
+def test_nor_does_the_output_of_a_program_that_the_code_starts(options, write):
+    code = "import subprocess, sys\ndef f(item): return bool(subprocess.run([sys.executable, '-c', 'print(7)']))"
+    flow = text_of(["a py"], a=("items", {"items": [{"n": 1}, {"n": 2}]}), py=("python", {"code": code}))
+    done = pipeloom_command("run", write("f.flow.json", flow), "--trust", *options)
+    assert (done.stdout, done.stderr) == ('{"n":1}\n{"n":2}\n', "7\n7\n")
+
+
 def test_javascript_gives_back_what_it_did_not_change():
     item = {"at": datetime(2026, 1, 2, tzinfo=UTC), "id": 2**63 + 1, "deep": [{"price": Decimal("1.10"), "x": 2.0}]}
     [result] = n.items([item]) | n.javascript("const transform = item => ({...item, copy: item.id})")
