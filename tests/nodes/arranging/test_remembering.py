@@ -188,20 +188,38 @@ def test_kept_feed_items_are_written_whole_under_their_channel(write, tmp_path):
     assert text.index('<p:who role="guest2">Port</p:who>') < text.index('<p:who role="guest1">Port</p:who>')
 
 
-def test_a_secret_in_a_feeds_address_is_not_kept(web, tmp_path, monkeypatch):
-    monkeypatch.setenv("PIPELOOM_SECRET_KEY", "s3cr3t")
-    flow = n.fetch_feed([template(web.url + "/feed?a=1&key={{ secrets.KEY }}")]) | n.keep_last()
-    for number in (1, 2):
-        web.page(
-            "/feed",
-            f"""<rss version="2.0"><channel><title>Cast</title><copyright>Desk</copyright>
-            <docs>{web.url}/feed?a=1&amp;key=s3cr3t</docs><item><guid>e{number}</guid></item></channel></rss>""",
-        )
-        items = list(Run(replace(flow | n.write_file(str(tmp_path / "out.rss")) | n.output(), id="a"), trusted=True))
-    source = entry_of(items[1]).source
-    assert source.is_earlier and "s3cr3t" not in source.address + source.body.decode()
-    text = (tmp_path / "out.rss").read_text()
-    assert "<copyright>Desk</copyright>" in text and "key=" not in text
+RSS = """<rss version="2.0" xmlns:p="https://p.example/"><channel><title>Cast</title><copyright>Desk</copyright>%s
+<item><guid>NUMBER</guid><enclosure url="https://cast.example/NUMBER.mp3?pass=s3cr3t"/></item></channel></rss>"""
+JSON = """{"version": "https://jsonfeed.org/version/1.1", "title": "Cast", "_owner": "Desk", %s,
+"items": [{"id": "NUMBER", "attachments": [{"url": "https://cast.example/NUMBER.mp3?pass=s3cr3t"}]}]}"""
+
+
+@pytest.mark.parametrize("is_all_secret", [False, True])
+@pytest.mark.parametrize(
+    "feed",
+    [
+        RSS % "<docs>http://HOST/feed?a=1&amp;key=s3cr3t</docs>",
+        RSS % "<docs><![CDATA[http://HOST/feed?a=1&key=s3cr3t]]></docs>",
+        RSS % "<docs>http:&#47;&#47;HOST/feed?a=1&#38;key=s3&#99;r3t</docs>",
+        RSS % '<p:home href="https://HOST/feed?a=1&amp;key=s3cr3t"/>',
+        RSS % "<!-- made for http://HOST/feed?a=1&key=s3cr3t-->",
+        JSON % r'"_home": "http:\/\/HOST\/feed?a=1\u0026key=s3cr3t"',
+    ],
+    ids=["plain", "cdata", "references", "https", "comment", "json"],
+)
+def test_a_secret_in_a_feeds_address_is_not_kept(feed, is_all_secret, web, tmp_path, monkeypatch):
+    start = web.url + "/feed?a=1&key="
+    monkeypatch.setenv("PIPELOOM_SECRET_KEY", start * is_all_secret + "s3cr3t")
+    flow = n.fetch_feed([template(start * (not is_all_secret) + "{{ secrets.KEY }}")]) | n.keep_last()
+    flow |= n.filter([{"field": "id", "op": "is", "value": "e1"}])
+    flow |= n.write_file(str(tmp_path / "out"), format="rss" if feed[0] == "<" else "jsonfeed") | n.output()
+    for number in ("e1", "e2"):
+        web.page("/feed", feed.replace("HOST", web.url.removeprefix("http://")).replace("NUMBER", number))
+        [item] = Run(replace(flow, id="a"), trusted=True)
+    source = entry_of(item).source
+    assert source.is_earlier and "r3t" not in (source.address + source.body.decode()).replace("pass=s3cr3t", "")
+    text = (tmp_path / "out").read_text()
+    assert "Desk" in text and "e1.mp3?pass=s3cr3t" in text and "key=" not in text
 
 
 def test_keep_last_keeps_the_newest_of_a_source_that_lists_the_oldest_first():
