@@ -17,7 +17,7 @@ from pipeloom.importing.draft import Draft
 
 JINJA_WORDS = ("and", "or", "not", "if", "else", "in", "is", "for", "loop", "self", "dict", "range")
 MOST_NODES = 5000
-Kind = Literal["any", "text", "list", "flag", "row"]
+HeldKind = Literal["any", "text", "list", "flag", "row"]
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Held:
     """A value that is known only in a run."""
 
     field: str
-    kind: Kind = "any"
+    kind: HeldKind = "any"
     may_lack: bool = False
     """Whether an empty text or list is a missing field."""
-    elements: Kind = "any"
+    elements: HeldKind = "any"
     as_url: str = ""
     """A template around the field, if the value is an address that only the next node reads."""
 

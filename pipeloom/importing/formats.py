@@ -14,7 +14,7 @@ from pipeloom.importing.pipes import translating
 from pipeloom.importing.pipes.reading import is_pipe, is_riko
 
 
-class Format(NamedTuple):
+class Importer(NamedTuple):
     name: str
     recognises: Callable[[Original], bool]
     """Takes any file, and never raises."""
@@ -22,18 +22,18 @@ class Format(NamedTuple):
     """Draws the flow on the draft. For a broken file it raises PipeloomError, which need not name the file."""
 
 
-FORMATS: tuple[Format, ...] = (
+FORMATS: tuple[Importer, ...] = (
     # The first that recognises a file gets it.
-    Format("riko", is_riko, translating.convert),
-    Format("Yahoo! Pipes", is_pipe, translating.convert),
-    Format("legs", is_job, convert_job),
-    Format("bingdog", is_workflow, convert_workflow),
-    Format("OPML", is_opml, convert_opml),
-    Format("pluck", is_pluck, convert_pluck),
+    Importer("riko", is_riko, translating.convert),
+    Importer("Yahoo! Pipes", is_pipe, translating.convert),
+    Importer("legs", is_job, convert_job),
+    Importer("bingdog", is_workflow, convert_workflow),
+    Importer("OPML", is_opml, convert_opml),
+    Importer("pluck", is_pluck, convert_pluck),
 )
 
 
-def format_of(original: Original) -> Format:
+def format_of(original: Original) -> Importer:
     if isinstance(original.json, dict) and "pipeloom" in original.json:
         raise PipeloomError("is a Pipeloom flow already: open or run it as it is")
     for format in FORMATS:

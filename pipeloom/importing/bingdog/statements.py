@@ -2,7 +2,7 @@
 
 import re
 
-from pipeloom.importing.bingdog.variables import Piece
+from pipeloom.importing.bingdog.variables import TextPart
 from pipeloom.importing.chain import NotCarried, Value
 
 PLACE = "\0"
@@ -12,7 +12,7 @@ PLAIN = ("", ")", "`")
 ADVICE = 'Use a Shell node, with the values after "--" and "$1", "$2" in the script.'
 
 
-def script_of(pieces: list[Piece]) -> tuple[str, list[Value]]:
+def script_of(pieces: list[TextPart]) -> tuple[str, list[Value]]:
     """The script, and the values of $1, $2 and so on. Each value stays one word, however it was quoted."""
     if any(PLACE in piece for piece in pieces if isinstance(piece, str)):
         raise NotCarried(f"Its statement holds a null character. {ADVICE}")

@@ -6,18 +6,18 @@ from typing import Any
 
 from pipeloom.engine.fields import as_text
 from pipeloom.importing.bingdog.statements import script_of
-from pipeloom.importing.bingdog.variables import NAME, Piece, Variables, values_of
+from pipeloom.importing.bingdog.variables import NAME, TaskVariables, TextPart, values_of
 from pipeloom.importing.chain import Chain, Constant, Held, NotCarried, Value, computed, expression, joined, setting
 
 A_DAY = 86_400
 
 
 @dataclass
-class Task:
+class WorkflowTask:
     id: str
     written: dict[str, Any]
     chain: Chain
-    variables: Variables
+    variables: TaskVariables
     wanted: dict[str, str]
     """The kind of each variable that nothing sets."""
     shared: dict[str, dict[str, Any]]
@@ -40,7 +40,7 @@ class Task:
     def bean(self) -> Value | None:
         return self.variable("bean") if self.has("bean") else None
 
-    def pieces(self, key: str) -> list[Piece]:
+    def pieces(self, key: str) -> list[TextPart]:
         pieces = self.variables.pieces(self.text(key), self.bean)
         unset = (name for piece in pieces if isinstance(piece, str) for name in NAME.findall(piece))
         if names := ", ".join(f"${name}" for name in dict.fromkeys(unset)):
@@ -114,7 +114,7 @@ class Task:
         self.chain.wrote()
 
 
-def shell(task: Task) -> None:
+def shell(task: WorkflowTask) -> None:
     script, values = script_of(task.pieces("statement"))
     draft, is_stored = task.chain.draft, task.has("content") or task.has("container")
     if values:
@@ -134,16 +134,16 @@ def shell(task: Task) -> None:
     task.add("shell", settings, task.chain.begin)
 
 
-def copy_file(task: Task) -> None:
+def copy_file(task: WorkflowTask) -> None:
     settings = task.writing()
     task.write(settings, setting(task.filled(task.read())))
 
 
-def read_file(task: Task) -> None:
+def read_file(task: WorkflowTask) -> None:
     task.store(task.filled(task.read()))
 
 
-def write_file(task: Task) -> None:
+def write_file(task: WorkflowTask) -> None:
     settings, text = task.writing(), task.variable("content")
     values = (
         [task.filled(text)]
@@ -153,7 +153,7 @@ def write_file(task: Task) -> None:
     task.write(task.shared.get(repr(settings["path"]), settings), joined(values))
 
 
-def replace_content(task: Task) -> None:
+def replace_content(task: WorkflowTask) -> None:
     text, to = joined(values_of(task.pieces("text"))), task.new_field()
     if isinstance(text, str):  # so that it can still name a file
         task.store(Constant(text))
@@ -164,24 +164,24 @@ def replace_content(task: Task) -> None:
     task.store(Held(to, "text"))
 
 
-def parse_json(task: Task) -> None:
+def parse_json(task: WorkflowTask) -> None:
     text, to = joined(values_of(task.pieces("text"))), task.new_field()
     task.add("parse_json", {"text": text, "to": to})
     task.store(Held(to))
 
 
-def remove(task: Task) -> None:
+def remove(task: WorkflowTask) -> None:
     task.variable("content")
     task.variables.own.pop(task.text("content"), None)
 
 
-def unpack(task: Task) -> None:
+def unpack(task: WorkflowTask) -> None:
     if (key := task.text("container")) not in task.variables.container:
         raise NotCarried(f'No task before it puts "{key}" into the container. Use an Input.')
     task.variables.own[task.text("content")] = task.variables.container[key]
 
 
-def map_fields(task: Task) -> None:
+def map_fields(task: WorkflowTask) -> None:
     record, name, variables = task.variable("data_object"), task.text("content"), task.variables
     if not isinstance(mapping := task.written.get("mapping"), dict) or not mapping:
         raise NotCarried('Its "mapping" must be an object. Mend it, and import the workflow again.')
@@ -209,7 +209,7 @@ def _part(record: Value, source: str, *, is_key: bool = False) -> str:
     return f"{whole}.{source}" if is_word else f"{whole}[{expression(Constant(source))}]"
 
 
-TASKS: dict[str, Callable[[Task], None]] = {
+TASKS: dict[str, Callable[[WorkflowTask], None]] = {
     "BlankTask": lambda task: None,
     "ShellExecutionTask": shell,
     "FileCopyTask": copy_file,

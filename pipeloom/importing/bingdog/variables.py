@@ -13,17 +13,17 @@ LONGEST = 1_000_000
 
 
 @dataclass(frozen=True)
-class Filled:
+class Substituted:
     """A place where a variable stood."""
 
     value: Value
 
 
-Piece = str | Filled
+TextPart = str | Substituted
 
 
 @dataclass
-class Variables:
+class TaskVariables:
     own: dict[str, Value] = field(default_factory=dict)
     container: dict[str, Value] = field(default_factory=dict)
     maps: dict[str, dict[str, Value]] = field(default_factory=dict)
@@ -31,7 +31,7 @@ class Variables:
     outer: tuple[Value, ...] = ()
     """What the tasks around these will still read."""
 
-    def for_child(self) -> "Variables":
+    def for_child(self) -> "TaskVariables":
         return replace(self, own=dict(self.own), outer=(*self.outer, *self.own.values()))
 
     def live(self) -> list[str]:
@@ -47,8 +47,8 @@ class Variables:
         """As bingdog replaces them."""
         return [each for each in (*((bean and self.entries(bean)) or {}).items(), *self.own.items()) if each[0]]
 
-    def pieces(self, text: str, bean: Value | None = None) -> list[Piece]:
-        pieces: list[Piece] = [text]
+    def pieces(self, text: str, bean: Value | None = None) -> list[TextPart]:
+        pieces: list[TextPart] = [text]
         if isinstance(bean, Held) and self.entries(bean) is None:
             parts = NAME.split(text)
             pieces = [self._looked_up(bean, part) if place % 2 else part for place, part in enumerate(parts)]
@@ -58,26 +58,26 @@ class Variables:
                 raise PipeloomError("a text has too many variables to import")
         return pieces
 
-    def _looked_up(self, bean: Held, name: str) -> Filled:
+    def _looked_up(self, bean: Held, name: str) -> Substituted:
         otherwise = " ~ ".join(
             expression(value) for value in values_of(self.pieces(f"${name}")) if value != Constant("")
         )
-        return Filled(Held(f'({bean.field}["{name}"] if "{name}" in {bean.field} else {otherwise or "none"})'))
+        return Substituted(Held(f'({bean.field}["{name}"] if "{name}" in {bean.field} else {otherwise or "none"})'))
 
 
-def _replaced(piece: Piece, mark: str, value: Value) -> list[Piece]:
+def _replaced(piece: TextPart, mark: str, value: Value) -> list[TextPart]:
     if isinstance(piece, str):
         first, *others = piece.split(mark)
-        return [first, *(each for other in others for each in (Filled(value), other))]
+        return [first, *(each for other in others for each in (Substituted(value), other))]
     # A parameter may name a later variable.
     if isinstance(piece.value, Constant) and mark in (text := as_text(piece.value.value)):
         if isinstance(value, Held):
-            return [Filled(each) for each in values_of(_replaced(text, mark, value))]
+            return [Substituted(each) for each in values_of(_replaced(text, mark, value))]
         if len(text) + text.count(mark) * len(new := as_text(value.value)) > LONGEST:
             raise PipeloomError("a text grows too long as its variables are filled in")
-        return [Filled(Constant(text.replace(mark, new)))]
+        return [Substituted(Constant(text.replace(mark, new)))]
     return [piece]
 
 
-def values_of(pieces: list[Piece]) -> list[Value]:
+def values_of(pieces: list[TextPart]) -> list[Value]:
     return [Constant(piece) if isinstance(piece, str) else piece.value for piece in pieces]

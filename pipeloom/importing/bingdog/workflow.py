@@ -6,8 +6,8 @@ from typing import Any
 
 from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.fields import as_text, shorten
-from pipeloom.importing.bingdog.tasks import TASKS, Task
-from pipeloom.importing.bingdog.variables import Variables, values_of
+from pipeloom.importing.bingdog.tasks import TASKS, WorkflowTask
+from pipeloom.importing.bingdog.variables import TaskVariables, values_of
 from pipeloom.importing.chain import Chain, Constant, Held, NotCarried, Value, computed, joined
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.original import Original, SeveralStarts
@@ -32,8 +32,8 @@ def convert_workflow(original: Original, draft: Draft) -> None:
         if not isinstance(task, dict):
             raise PipeloomError(f"the task {shorten(id)} must be an object")
     start, chain, walk = _start(tasks, original.start), Chain(draft), Walk(tasks)
-    walk.follow(start, chain.rehearsal(), Variables())
-    walk.follow(start, chain, Variables(chain.ask(walk.wanted)))
+    walk.follow(start, chain.rehearsal(), TaskVariables())
+    walk.follow(start, chain, TaskVariables(chain.ask(walk.wanted)))
     chain.finish(gives=False)
     for id in (id for id in tasks if id not in walk.reached):
         draft.changed("", f'the task "{id}" is never reached from "{start}", so it is left out.')
@@ -82,7 +82,7 @@ class Walk:
         self,
         id: str,
         chain: Chain,
-        variables: Variables,
+        variables: TaskVariables,
         above: tuple[str, ...] = (),
         shared: dict[str, Any] | None = None,
     ) -> None:
@@ -96,7 +96,7 @@ class Walk:
                 return
             self.reached.add(id)
             above = (*above, id)
-            task = Task(id, self.tasks[id], chain, variables, self.wanted, dict(shared or {}))
+            task = WorkflowTask(id, self.tasks[id], chain, variables, self.wanted, dict(shared or {}))
             self._perform(task)
             try:
                 self._go_down(task, above)
@@ -104,10 +104,10 @@ class Walk:
                 chain.placeholder(f"the children of {id}", str(advice), self._with_children(task))
             id = task.text("next_task", "")
 
-    def _stores(self, task: Task) -> bool:
+    def _stores(self, task: WorkflowTask) -> bool:
         return any(each.get("container") for each in self._with_children(task).values())
 
-    def _may_read_what_it_writes(self, loop: Task) -> bool:
+    def _may_read_what_it_writes(self, loop: WorkflowTask) -> bool:
         """A command may read any file, and a name that holds a variable may be any name."""
         tasks = [each for id, each in self._with_children(loop).items() if id != loop.id]
         read, written = (
@@ -117,7 +117,7 @@ class Walk:
         may_meet = any(one == other or "$" in one + other for one in read for other in written)
         return may_meet or (bool(written) and any(each.get("statement") for each in tasks))
 
-    def _with_children(self, task: Task) -> dict[str, Any]:
+    def _with_children(self, task: WorkflowTask) -> dict[str, Any]:
         kept, waiting = (
             {task.id: task.written},
             [as_text(_children(task.written).get("unit_task")), *_listed(task.written)],
@@ -129,7 +129,7 @@ class Walk:
         self.reached.update(kept)
         return kept
 
-    def _perform(self, task: Task) -> None:
+    def _perform(self, task: WorkflowTask) -> None:
         name, draft = _built_in(task.written.get("class_name"), "task"), task.chain.draft
         try:
             if not isinstance(parameters := task.written.get("parameters") or {}, dict):
@@ -147,7 +147,7 @@ class Walk:
             task.chain.placeholder(f"{task.id} ({name.strip() or 'no class'})", str(advice), task.written)
             task.store(Held(task.new_field()))
 
-    def _go_down(self, task: Task, above: tuple[str, ...]) -> None:
+    def _go_down(self, task: WorkflowTask, above: tuple[str, ...]) -> None:
         children = _children(task.written)
         if task.has("sub_task_list") and not (children.get("list") or children.get("unit_task")):
             raise NotCarried(
@@ -172,7 +172,7 @@ class Walk:
         if _listed(task.written):
             task.chain.draft.changed("", f"{task.id}: its children run in turn, and an error in one stops the run.")
 
-    def _for_each(self, task: Task, handler: str, above: tuple[str, ...]) -> None:
+    def _for_each(self, task: WorkflowTask, handler: str, above: tuple[str, ...]) -> None:
         children, variables, chain = _children(task.written), task.variables, task.chain
         name = as_text(children.get("unit_param_key")) or "record"
         record = Held(chain.new_field(name), "row" if handler in TABLES else "any")
@@ -226,7 +226,7 @@ class Walk:
         chain.wrote(ends_item=not results)
         self._hand_back(task, inner, results)
 
-    def _hand_back(self, task: Task, inner: Variables, results: str | None) -> None:
+    def _hand_back(self, task: WorkflowTask, inner: TaskVariables, results: str | None) -> None:
         """What the last round left in the container."""
         variables = task.variables
         changed: dict[str, Value] = {
@@ -245,7 +245,7 @@ class Walk:
                 value = Held(to, value.kind)
             variables.container[key] = value
 
-    def _table(self, task: Task, handler: str) -> dict[str, Any]:
+    def _table(self, task: WorkflowTask, handler: str) -> dict[str, Any]:
         settings = {"source": task.path("source_file"), "header_row": 0}
         if handler == "CsvReaderTaskHandler":
             return {**settings, "separator": ","}

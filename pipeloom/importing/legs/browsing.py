@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pipeloom.engine.fields import as_text
-from pipeloom.importing.chain import Chain, Constant, Held, Kind, NotCarried, Value, joined, setting
-from pipeloom.importing.legs.calling import Action, Call, inner_steps
-from pipeloom.importing.legs.steps import Step
+from pipeloom.importing.chain import Chain, Constant, Held, HeldKind, NotCarried, Value, joined, setting
+from pipeloom.importing.legs.calling import ActionCall, LegsAction, inner_steps
+from pipeloom.importing.legs.steps import JobStep
 
 SAME = "="
 """An action of our own, which hands on what the browser found."""
@@ -24,16 +24,16 @@ ADVICE = "A Browser node takes all its steps at once, before other nodes see the
 
 
 @dataclass
-class Page:
-    call: Call
+class OpenPage:
+    call: ActionCall
     rows: list[dict[str, Any]] = field(default_factory=list)
-    found: dict[str, tuple[str, Kind]] = field(default_factory=dict)
+    found: dict[str, tuple[str, HeldKind]] = field(default_factory=dict)
     """The browser's field for each name that the remaining steps read it by."""
     checked: dict[str, Any] = field(default_factory=dict)
     """The selector of each check that nothing has been done since."""
     set_later: set[str] = field(default_factory=set)
 
-    def take(self, steps: Iterable[Step], depth: int = 0) -> list[Step]:
+    def take(self, steps: Iterable[JobStep], depth: int = 0) -> list[JobStep]:
         """Give the steps that are left to take afterwards."""
         left = []
         for step in steps:
@@ -51,12 +51,12 @@ class Page:
                 self.checked.pop(step.yields, None)
         return left
 
-    def _values(self, step: Step, first: int = 1) -> list[Value]:
+    def _values(self, step: JobStep, first: int = 1) -> list[Value]:
         if not self.set_later.isdisjoint(each for each in step.arguments[first:] if isinstance(each, str)):
             raise NotCarried
-        return list(map(Call(self.call.scope, step, deque()).value, step.arguments[first:]))
+        return list(map(ActionCall(self.call.scope, step, deque()).value, step.arguments[first:]))
 
-    def _take(self, step: Step, depth: int) -> list[Step]:
+    def _take(self, step: JobStep, depth: int) -> list[JobStep]:
         if step.action in ("IF", "LOOP_WHILE"):
             return self._control(step, depth)
         if step.arguments[:1] != (self.call.step.yields,) or not step.action.startswith("WD_"):
@@ -90,13 +90,13 @@ class Page:
         self.rows.append(row)
         self.checked.clear()
 
-    def _keep(self, step: Step, row: dict[str, Any], kind: Kind) -> Step:
+    def _keep(self, step: JobStep, row: dict[str, Any], kind: HeldKind) -> JobStep:
         to = self.call.chain.new_field("pages" if kind == "list" else step.yields)
         self.rows.append({**row, "value": to})
         self.found[name := f"/{to}"] = (f"{to}.0" if kind == "text" else to, kind)
         return replace(step, action=SAME, arguments=(name,))
 
-    def _control(self, step: Step, depth: int) -> list[Step]:
+    def _control(self, step: JobStep, depth: int) -> list[JobStep]:
         blocks = list(map(inner_steps, self._values(step, 1 if step.action == "IF" else 0)))
         if len(blocks) != 2 or step.transform or (step.yields and step.action == "IF"):
             raise NotCarried
@@ -116,7 +116,7 @@ class Page:
         self._do({"action": "end"})
         return left
 
-    def _block(self, steps: list[Step], depth: int) -> list[Step]:
+    def _block(self, steps: list[JobStep], depth: int) -> list[JobStep]:
         """What else a round does is done afterwards, once for each page that the rounds kept."""
         left = self.take(steps, depth)
         checks = {step.yields for step in left if step.action == "WD_XPATH_CHECK"}
@@ -126,13 +126,13 @@ class Page:
             return []
         if depth > 1 or len(reads) > 1 or any(checks & step.mentions for step in others):
             raise NotCarried
-        read = reads[0] if reads else self._keep(Step(""), {"action": "read"}, "list")
+        read = reads[0] if reads else self._keep(JobStep(""), {"action": "read"}, "list")
         body = [replace(read, arguments=(read.yields,))] * bool(read.transform) + others
-        return [Step("MAP_PAR", (*read.arguments, Constant(read.yields or "page"), Constant(body)))]
+        return [JobStep("MAP_PAR", (*read.arguments, Constant(read.yields or "page"), Constant(body)))]
 
 
-def visit(call: Call, url: Value) -> Value:
-    page, handle = Page(call), call.step.yields
+def visit(call: ActionCall, url: Value) -> Value:
+    page, handle = OpenPage(call), call.step.yields
     first = next((place for place, step in enumerate(call.rest) if handle in step.mentions), 0)
     if first and not any(call.rest[place].yields in call.step.mentions for place in range(first)):
         # The steps before the first action on the page may work out its arguments, so they go first.
@@ -160,11 +160,11 @@ def visit(call: Call, url: Value) -> Value:
     return Constant(None)
 
 
-def _stray(call: Call, *_: Value) -> None:
+def _stray(call: ActionCall, *_: Value) -> None:
     raise NotCarried(ADVICE)
 
 
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, LegsAction] = {
     "WD_VISIT": visit,
     SAME: lambda call, value: value,
     **dict.fromkeys([*DOING, *OTHERS], _stray),

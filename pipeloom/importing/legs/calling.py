@@ -8,11 +8,11 @@ from inspect import signature
 from typing import Any, NamedTuple
 
 from pipeloom.engine.errors import did_you_mean
-from pipeloom.importing.chain import Chain, Constant, Held, Kind, NotCarried, Value, roots, setting
-from pipeloom.importing.legs.steps import Step, steps_in
+from pipeloom.importing.chain import Chain, Constant, Held, HeldKind, NotCarried, Value, roots, setting
+from pipeloom.importing.legs.steps import JobStep, steps_in
 
-Action = Callable[..., Value | None]
-"""Takes the `Call`, then a value for each argument, and gives the result."""
+LegsAction = Callable[..., Value | None]
+"""Takes the `ActionCall`, then a value for each argument, and gives the result."""
 KEYS = {"action", "values", "yields", "transform"}
 
 
@@ -25,13 +25,13 @@ class Room(IntEnum):
 
 
 class Queued(NamedTuple):
-    again: Callable[["Call"], Value]
+    again: Callable[["ActionCall"], Value]
     reads: list[str]
 
 
 @dataclass
-class Job:
-    actions: Mapping[str, Action]
+class LegsJob:
+    actions: Mapping[str, LegsAction]
     files: tuple[str, ...]
     """The names of the jobs that queue it, then its own."""
     wanted: dict[str, str] = field(default_factory=dict)
@@ -42,8 +42,8 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Scope:
-    job: Job
+class JobScope:
+    job: LegsJob
     chain: Chain
     names: dict[str, Value]
     kept: frozenset[str] = frozenset()
@@ -52,21 +52,21 @@ class Scope:
     gives: bool = True
     """Whether anything reads the last step's result."""
 
-    def run(self, steps: Iterable[Step]) -> Value | None:
+    def run(self, steps: Iterable[JobStep]) -> Value | None:
         rest, result = deque(steps), None
         while rest:
             self.chain.program.grow()
-            call = Call(self, rest.popleft(), rest)
+            call = ActionCall(self, rest.popleft(), rest)
             if (result := call.make()) and call.step.yields:
                 self.names[call.step.yields] = result
         return result
 
 
 @dataclass
-class Call:
-    scope: Scope
-    step: Step
-    rest: deque[Step]
+class ActionCall:
+    scope: JobScope
+    step: JobStep
+    rest: deque[JobStep]
     """The steps that follow. An action may take some over."""
 
     @property
@@ -86,7 +86,7 @@ class Call:
         is_read = any(self.step.yields in step.mentions for step in self.rest)
         return is_read or bool(self.step.transform) or (self.scope.gives and not self.rest)
 
-    def live(self, *inner: Step) -> list[str]:
+    def live(self, *inner: JobStep) -> list[str]:
         """The fields that later steps will read, or these inner ones."""
         later = [*inner, *self.rest, *steps_in(self.step.transform or [])]
         read = frozenset().union(*(step.mentions for step in later))
@@ -96,8 +96,8 @@ class Call:
 
     def within(
         self, chain: Chain, room: Room, gives: bool, kept: Iterable[str], names: Mapping[str, Value] = {}
-    ) -> Scope:
-        return Scope(self.scope.job, chain, {**self.scope.names, **names}, frozenset(kept), room, gives)
+    ) -> JobScope:
+        return JobScope(self.scope.job, chain, {**self.scope.names, **names}, frozenset(kept), room, gives)
 
     def value(self, argument: str | Constant) -> Value:
         if isinstance(argument, Constant):
@@ -120,11 +120,11 @@ class Call:
     def keyed(self, keys: Value) -> dict[str, Value]:
         return {name: self.state(name) for name in fixed_texts(keys, "list of keys")}
 
-    def compute(self, template: Any, kind: Kind = "any") -> Held:
+    def compute(self, template: Any, kind: HeldKind = "any") -> Held:
         self.chain.put({(to := self.chain.new_field(self.name)): template})
         return Held(to, kind)
 
-    def apply(self, type: str, subject: Value, settings: dict[str, Any], kind: Kind = "any") -> Held:
+    def apply(self, type: str, subject: Value, settings: dict[str, Any], kind: HeldKind = "any") -> Held:
         """Add a node that works on one field and stores its result in another."""
         field, to = plain(self.chain, subject, "text"), self.chain.new_field(self.name)
         self.chain.add(type, {**settings, "field": field, "to": to}, name=to)
@@ -143,7 +143,7 @@ class Call:
         if not result:
             self.chain.changed(f"{self.step.action} has no result, so its transform is left out.")
             return None
-        kept = Call(self.scope, replace(self.step, transform=None), self.rest).live()
+        kept = ActionCall(self.scope, replace(self.step, transform=None), self.rest).live()
         inner = self.within(self.chain, Room.ONE, True, kept, {"$v": result})
         return inner.run([replace(steps[0], yields="$v"), *steps[1:]])
 
@@ -182,5 +182,5 @@ def fixed_texts(value: Value, what: str) -> list[str]:
     return [fixed(Constant(each), what, str) for each in fixed(value, what, list)]
 
 
-def inner_steps(value: Value) -> list[Step]:
+def inner_steps(value: Value) -> list[JobStep]:
     return steps_in(fixed(value, "list of steps", list, dict))

@@ -6,8 +6,8 @@ from typing import Any
 
 from pipeloom.engine.fields import as_text
 from pipeloom.importing.chain import Chain, Constant, Held, Value, computed, setting
-from pipeloom.importing.legs.calling import Action, Call, Room, fixed, inner_steps, plain
-from pipeloom.importing.legs.steps import Step
+from pipeloom.importing.legs.calling import ActionCall, LegsAction, Room, fixed, inner_steps, plain
+from pipeloom.importing.legs.steps import JobStep
 from pipeloom.importing.legs.texts import pattern
 
 MOST_ROUNDS = 100_000
@@ -18,16 +18,16 @@ def _is_true(condition: Held) -> dict[str, Any]:
     return {"field": condition.field, "op": "is", "value": True if condition.kind == "flag" else ["true", "1"]}
 
 
-def _last_is(call: Call, action: str) -> Call | None:
+def _last_is(call: ActionCall, action: str) -> ActionCall | None:
     """The only step that follows, if it is this action on this step's result."""
     if len(call.rest) != 1 or call.step.transform:
         return None
     step = call.rest[0]
     fits = (step.action, step.arguments[:1], len(step.arguments)) == (action, (call.step.yields,), 3)
-    return Call(call.scope, step, call.rest) if fits and not step.transform else None
+    return ActionCall(call.scope, step, call.rest) if fits and not step.transform else None
 
 
-def generate(call: Call, start: Value, end: Value) -> Value | None:
+def generate(call: ActionCall, start: Value, end: Value) -> Value | None:
     settings = {"start": setting(start), "end": setting(end), "include_end": False}
     if call.scope.room is Room.ANY and (last := _last_is(call, "MAP_PAR")) and not call.live():
         name, steps = map(last.value, last.step.arguments[1:])
@@ -40,7 +40,7 @@ def generate(call: Call, start: Value, end: Value) -> Value | None:
     return Held(call.chain.gather(call.name, lambda inner: inner.add("number_range", settings) and "number"), "list")
 
 
-def filter_list(call: Call, list: Value, regex: Value) -> Value:
+def filter_list(call: ActionCall, list: Value, regex: Value) -> Value:
     elements, element = call.listed(list), call.chain.new_field("element")
     rule = {"field": element, "op": "matches", "value": pattern(regex, whole=True), "match_case": True}
 
@@ -52,10 +52,10 @@ def filter_list(call: Call, list: Value, regex: Value) -> Value:
     return Held(call.chain.gather(call.name, draw), "list")
 
 
-def map_par(call: Call, list: Value, name: Value, steps: Value) -> Value | None:
+def map_par(call: ActionCall, list: Value, name: Value, steps: Value) -> Value | None:
     called, body = fixed(name, "name", str), inner_steps(steps)
     elements, element, gives = call.listed(list), call.chain.new_field(called), call.gives
-    keep = Call(replace(call.scope, kept=frozenset()), Step(""), deque()).live(*body)
+    keep = ActionCall(replace(call.scope, kept=frozenset()), JobStep(""), deque()).live(*body)
     result: Value | None = None
 
     def draw(chain: Chain, room: Room) -> Value | None:
@@ -73,7 +73,7 @@ def map_par(call: Call, list: Value, name: Value, steps: Value) -> Value | None:
     return Held(gathered, "list") if result else Constant([])
 
 
-def if_(call: Call, value: Value, true_steps: Value, false_steps: Value) -> Value | None:
+def if_(call: ActionCall, value: Value, true_steps: Value, false_steps: Value) -> Value | None:
     yes, no, gives = inner_steps(true_steps), inner_steps(false_steps), call.gives
     if isinstance(value, Constant):
         taken, other = (yes, no) if as_text(value.value).lower() in ("true", "1") else (no, yes)
@@ -85,7 +85,7 @@ def if_(call: Call, value: Value, true_steps: Value, false_steps: Value) -> Valu
         return call.within(call.chain, call.room, gives, ()).run(yes or no)
     to, results = call.chain.new_field(call.name), []
 
-    def branch(steps: list[Step]) -> dict[str, Any] | None:
+    def branch(steps: list[JobStep]) -> dict[str, Any] | None:
         def draw(inner: Chain) -> bool:
             if (result := call.within(inner, call.room, gives, call.live()).run(steps)) and gives:
                 results.append(result)
@@ -98,7 +98,7 @@ def if_(call: Call, value: Value, true_steps: Value, false_steps: Value) -> Valu
     return Held(to) if results else None
 
 
-def loop_while(call: Call, check_steps: Value, body_steps: Value) -> None:
+def loop_while(call: ActionCall, check_steps: Value, body_steps: Value) -> None:
     check, body, again = inner_steps(check_steps), inner_steps(body_steps), call.chain.new_field("again")
     kept = call.live(*check, *body)
 
@@ -115,7 +115,7 @@ def loop_while(call: Call, check_steps: Value, body_steps: Value) -> None:
     call.chain.add("repeat_while", {"flow": flow, "rules": [_is_true(Held(again, "flag"))], "max_rounds": MOST_ROUNDS})
 
 
-def check_exist_create(call: Call, namespace: Value, value: Value) -> Value:
+def check_exist_create(call: ActionCall, namespace: Value, value: Value) -> Value:
     key = call.chain.held(value, "key").field
     settings: dict[str, Any] = {"fields": [key], "remember_days": FOR_EVER}
     if isinstance(namespace, Held):
@@ -133,7 +133,7 @@ def check_exist_create(call: Call, namespace: Value, value: Value) -> Value:
     return call.compute(computed(f"not {new}"), "flag")
 
 
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, LegsAction] = {
     "GENERATE": generate,
     "FILTER": filter_list,
     "MAP_PAR": map_par,

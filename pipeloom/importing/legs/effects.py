@@ -5,7 +5,7 @@ from typing import Any
 
 from pipeloom.engine.fields import as_text
 from pipeloom.importing.chain import Chain, Held, Value, computed, joined, setting
-from pipeloom.importing.legs.calling import Action, Call, fixed, plain
+from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed, plain
 
 MAP_REDUCE = """// The job's map and reduce
 const job = (() => {
@@ -24,23 +24,23 @@ function reduce(key, values) {
 """
 
 
-def verify_values(call: Call, keys: Value) -> None:
+def verify_values(call: ActionCall, keys: Value) -> None:
     held = [each for each in call.keyed(keys).values() if isinstance(each, Held) and not each.may_lack]
     if held:
         call.chain.add("assert", {"rules": [{"field": each.field, "op": "exists"} for each in held]})
         call.chain.changed("an empty value counts as missing too.")
 
 
-def echo(call: Call, value: Value) -> Value:
+def echo(call: ActionCall, value: Value) -> Value:
     call.chain.add("log", {"message": joined([value])})
     return value
 
 
-def debug(call: Call) -> None:
+def debug(call: ActionCall) -> None:
     call.chain.add("log", {})
 
 
-def as_json(call: Call, keys: Value) -> Held:
+def as_json(call: ActionCall, keys: Value) -> Held:
     fields = {name: setting(value) for name, value in call.keyed(keys).items()}
     if not fields:
         return call.compute("{}", "text")
@@ -49,7 +49,7 @@ def as_json(call: Call, keys: Value) -> Held:
     return Held(to, "text")
 
 
-def _append(call: Call, path: Value, settings: dict[str, Any]) -> None:
+def _append(call: ActionCall, path: Value, settings: dict[str, Any]) -> None:
     where = setting(path) if isinstance(path, Held) else call.chain.draft.address(as_text(path.value))
     call.chain.add("write_file", {"path": where, "format": "text", "append": True, **settings})
     if isinstance(path, Held):
@@ -63,19 +63,19 @@ def _as_lines(value: Held) -> str:
     return {"list": lines, "any": either}.get(value.kind, text)
 
 
-def to_file(call: Call, keys: Value, path: Value) -> None:
+def to_file(call: ActionCall, keys: Value, path: Value) -> None:
     values = call.keyed(keys).values()
     text = "".join(_as_lines(call.chain.held(each, "text")) for each in values)
     _append(call, path, {"text": {"template": text}, "exact": True})
     call.chain.changed("values are written in their order, where legs wrote them backwards.")
 
 
-def to_file_as_json(call: Call, keys: Value, path: Value) -> None:
+def to_file_as_json(call: ActionCall, keys: Value, path: Value) -> None:
     _append(call, path, {"text": setting(as_json(call, keys))})
     call.chain.changed("each object gets a line of its own, where legs ran them together.")
 
 
-def execute(call: Call, value: Value, js: Value) -> Value:
+def execute(call: ActionCall, value: Value, js: Value) -> Value:
     code = fixed(js, "JavaScript", str)
     field, to = plain(call.chain, value, "argument"), call.chain.new_field(call.name)
     path = "".join(f"[{part}]" if part.isdecimal() else f".{part}" for part in field.split("."))
@@ -84,7 +84,7 @@ def execute(call: Call, value: Value, js: Value) -> Value:
     return Held(to)
 
 
-def map_reduce(call: Call, list: Value, map_js: Value, reduce_js: Value) -> Value:
+def map_reduce(call: ActionCall, list: Value, map_js: Value, reduce_js: Value) -> Value:
     code = MAP_REDUCE % indent("\n".join(fixed(each, "JavaScript", str) for each in (map_js, reduce_js)), "  ")
     elements = call.listed(list)
 
@@ -98,7 +98,7 @@ def map_reduce(call: Call, list: Value, map_js: Value, reduce_js: Value) -> Valu
     return call.compute(computed(f"dict({pairs})"))
 
 
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, LegsAction] = {
     "VERIFY_VALUES": verify_values,
     "ECHO": echo,
     "DEBUG": debug,

@@ -9,8 +9,8 @@ from pipeloom.engine.flow.file import flow_to_data
 from pipeloom.importing.chain import Chain, Constant, Held, NotCarried, Value, roots, setting
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.legs import browsing, control, effects, texts
-from pipeloom.importing.legs.calling import Action, Call, Job, Queued, Room, Scope, fixed, fixed_texts
-from pipeloom.importing.legs.steps import Step, steps_in
+from pipeloom.importing.legs.calling import ActionCall, JobScope, LegsAction, LegsJob, Queued, Room, fixed, fixed_texts
+from pipeloom.importing.legs.steps import JobStep, steps_in
 from pipeloom.importing.original import Original, parse_json, read_original
 
 
@@ -29,12 +29,12 @@ def convert_job(original: Original, draft: Draft) -> None:
     _draw(Chain(draft), steps_in(original.json), (original.path.stem,))
 
 
-def _draw(chain: Chain, steps: list[Step], files: tuple[str, ...], given: Iterable[str] = ()) -> Job:
-    job = Job(ACTIONS, files, dict.fromkeys(given, "any"))
-    Scope(job, chain.rehearsal(), {name: Held(f"?{name}") for name in job.wanted}, room=Room.ANY).run(steps)
+def _draw(chain: Chain, steps: list[JobStep], files: tuple[str, ...], given: Iterable[str] = ()) -> LegsJob:
+    job = LegsJob(ACTIONS, files, dict.fromkeys(given, "any"))
+    JobScope(job, chain.rehearsal(), {name: Held(f"?{name}") for name in job.wanted}, room=Room.ANY).run(steps)
     job.inputs = chain.ask(job.wanted)
     is_queued = len(files) > 1
-    result = Scope(job, chain, dict(job.inputs), room=Room.ANY, gives=not is_queued).run(steps)
+    result = JobScope(job, chain, dict(job.inputs), room=Room.ANY, gives=not is_queued).run(steps)
     if gives := bool(result and result != Constant(None) and not is_queued):
         assert result
         fields = [{"name": "value", "value": setting(result)}]
@@ -43,7 +43,7 @@ def _draw(chain: Chain, steps: list[Step], files: tuple[str, ...], given: Iterab
     return job
 
 
-def add_job(call: Call, name: Value, description: Value, labels: Value, keys: Value) -> Value:
+def add_job(call: ActionCall, name: Value, description: Value, labels: Value, keys: Value) -> Value:
     file, given, job = fixed(name, "name", str), call.keyed(keys), call.scope.job
     settings: dict[str, Any] = {"labels": fixed_texts(labels, "list of labels")}
     if file != job.files[-1]:
@@ -54,7 +54,7 @@ def add_job(call: Call, name: Value, description: Value, labels: Value, keys: Va
     inputs = {key: held.field for key, held in job.inputs.items() if isinstance(held, Held)}
     settings["inputs"] = {inputs[key]: setting(value) for key, value in given.items() if key in inputs}
 
-    def queue(call: Call) -> Value:
+    def queue(call: ActionCall) -> Value:
         to = call.chain.new_field(call.step.yields) if call.step.yields or call.step.transform else None
         call.chain.add("queue_flow", {**settings, "to": to}, name=file)
         call.chain.changed("queued jobs are run by `pipeloom worker`.")
@@ -65,7 +65,7 @@ def add_job(call: Call, name: Value, description: Value, labels: Value, keys: Va
     return id
 
 
-def _queued_steps(call: Call, file: str) -> list[Step]:
+def _queued_steps(call: ActionCall, file: str) -> list[JobStep]:
     if file in call.scope.job.files:
         raise NotCarried(f"It queues {file}, which queues this job. Make one flow of the two, which can queue itself.")
     try:
@@ -77,13 +77,13 @@ def _queued_steps(call: Call, file: str) -> list[Step]:
         raise NotCarried(f"The job that it queues cannot be read ({file}.json: {error}). {advice}") from None
 
 
-def queue(call: Call, job_id: Value) -> None:
+def queue(call: ActionCall, job_id: Value) -> None:
     if not (isinstance(job_id, Held) and job_id in call.scope.job.queued):
         raise NotCarried("The job of this id is in legs' own store. Import that job, and use Queue Flow.")
     call.scope.job.queued[job_id].again(call)
 
 
-def plan(call: Call, cron: Value, job_id: Value) -> None:
+def plan(call: ActionCall, cron: Value, job_id: Value) -> None:
     draft, job = call.chain.draft, call.scope.job
     is_own = isinstance(job_id, Held) and job_id in job.queued
     if not is_own or draft.within or draft.schedule or job.inputs:
@@ -92,13 +92,13 @@ def plan(call: Call, cron: Value, job_id: Value) -> None:
     call.chain.changed("the schedule is this whole flow's, which queues the job each time. `pipeloom serve` keeps it.")
 
 
-def queue_all(call: Call) -> None:
+def queue_all(call: ActionCall) -> None:
     advice = "`pipeloom serve --queue` queues every flow that has a schedule, so no job has to."
     call.chain.add("log", {"message": advice})
     call.chain.changed(advice)
 
 
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, LegsAction] = {
     **texts.ACTIONS,
     **control.ACTIONS,
     **effects.ACTIONS,

@@ -14,7 +14,7 @@ SEGMENT = re.compile(r"\$\{(.*?)\}(?=/|\Z)|[^/]+", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Step:
+class JobStep:
     action: str
     """Empty if the step is malformed."""
     arguments: tuple[str | Constant, ...] = ()
@@ -41,19 +41,19 @@ def _names(part: Any) -> Iterator[str]:
     elif isinstance(part, list):
         for each in part:
             yield from _names(each)
-    elif isinstance(part, Step | dict):
+    elif isinstance(part, JobStep | dict):
         yield from steps_in(part)[0].mentions
 
 
-def steps_in(written: Any) -> list[Step]:
+def steps_in(written: Any) -> list[JobStep]:
     return [
-        each if isinstance(each, Step) else _step(each)
+        each if isinstance(each, JobStep) else _step(each)
         for each in (written if isinstance(written, list) else [written])
     ]
 
 
-def _step(written: Any) -> Step:
-    malformed = Step("", written=written)
+def _step(written: Any) -> JobStep:
+    malformed = JobStep("", written=written)
     if not isinstance(written, dict):
         return malformed
     action, values, yields = written.get("action"), written.get("values") or {}, written.get("yields") or ""
@@ -69,4 +69,4 @@ def _step(written: Any) -> Step:
         del parts[0]
     if not (parts and isinstance(parts[0], str)):
         return malformed
-    return Step(parts[0], tuple(parts[1:]), values, yields, written.get("transform"), written)
+    return JobStep(parts[0], tuple(parts[1:]), values, yields, written.get("transform"), written)

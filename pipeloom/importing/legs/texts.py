@@ -8,7 +8,7 @@ from pipeloom.engine.addresses import is_url
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
 from pipeloom.importing.chain import Constant, Held, NotCarried, Value, computed, expression, inert, joined, setting
-from pipeloom.importing.legs.calling import Action, Call, fixed
+from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed
 from pipeloom.importing.legs.steps import steps_in
 
 JAVA_ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
@@ -28,20 +28,20 @@ def pattern(regex: Value, *, whole: bool = False) -> Any:
     return joined([Constant(r"\A(?:"), regex, Constant(r")\Z")] if whole else [regex])
 
 
-def fetch(call: Call, url: Value) -> Value:
+def fetch(call: ActionCall, url: Value) -> Value:
     if isinstance(url, Constant) and not is_url(as_text(url.value)):
         url = Constant(call.chain.draft.address(as_text(url.value)))
     return call.chain.load("fetch_page", {"source": setting(url)}, "html", call.name, keeps_item=bool(call.live()))
 
 
-def fetch_raw(call: Call, url: Value) -> Value:
+def fetch_raw(call: ActionCall, url: Value) -> Value:
     body = call.chain.load("http_request", {"url": setting(url)}, "body", call.name, keeps_item=bool(call.live()))
     call.chain.changed("a request that fails is reported, where legs went on with an empty text.")
     return body
 
 
-def _extracting(markup: str, matches: str) -> Action:
-    def extract(call: Call, text: Value, selector: Value, validator: Value) -> Value:
+def _extracting(markup: str, matches: str) -> LegsAction:
+    def extract(call: ActionCall, text: Value, selector: Value, validator: Value) -> Value:
         field, to = call.chain.held(text, "markup").field, call.chain.new_field(call.name)
         own = {"selector": setting(selector), "to": to, "matches": matches}
         result = Held(to, "list" if matches == "all" else "text", may_lack=True, elements="text")
@@ -62,11 +62,11 @@ def _is_idle(validator: Value) -> bool:
     return isinstance(validator, Constant) and validator.value in MATCHES_ALL
 
 
-def _alike(call: Call, text: Value, first: dict[str, Any], result: Held) -> list[dict[str, Any]]:
+def _alike(call: ActionCall, text: Value, first: dict[str, Any], result: Held) -> list[dict[str, Any]]:
     """Take over the next steps that pick from the same text, as further fields of one node."""
     fields = [first]
     while call.rest and call.step.yields and not call.step.transform:
-        following = Call(call.scope, step := call.rest[0], call.rest)
+        following = ActionCall(call.scope, step := call.rest[0], call.rest)
         is_alike = step.action == call.step.action and len(step.arguments) == 3 and not step.transform
         if not is_alike or call.step.yields in step.mentions or following.value(step.arguments[0]) != text:
             break
@@ -79,18 +79,18 @@ def _alike(call: Call, text: Value, first: dict[str, Any], result: Held) -> list
     return fields if len(fields) > 1 else []
 
 
-def jsonpath(call: Call, json_text: Value, path: Value) -> Value:
+def jsonpath(call: ActionCall, json_text: Value, path: Value) -> Value:
     return call.apply("extract_json", json_text, {"path": setting(path), "jsonpath": True}, "list")
 
 
-def get_map_key(call: Call, map: Value, key: Value) -> Value:
+def get_map_key(call: ActionCall, map: Value, key: Value) -> Value:
     if isinstance(key, Held):
         return call.apply("extract_json", map, {"path": computed(f"{expression(key)} | string | tojson")})
     name = as_text(key.value)
     return call.apply("extract_json", map, {"path": name if name.isidentifier() else json.dumps(name)})
 
 
-def extract_regex(call: Call, text: Value, regex: Value) -> Value:
+def extract_regex(call: ActionCall, text: Value, regex: Value) -> Value:
     if _groups(regex) not in (1, None):
         raise NotCarried("Its pattern must have exactly one group, or legs gives no result. Use Find Text.")
     return call.apply("find_text", text, {"find": pattern(regex, whole=True), "regex": True}, "text")
@@ -106,7 +106,7 @@ def _groups(regex: Value) -> int | None:
         return None
 
 
-def replace_regex(call: Call, text: Value, regex: Value, replacement: Value) -> Value:
+def replace_regex(call: ActionCall, text: Value, regex: Value, replacement: Value) -> Value:
     if isinstance(replacement, Constant):
         new, groups = as_text(replacement.value), _groups(regex) or 0
         if regex == Constant("^(.*)$") and not re.search(r"\\|\$(?!1)", new) and new != "$1":
@@ -119,7 +119,7 @@ def replace_regex(call: Call, text: Value, regex: Value, replacement: Value) -> 
     return call.apply("replace_text", text, {"rules": [rule]}, "text")
 
 
-def _is_only_fetched(call: Call) -> bool:
+def _is_only_fetched(call: ActionCall) -> bool:
     """An address that is built in the node which fetches it shows which site the flow may reach."""
     readers = [step for step in call.rest if call.step.yields in step.mentions]
     if call.step.transform or len(readers) != 1:
@@ -136,18 +136,18 @@ def _reference(match: re.Match[str], groups: int) -> str:
     return match[0] if not match[3] or int(match[0][1:]) <= groups else f"${{{match[2]}}}{match[3]}"
 
 
-def split(call: Call, text: Value, char: Value) -> Value:
+def split(call: ActionCall, text: Value, char: Value) -> Value:
     if isinstance(char, Constant) and len(as_text(char.value)) != 1:
         raise NotCarried("legs splits only at a single character. Use Split Text.")
     at = expression(Constant(as_text(char.value)) if isinstance(char, Constant) else char)
     return call.compute(computed(f"({expression(text)} | string).rstrip({at}).split({at})"), "list")
 
 
-def trim(call: Call, text: Value) -> Value:
+def trim(call: ActionCall, text: Value) -> Value:
     return call.apply("tidy_text", text, {}, "text")
 
 
-def cast(call: Call, value: Value, type: Value) -> Value:
+def cast(call: ActionCall, value: Value, type: Value) -> Value:
     match fixed(type, "type", str):
         case "Int":
             return call.apply("convert", value, {"type": "integer"})
@@ -156,14 +156,14 @@ def cast(call: Call, value: Value, type: Value) -> Value:
     return value
 
 
-def _comparing(sign: str) -> Action:
-    def compare(call: Call, a: Value, b: Value) -> Value:
+def _comparing(sign: str) -> LegsAction:
+    def compare(call: ActionCall, a: Value, b: Value) -> Value:
         return call.compute(computed(f"{expression(a)} | string {sign} {expression(b)} | string"), "flag")
 
     return compare
 
 
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, LegsAction] = {
     "FETCH": fetch,
     "FETCH_RAW": fetch_raw,
     "EXTRACT_HTML_XPATH": _extracting("html", "all"),

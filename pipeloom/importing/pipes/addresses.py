@@ -10,39 +10,39 @@ from typing import Any
 from pipeloom.engine.addresses import Named, locate
 from pipeloom.engine.fields import as_text, shorten
 from pipeloom.importing.pipes.conf import Leaf
-from pipeloom.importing.pipes.step import Step, Wired
+from pipeloom.importing.pipes.module import Module, Wired
 
 SIGNS = {"json": re.compile("json", re.IGNORECASE), "xml": re.compile(r"xml|\b(rss|atom|rdf|html?)\b", re.IGNORECASE)}
 
 
-def source(step: Step, leaf: Leaf | None = None) -> Any:
+def source(module: Module, leaf: Leaf | None = None) -> Any:
     """The setting for a source. If an input supplies it, the input's default is rewritten instead."""
-    value = step.setting(leaf or step.conf.leaf("url"))
+    value = module.setting(leaf or module.conf.leaf("url"))
     if not isinstance(value, Wired):
-        return address(step, value)
+        return address(module, value)
     node = value.draft.nodes[value.node]
-    if node.type == "input" and node.settings.get("default") and value.node not in step.shared.located:
-        step.shared.located.add(value.node)
-        settings = {**node.settings, "default": address(step, node.settings["default"])}
+    if node.type == "input" and node.settings.get("default") and value.node not in module.shared.located:
+        module.shared.located.add(value.node)
+        settings = {**node.settings, "default": address(module, node.settings["default"])}
         value.draft.nodes[value.node] = replace(node, settings=settings)
     return value
 
 
-def address(step: Step, written: Any) -> Any:
+def address(module: Module, written: Any) -> Any:
     """pipe2py and riko count a relative path from their own folder, which lies at or above the pipe's."""
     if not isinstance(written, str) or not (text := written.strip()):
         return written
     if "://" in text and text[:5].lower() != "file:":
         return re.sub("^feed://", "http://", text)
-    origin = step.draft.origin
+    origin = module.draft.origin
     paths = {start: locate(Named(text), start) for start in (origin, *origin.parents[:2], Path.cwd())}
     start = next((start for start, path in paths.items() if os.path.isfile(path)), None)
     if not start:
         if not text.lower().startswith(("file:", ".", "/", "~")):
             return with_scheme(text)
-        step.changed(f"there is no file {shorten(text, 200)}: put it there, or set another source")
+        module.changed(f"there is no file {shorten(text, 200)}: put it there, or set another source")
         start = next((start for start, path in paths.items() if os.path.isdir(os.path.dirname(path))), origin)
-    return replace(step.draft, origin=start).address(text)
+    return replace(module.draft, origin=start).address(text)
 
 
 def with_scheme(url: Any) -> Any:
@@ -50,13 +50,13 @@ def with_scheme(url: Any) -> Any:
     return f"http://{url.strip()}" if is_bare else url
 
 
-def data_format(step: Step, setting: Any) -> str | None:
+def data_format(module: Module, setting: Any) -> str | None:
     """ "json" or "xml", as far as the address, or the start of a local file, tells."""
     clue = as_text(setting)
     if isinstance(setting, Wired):
         settings = setting.draft.nodes[setting.node].settings
         clue = as_text(settings.get("default") or dict(settings))
-    if os.path.isfile(path := step.draft.folder / clue):
+    if os.path.isfile(path := module.draft.folder / clue):
         with suppress(OSError), open(path, "rb") as file:
             return "xml" if file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<") else "json"
     return next((format for format, sign in SIGNS.items() if sign.search(clue)), None)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pipeloom.engine.flow.model import unused_id
 from pipeloom.importing.pipes.conf import Conf, plain
-from pipeloom.importing.pipes.step import Step, Wired, as_number, us_date
+from pipeloom.importing.pipes.module import Module, Wired, as_number, us_date
 
 INPUTS = {
     "input": "text", "textinput": "text", "urlinput": "text", "locationinput": "text", "privateinput": "text",
@@ -34,48 +34,48 @@ ADVICE = {
 UNKNOWN = "If it asked a web service, use Fetch Feed, Fetch JSON or HTTP Request; otherwise a Python node."
 
 
-def user_input(step: Step) -> None:
-    conf = step.conf
+def user_input(module: Module) -> None:
+    conf = module.conf
     conf.ignore("position", "test", "name")
-    kind = RIKO_KINDS.get(conf.word("type"), INPUTS[step.type])
-    wanted = conf.text("input_key").strip() or conf.text("name").strip() or step.type
-    taken = {node.settings.get("name", id) for id, node in step.draft.nodes.items() if node.type == "input"}
+    kind = RIKO_KINDS.get(conf.word("type"), INPUTS[module.type])
+    wanted = conf.text("input_key").strip() or conf.text("name").strip() or module.type
+    taken = {node.settings.get("name", id) for id, node in module.draft.nodes.items() if node.type == "input"}
     name, prompt = unused_id(wanted, taken), conf.text("prompt").strip().rstrip(":")
     if name != wanted:
-        step.changed(f'another input is called "{wanted}", so this one is "{name}"')
+        module.changed(f'another input is called "{wanted}", so this one is "{name}"')
     default: Any = conf.text("default")
     tried = conf.text("debug")
-    if conf.flag("private_default") | step.type.startswith("private"):
-        if default or step.type == "privatestring":
+    if conf.flag("private_default") | module.type.startswith("private"):
+        if default or module.type == "privatestring":
             conf.ignore("value", "text", "string")
             default = None
-            step.lost(f"its private value is not copied: give it with -i {name}=..., or keep it as a secret")
+            module.lost(f"its private value is not copied: give it with -i {name}=..., or keep it as a secret")
     elif not default and tried:
         default = tried
-        step.changed("has no default, so its debug value is used")
+        module.changed("has no default, so its debug value is used")
     if kind != "text":
         default = as_number(default) if kind == "number" else us_date(default)
         default = None if default == "" else default
     settings = {"kind": kind, "default": default, "label": prompt * (prompt != name)}
-    id = step.node("input", settings, name=name, label=settings["label"])
+    id = module.node("input", settings, name=name, label=settings["label"])
     if id != name:
-        node = step.draft.nodes[id]
-        step.draft.nodes[id] = replace(node, settings={"name": name, **node.settings})
-    step.value = Wired(id, step.draft)
+        node = module.draft.nodes[id]
+        module.draft.nodes[id] = replace(node, settings={"name": name, **node.settings})
+    module.value = Wired(id, module.draft)
 
 
-def stand_in(step: Step, module: Any, terminals: list[str], was: str = "", advice: str = "") -> None:
+def stand_in(module: Module, written: Any, terminals: list[str], was: str = "", advice: str = "") -> None:
     """A placeholder with the module's settings, and all that was wired to it."""
-    known, usual = ADVICE.get(step.type, (f"the module {step.type}", UNKNOWN))
-    kept = {key: plain(value) for key, value in module.items() if key not in ("id", "type") and value}
-    id = step.draft.placeholder(
-        was or known, advice or usual, kept.get("conf") if len(kept) == 1 else kept, name=step.type
+    known, usual = ADVICE.get(module.type, (f"the module {module.type}", UNKNOWN))
+    kept = {key: plain(value) for key, value in written.items() if key not in ("id", "type") and value}
+    id = module.draft.placeholder(
+        was or known, advice or usual, kept.get("conf") if len(kept) == 1 else kept, name=module.type
     )
-    step.added.append(id)
-    step.follow(id)
-    for other in step.others:
-        step.draft.wire(other.node, id)
-    for terminal, value in {"input": step.value, **{each: step.wired(each) for each in terminals}}.items():
+    module.added.append(id)
+    module.follow(id)
+    for other in module.others:
+        module.draft.wire(other.node, id)
+    for terminal, value in {"input": module.value, **{each: module.wired(each) for each in terminals}}.items():
         if isinstance(value, Wired):
-            step.draft.wire(value.node, f"{id}.values.{terminal}")
-    step.value, step.others, step.conf = None, [], Conf(None)
+            module.draft.wire(value.node, f"{id}.values.{terminal}")
+    module.value, module.others, module.conf = None, [], Conf(None)

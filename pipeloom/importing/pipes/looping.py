@@ -5,24 +5,24 @@ from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.importing.pipes.conf import Conf
+from pipeloom.importing.pipes.module import Each, Items, Module
 from pipeloom.importing.pipes.sources import entries_of
-from pipeloom.importing.pipes.step import Each, Items, Step
 from pipeloom.importing.pipes.values import VALUES
 
 
-def unlooped(module: dict[str, Any]) -> tuple[str, Any, Each | None]:
+def unlooped(written: dict[str, Any]) -> tuple[str, Any, Each | None]:
     """The type and settings of the module that does the work, and what the pipe says of applying it to each item."""
-    own, type = Conf(module), module["type"].strip()
+    own, type = Conf(written), written["type"].strip()
     if type == "loop" and "embed" not in own:
-        return _yahoo_loop(Conf(module.get("conf")))
+        return _yahoo_loop(Conf(written.get("conf")))
     if type == "loop":
         type = Conf(own.raw("embed")).text("type")
-    if module["type"] != "loop" and not any(key in own for key in ("field", "assign", "emit", "count")):
-        return type, module.get("conf"), None
+    if written["type"] != "loop" and not any(key in own for key in ("field", "assign", "emit", "count")):
+        return type, written.get("conf"), None
     emits = own.flag("emit", not own.text("assign") and type not in VALUES)
     to = "" if emits else own.text("assign").strip() or (type if type in VALUES else "content")
-    take = "first" if own.word("count") == "first" else "each" if to and module["type"] == "loop" else "all"
-    return _named(type), module.get("conf"), Each(own.text("field").strip(), to, take)
+    take = "first" if own.word("count") == "first" else "each" if to and written["type"] == "loop" else "all"
+    return _named(type), written.get("conf"), Each(own.text("field").strip(), to, take)
 
 
 def _yahoo_loop(conf: Conf) -> tuple[str, Any, Each]:
@@ -40,34 +40,34 @@ def _named(type: str) -> str:
     return type
 
 
-def for_each(step: Step, convert: Callable[[Step], None]) -> None:
+def for_each(module: Module, convert: Callable[[Module], None]) -> None:
     """Apply a module that makes items."""
-    each = step.each
-    makes_one = step.type in ("itembuilder", "rssitembuilder", "createrss", "rename", "regex")
+    each = module.each
+    makes_one = module.type in ("itembuilder", "rssitembuilder", "createrss", "rename", "regex")
     if not each or (not each.to and (each.take == "all" or makes_one)):
-        convert(step)
+        convert(module)
         return
-    if makes_one and (step.shared.is_riko or each.take == "first"):
-        step.each = each = each._replace(take="first")
-    if step.type == "itembuilder" and each.take == "first":
-        to = step.write(each.to)
-        if fields := entries_of(step, lambda key: f"{to}.{key}"):
-            step.add("set_fields", {"fields": fields})
+    if makes_one and (module.shared.is_riko or each.take == "first"):
+        module.each = each = each._replace(take="first")
+    if module.type == "itembuilder" and each.take == "first":
+        to = module.write(each.to)
+        if fields := entries_of(module, lambda key: f"{to}.{key}"):
+            module.add("set_fields", {"fields": fields})
         return
-    if each.to and each.take == "all" and step.shared.is_riko:
-        step.changed("the results are stored as a list, even if there is only one")
-    inner = step.inside(step.draft.inner())
+    if each.to and each.take == "all" and module.shared.is_riko:
+        module.changed("the results are stored as a list, even if there is only one")
+    inner = module.inside(module.draft.inner())
     convert(inner)
     inner.add("output")
-    loop(step, inner.draft.flow(), inner.borrowed, inner.items)
+    loop(module, inner.draft.flow(), inner.borrowed, inner.items)
 
 
-def loop(step: Step, flow: Any, inputs: dict[str, Any], results: Items) -> None:
-    assert step.each
-    settings = {"flow": flow, "inputs": inputs, "take": step.each.take}
-    if step.each.to:
-        to = step.write(step.each.to)
-        step.add("loop", settings | {"to": to})
-        step.items.names.inner[to] = results.names
+def loop(module: Module, flow: Any, inputs: dict[str, Any], results: Items) -> None:
+    assert module.each
+    settings = {"flow": flow, "inputs": inputs, "take": module.each.take}
+    if module.each.to:
+        to = module.write(module.each.to)
+        module.add("loop", settings | {"to": to})
+        module.items.names.inner[to] = results.names
     else:
-        step.add("loop", settings, results.names)
+        module.add("loop", settings, results.names)

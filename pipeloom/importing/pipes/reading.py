@@ -20,7 +20,7 @@ RIKO_KEYS = {"rule", "url", "assign", "emit", "PERMIT", "copy", "uniq_key", "sta
 RIKO_TYPES = {"input", "tokenizer", "forever", "fetchtext", "fetchtable", "float", "bool", "int"}
 
 
-class Link(NamedTuple):
+class PipeWire(NamedTuple):
     source: str
     target: str
     terminal: str
@@ -30,9 +30,9 @@ class Link(NamedTuple):
 class Pipe:
     modules: dict[str, dict[str, Any]]
     """By id, each after those that feed it."""
-    links: list[Link]
+    wires: list[PipeWire]
     """A link into a loop's embedded module has the loop as its target."""
-    loose: list[Link]
+    loose: list[PipeWire]
     """Links that name no module."""
     places: dict[str, tuple[float, float]]
     is_riko: bool
@@ -62,13 +62,13 @@ def read_pipe(data: Any) -> Pipe:
     if not isinstance(definition, dict) or not isinstance(listed := definition.get("modules"), list) or not listed:
         raise PipeloomError('the pipe has no list of "modules"')
     modules = _modules(listed)
-    links = _links(definition, modules)
-    is_whole = {link: link.source in modules and link.target in modules for link in links}
-    links = [link for link, whole in is_whole.items() if whole]
+    wires = _wires(definition, modules)
+    is_whole = {wire: wire.source in modules and wire.target in modules for wire in wires}
+    wires = [wire for wire, whole in is_whole.items() if whole]
     return Pipe(
-        {id: modules[id] for id in _in_order(modules, links)},
-        links,
-        [link for link, whole in is_whole.items() if not whole],
+        {id: modules[id] for id in _in_order(modules, wires)},
+        wires,
+        [wire for wire, whole in is_whole.items() if not whole],
         _places(definition.get("layout")),
         "working" not in about and _speaks_riko(definition),
         as_text(about.get("name")),
@@ -83,8 +83,8 @@ def _unwrapped(data: Any) -> dict[str, Any]:
 
 
 def _is_dag(definition: dict[str, Any]) -> bool:
-    wires = definition.get("wires")
-    return isinstance(wires[0], list) if wires and isinstance(wires, list) else "layout" not in definition
+    listed = definition.get("wires")
+    return isinstance(listed[0], list) if listed and isinstance(listed, list) else "layout" not in definition
 
 
 def _speaks_riko(definition: dict[str, Any]) -> bool:
@@ -98,49 +98,49 @@ def _speaks_riko(definition: dict[str, Any]) -> bool:
 
 def _modules(listed: list[Any]) -> dict[str, dict[str, Any]]:
     modules: dict[str, dict[str, Any]] = {}
-    for number, module in enumerate(listed, 1):
-        if not isinstance(module, dict) or not isinstance(module.get("type"), str) or not module["type"].strip():
+    for number, written in enumerate(listed, 1):
+        if not isinstance(written, dict) or not isinstance(written.get("type"), str) or not written["type"].strip():
             raise PipeloomError(f'module {number} has no "type"')
-        if modules.setdefault(id := as_text(module.get("id")) or f"sw-{number}", module) is not module:
+        if modules.setdefault(id := as_text(written.get("id")) or f"sw-{number}", written) is not written:
             raise PipeloomError(f"two modules have the id {shorten(id)}")
     return modules
 
 
-def _links(definition: dict[str, Any], modules: dict[str, dict[str, Any]]) -> list[Link]:
+def _wires(definition: dict[str, Any], modules: dict[str, dict[str, Any]]) -> list[PipeWire]:
     """For a DAG, this also adds the output module that it leaves unsaid."""
-    wires = definition.get("wires") or []
-    if not isinstance(wires, list):
-        wires = [wires]
-    links = [_link(wire, number) for number, wire in enumerate(wires, 1)]
+    listed = definition.get("wires") or []
+    if not isinstance(listed, list):
+        listed = [listed]
+    wires = [_wire(written, number) for number, written in enumerate(listed, 1)]
     if not _is_dag(definition):
-        hosts = {inner: id for id, module in modules.items() for key, inner in entries(module) if _is_id(key, inner)}
+        hosts = {inner: id for id, written in modules.items() for key, inner in entries(written) if _is_id(key, inner)}
         hosts |= {id: id for id in modules}
-        return [link._replace(target=hosts.get(link.target, link.target)) for link in links]
-    links = links or [Link(*pair, INPUT) for pair in pairwise(modules)]
-    if all(module["type"] != "output" for module in modules.values()):
-        feeding = {link.source for link in links}
-        links += [Link(id, "_OUTPUT", INPUT) for id in modules if id not in feeding]
+        return [wire._replace(target=hosts.get(wire.target, wire.target)) for wire in wires]
+    wires = wires or [PipeWire(*pair, INPUT) for pair in pairwise(modules)]
+    if all(written["type"] != "output" for written in modules.values()):
+        feeding = {wire.source for wire in wires}
+        wires += [PipeWire(id, "_OUTPUT", INPUT) for id in modules if id not in feeding]
         modules["_OUTPUT"] = {"type": "output"}
-    return links
+    return wires
 
 
 def _is_id(key: str, value: Any) -> bool:
     return key == "id" and isinstance(value, str)
 
 
-def _link(wire: Any, number: int) -> Link:
-    match wire:
+def _wire(written: Any, number: int) -> PipeWire:
+    match written:
         case [str(source), str(target)]:
-            return Link(source, target, INPUT)
+            return PipeWire(source, target, INPUT)
         case {"src": {"moduleid": source}, "tgt": {"moduleid": target, "id": terminal}}:
-            return Link(as_text(source), as_text(target), as_text(terminal))
-    raise PipeloomError(f"wire {number} does not name its two ends: {shorten(wire)}")
+            return PipeWire(as_text(source), as_text(target), as_text(terminal))
+    raise PipeloomError(f"wire {number} does not name its two ends: {shorten(written)}")
 
 
-def _in_order(modules: dict[str, Any], links: list[Link]) -> list[str]:
+def _in_order(modules: dict[str, Any], wires: list[PipeWire]) -> list[str]:
     feeders: dict[str, list[str]] = {id: [] for id in modules}
-    for link in links:
-        feeders[link.target].append(link.source)
+    for wire in wires:
+        feeders[wire.target].append(wire.source)
     try:
         return list(TopologicalSorter(feeders).static_order())
     except CycleError as error:
@@ -157,6 +157,6 @@ def _places(layout: Any) -> dict[str, tuple[float, float]]:
     return places
 
 
-def terminal_order(link: Link) -> tuple[bool, int]:
+def terminal_order(wire: PipeWire) -> tuple[bool, int]:
     """`_INPUT`, `_OTHER`, `_OTHER2`, `_OTHER10`: the order in which a union reads."""
-    return link.terminal != INPUT, int(re.sub(r"\D", "", link.terminal)[:9] or 0)
+    return wire.terminal != INPUT, int(re.sub(r"\D", "", wire.terminal)[:9] or 0)

@@ -4,86 +4,86 @@ import re
 from typing import Any
 
 from pipeloom.importing.pipes.conf import Conf
-from pipeloom.importing.pipes.step import Step, template_of
+from pipeloom.importing.pipes.module import Module, template_of
 
 FIELD_REFERENCE = re.compile(r"\$\{(?!\d+\})([^{}]+)\}")
 GROUP_REFERENCE = re.compile(r"[$\\]")
 
 
-def rename(step: Step) -> None:
+def rename(module: Module) -> None:
     """Their rules work in turn and ours all at once, so one that depends on an earlier one starts a new node."""
     batch: list[dict[str, Any]] = []
 
     def flush() -> None:
         if batch and "to" in batch[0]:
-            step.add("rename", {"rules": batch[:]})
+            module.add("rename", {"rules": batch[:]})
         elif batch:
-            step.add("select_fields", {"fields": [rule["field"] for rule in batch], "mode": "drop"})
+            module.add("select_fields", {"fields": [rule["field"] for rule in batch], "mode": "drop"})
         batch.clear()
 
-    for row in step.conf.rows("rule"):
+    for row in module.conf.rows("rule"):
         old, new = row.text("field").strip(), row.text("newval").strip()
         copies = (row.word("op") == "copy") | row.flag("copy")
         if not old or (copies and not new):
             continue
         changed = [rule.get("to", "") for rule in batch] + [rule["field"] for rule in batch if not rule.get("copy")]
-        head = step.items.names.read(old).partition(".")[0]
+        head = module.items.names.read(old).partition(".")[0]
         if batch and (bool(new) != ("to" in batch[0]) or any(each.partition(".")[0] == head for each in changed)):
             flush()
-        field, names = step.read(old), step.items.names
+        field, names = module.read(old), module.items.names
         # Yahoo's y: fields repeat others, which stay when they go.
         copies |= old.startswith("y:") and field != old
         if not new:
             batch += [] if copies else [{"field": field}]
-        elif (to := step.write(new)) != field:
+        elif (to := module.write(new)) != field:
             batch.append({"field": field, "to": to} | ({"copy": True} if copies else {}))
             names.inner |= {to: names.inner[field]} if field in names.inner else {}
             names.dates |= {to} if field in names.dates else set()
     flush()
 
 
-def regex(step: Step) -> None:
+def regex(module: Module) -> None:
     rules: list[dict[str, Any]] = []
     saved: list[str] = []
-    for row in step.conf.rows("rule"):
-        path, rule = row.text("field").strip(), pattern_rule(step, row)
+    for row in module.conf.rows("rule"):
+        path, rule = row.text("field").strip(), pattern_rule(module, row)
         if not (path and rule):
             continue
-        field = step.read(path)
+        field = module.read(path)
         parts = FIELD_REFERENCE.split(rule["with"]) if isinstance(rule["with"], str) else []
         paths = parts[1::2]
         if not paths or any(f"<{each}>" in str(rule["find"]) for each in paths):
             rules.append({"field": field, **rule})
             continue
-        pieces = [{"template": step.reference(part)} if index % 2 else part for index, part in enumerate(parts)]
+        pieces = [{"template": module.reference(part)} if index % 2 else part for index, part in enumerate(parts)]
         if not GROUP_REFERENCE.search("".join(parts[::2])) and (template := template_of(pieces)):
             rules.append({"field": field, **rule, "with": template})
             continue
         # A template cannot name groups, so the pattern leaves a mark for each field and a further rule fills it in.
-        if own := [each for each in paths if step.read(each) == field]:
-            _replace(step, rules)
+        if own := [each for each in paths if module.read(each) == field]:
+            _replace(module, rules)
             saved.append(f"old_{field}".replace(".", "_"))
-            step.add("rename", {"rules": [{"field": field, "to": saved[-1], "copy": True}]})
+            module.add("rename", {"rules": [{"field": field, "to": saved[-1], "copy": True}]})
         rules.append({"field": field, **rule, "with": FIELD_REFERENCE.sub(r"‹\1›", rule["with"])})
         for each in dict.fromkeys(paths):
-            reference = step.reference(saved[-1] if each in own else each)
+            reference = module.reference(saved[-1] if each in own else each)
             rules.append({"field": field, "find": f"‹{each}›", "with": {"template": reference}})
-    step.conf.ignore("convert", "multi")
-    _replace(step, rules)
+    module.conf.ignore("convert", "multi")
+    _replace(module, rules)
     if saved:
-        step.add("select_fields", {"fields": list(dict.fromkeys(saved)), "mode": "drop"})
+        module.add("select_fields", {"fields": list(dict.fromkeys(saved)), "mode": "drop"})
 
 
-def _replace(step: Step, rules: list[dict[str, Any]]) -> None:
+def _replace(module: Module, rules: list[dict[str, Any]]) -> None:
     if rules:
-        step.add("replace", {"rules": rules[:]})
+        module.add("replace", {"rules": rules[:]})
     rules.clear()
 
 
-def pattern_rule(step: Step, row: Conf) -> dict[str, Any] | None:
+def pattern_rule(module: Module, row: Conf) -> dict[str, Any] | None:
     """A rule for Replace or Replace Text, less its field; None for a blank row."""
-    find, new = step.setting(row.leaf("match")), step.markup(row.leaf("replace"))
-    if step.shared.is_riko:
+    find, new = module.setting(row.leaf("match")), module.markup(row.leaf("replace"))
+    if module.shared.is_riko:
         row.ignore("seriesmatch")
         dot_all = multiline = not row.flag("singlelinematch")
         once, ignore_case = row.flag("singlematch") or not multiline, not row.flag("casematch")
@@ -96,6 +96,6 @@ def pattern_rule(step: Step, row: Conf) -> dict[str, Any] | None:
         flags = "s" * (dot_all and "." in find) + "m" * (multiline and bool(re.search(r"(?<!\[)\^|\$", find)))
         find = f"(?{flags}){find}" if flags else find
     elif flags := "s" * dot_all + "m" * multiline:
-        find = step.valued("build_text", {"parts": [f"(?{flags})", find]})
+        find = module.valued("build_text", {"parts": [f"(?{flags})", find]})
     switches = {"regex": True, "ignore_case": ignore_case, "first_only": once}
     return {"find": find, "with": new} | {name: True for name, is_on in switches.items() if is_on}

@@ -19,18 +19,18 @@ from pipeloom.importing.pipes.addresses import address
 from pipeloom.importing.pipes.conf import Conf, entries
 from pipeloom.importing.pipes.edges import INPUTS, stand_in, user_input
 from pipeloom.importing.pipes.looping import for_each, loop, unlooped
+from pipeloom.importing.pipes.module import Each, Items, Module, Shared, Wired
 from pipeloom.importing.pipes.names import Names
 from pipeloom.importing.pipes.operators import OPERATORS
 from pipeloom.importing.pipes.placing import kept_positions
-from pipeloom.importing.pipes.reading import INPUT, Link, Pipe, read_pipe, terminal_order
+from pipeloom.importing.pipes.reading import INPUT, Pipe, PipeWire, read_pipe, terminal_order
 from pipeloom.importing.pipes.rewriting import regex, rename
 from pipeloom.importing.pipes.sources import SOURCES
-from pipeloom.importing.pipes.step import Each, Items, Shared, Step, Wired
 from pipeloom.importing.pipes.values import VALUES, apply
 
 MOST_MODULES = 1000
 """In all, with a sub-pipe counted each time that it is used."""
-MAKERS: dict[str, Callable[[Step], None]] = SOURCES | {"rename": rename, "regex": regex}
+MAKERS: dict[str, Callable[[Module], None]] = SOURCES | {"rename": rename, "regex": regex}
 TAKE_A_VALUE = {*VALUES, "stringtokenizer", "tokenizer"}
 
 
@@ -47,113 +47,115 @@ class Translation:
         """`files` are this pipe's, last, and those of the pipes that it is within. `tally` counts a module."""
         self.pipe, self.draft, self.files, self.tally = pipe, draft, files, tally
         self.shared = Shared(pipe.is_riko)
-        self.done: dict[str, Step] = {}
+        self.done: dict[str, Module] = {}
         self._picks: dict[str, Wired] = {}
-        self.links_into: dict[str, list[Link]] = defaultdict(list)
-        for link in sorted(pipe.links, key=terminal_order):
-            self.links_into[link.target].append(link)
+        self.wires_into: dict[str, list[PipeWire]] = defaultdict(list)
+        for wire in sorted(pipe.wires, key=terminal_order):
+            self.wires_into[wire.target].append(wire)
         self._paths_in, self._paths_after = cache(self._named_paths), cache(self._later_paths)
 
     def draw(self) -> Items:
         """Gives the pipe's result."""
         pipe, draft = self.pipe, self.draft
         draft.name, draft.description = pipe.name or draft.name, pipe.description
-        for id, module in pipe.modules.items():
+        for id, written in pipe.modules.items():
             if self.tally() > MOST_MODULES:
                 raise PipeloomError(f"has over {MOST_MODULES:,} modules, the most that is imported")
             try:
-                self.done[id] = self._module(id, module)
+                self.done[id] = self._module(id, written)
             except PipeloomError as error:
-                raise PipeloomError(f"module {id} ({module['type']}): {error}") from None
-        for link in pipe.loose:
-            draft.lost("", f"the wire from {link.source} to {link.target} is left out: the pipe has no such module")
-        outputs = [id for id, module in pipe.modules.items() if module["type"] == "output"]
+                raise PipeloomError(f"module {id} ({written['type']}): {error}") from None
+        for wire in pipe.loose:
+            draft.lost("", f"the wire from {wire.source} to {wire.target} is left out: the pipe has no such module")
+        outputs = [id for id, written in pipe.modules.items() if written["type"] == "output"]
         self._disable_unused(outputs)
-        places = {step.added[-1]: pipe.places[id] for id, step in self.done.items() if step.added and id in pipe.places}
+        places = {
+            module.added[-1]: pipe.places[id] for id, module in self.done.items() if module.added and id in pipe.places
+        }
         if positions := kept_positions(draft.flow(), places):
             draft.layout = {"positions": positions}
         return self.done[outputs[0]].items if outputs else Items()
 
-    def _module(self, id: str, module: dict[str, Any]) -> Step:
-        type, conf, each = unlooped(module)
+    def _module(self, id: str, written: dict[str, Any]) -> Module:
+        type, conf, each = unlooped(written)
         named = {as_text(value) for key, value in entries(conf) if key == "terminal"}
-        terminals = {link.terminal: link.source for link in self.links_into[id] if link.terminal in named}
+        terminals = {wire.terminal: wire.source for wire in self.wires_into[id] if wire.terminal in named}
         unused = dict(terminals)
 
         def wired(terminal: str) -> Any:
             unused.pop(terminal, None)
             return self._value(terminals[terminal]) if terminal in terminals else None
 
-        step = Step(self.draft, self.shared, Conf(conf), type, wired, lambda path: path in self._paths_after(id))
-        feeds = [link for link in self.links_into[id] if link.terminal not in named]
-        self._feed(step, feeds, each, conf)
-        self._convert(step, module, list(terminals))
-        for key, value in step.conf.unread():
-            step.lost(f"the setting {key} ({shorten(value)}) is left out")
-        for terminal in [*unused, *(link.terminal for link in feeds[1:] if step.others)]:
-            step.lost(f"the wire into {terminal} is left out")
-        for is_lost, message in step.remarks:
+        module = Module(self.draft, self.shared, Conf(conf), type, wired, lambda path: path in self._paths_after(id))
+        feeds = [wire for wire in self.wires_into[id] if wire.terminal not in named]
+        self._feed(module, feeds, each, conf)
+        self._convert(module, written, list(terminals))
+        for key, value in module.conf.unread():
+            module.lost(f"the setting {key} ({shorten(value)}) is left out")
+        for terminal in [*unused, *(wire.terminal for wire in feeds[1:] if module.others)]:
+            module.lost(f"the wire into {terminal} is left out")
+        for is_lost, message in module.remarks:
             tell = self.draft.lost if is_lost else self.draft.changed
-            tell(*((step.added[-1], message) if step.added else ("", f"module {id} ({type}): {message}")))
-        return step
+            tell(*((module.added[-1], message) if module.added else ("", f"module {id} ({type}): {message}")))
+        return module
 
-    def _feed(self, step: Step, feeds: list[Link], each: Each | None, conf: Any) -> None:
-        """Give the step a single value or its streams, and settle whether it works on each item."""
+    def _feed(self, module: Module, feeds: list[PipeWire], each: Each | None, conf: Any) -> None:
+        """Give the module a single value or its streams, and settle whether it works on each item."""
         first = self.done[feeds[0].source] if feeds else None
         is_single = first and (first.value is not None or (first.items.is_number and not (each and each.to)))
-        if is_single and step.type in TAKE_A_VALUE:
-            step.value = self._value(feeds[0].source)
+        if is_single and module.type in TAKE_A_VALUE:
+            module.value = self._value(feeds[0].source)
             feeds = feeds[1:]
-        streams = [self._items(link.source) for link in feeds]
-        if len(streams) > 1 and step.type != "union" and all(link.terminal == INPUT for link in feeds):
-            merging = replace(step, items=streams[0], others=streams[1:])
+        streams = [self._items(wire.source) for wire in feeds]
+        if len(streams) > 1 and module.type != "union" and all(wire.terminal == INPUT for wire in feeds):
+            merging = replace(module, items=streams[0], others=streams[1:])
             OPERATORS["union"](merging)
             streams = [merging.items]
-        if streams and (feeds[0].terminal == INPUT or step.type != "join"):
-            step.items = streams.pop(0)
-        step.others = [stream for stream in streams if stream.node]
+        if streams and (feeds[0].terminal == INPUT or module.type != "join"):
+            module.items = streams.pop(0)
+        module.others = [stream for stream in streams if stream.node]
         leaves = (value for _, value in entries([{"": conf}]) if isinstance(value, dict))
-        if step.items.node or any(leaf.get("subkey") and not leaf.get("terminal") for leaf in leaves):
-            step.each = each or Each(to=step.type * (step.type in VALUES))
-        elif each and each.field and step.value is None:
-            step.each = each
+        if module.items.node or any(leaf.get("subkey") and not leaf.get("terminal") for leaf in leaves):
+            module.each = each or Each(to=module.type * (module.type in VALUES))
+        elif each and each.field and module.value is None:
+            module.each = each
 
-    def _convert(self, step: Step, module: dict[str, Any], terminals: list[str]) -> None:
-        if step.type == "output":
-            step.add("output", {"title": self.pipe.name, "description": self.pipe.description})
-        elif step.type in INPUTS:
-            user_input(step)
-        elif step.type in OPERATORS:
-            OPERATORS[step.type](step)
-        elif step.type in MAKERS:
-            for_each(step, MAKERS[step.type])
-        elif step.type in VALUES:
-            apply(step, VALUES[step.type](step))
-        elif not step.type.startswith("pipe:"):
-            stand_in(step, module, terminals)
-        elif file := self._file_of(name := step.type.removeprefix("pipe:")):
-            self._sub_pipe(step, file)
+    def _convert(self, module: Module, written: dict[str, Any], terminals: list[str]) -> None:
+        if module.type == "output":
+            module.add("output", {"title": self.pipe.name, "description": self.pipe.description})
+        elif module.type in INPUTS:
+            user_input(module)
+        elif module.type in OPERATORS:
+            OPERATORS[module.type](module)
+        elif module.type in MAKERS:
+            for_each(module, MAKERS[module.type])
+        elif module.type in VALUES:
+            apply(module, VALUES[module.type](module))
+        elif not module.type.startswith("pipe:"):
+            stand_in(module, written, terminals)
+        elif file := self._file_of(name := module.type.removeprefix("pipe:")):
+            self._sub_pipe(module, file)
         else:
             advice = f"Put its export, pipe_{name}.json, beside this one and import again, or use a Flow node."
-            stand_in(step, module, terminals, f"the sub-pipe {name}", advice)
+            stand_in(module, written, terminals, f"the sub-pipe {name}", advice)
 
     def _value(self, id: str) -> Any:
         """What a module gives, as a single value."""
-        step = self.done[id]
-        if step.value is not None or not step.items.node:
-            return step.value
-        if step.items.node not in self._picks:
-            field = step.items.names.read(step.each.to if step.each and step.each.to else "content")
-            pick = self._picks[step.items.node] = step.valued("pick_value", {"field": field})
-            self.draft.wire(step.items.node, pick.node)
-        return self._picks[step.items.node]
+        module = self.done[id]
+        if module.value is not None or not module.items.node:
+            return module.value
+        if module.items.node not in self._picks:
+            field = module.items.names.read(module.each.to if module.each and module.each.to else "content")
+            pick = self._picks[module.items.node] = module.valued("pick_value", {"field": field})
+            self.draft.wire(module.items.node, pick.node)
+        return self._picks[module.items.node]
 
     def _items(self, id: str) -> Items:
         """What a module gives, as a stream of its own for the next one to carry on."""
-        step = self.done[id]
-        if step.value is not None and not step.items.node:
-            step.add("build_item", {"fields": [{"name": "content", "value": step.value}]}, Names())
-        return replace(step.items, names=step.items.names.copy())
+        module = self.done[id]
+        if module.value is not None and not module.items.node:
+            module.add("build_item", {"fields": [{"name": "content", "value": module.value}]}, Names())
+        return replace(module.items, names=module.items.names.copy())
 
     def _file_of(self, name: str) -> Path | None:
         files = (
@@ -161,7 +163,7 @@ class Translation:
         )
         return next(filter(os.path.isfile, files), None)
 
-    def _sub_pipe(self, step: Step, file: Path) -> None:
+    def _sub_pipe(self, module: Module, file: Path) -> None:
         if file.resolve() in self.files:
             raise PipeloomError(f"{file.name} would contain itself")
         draft = self.draft.inner(file.stem)
@@ -176,13 +178,13 @@ class Translation:
         inputs = {}
         for id, node in draft.nodes.items():
             name = node.settings.get("name", id)
-            if node.type == "input" and not (leaf := step.conf.leaf(name.lower())).is_blank:
-                value = step.setting(leaf)
-                inputs[name] = address(step, value) if id in inner.shared.located else value
-        if step.each:
-            loop(step, draft.flow(), inputs, results)
+            if node.type == "input" and not (leaf := module.conf.leaf(name.lower())).is_blank:
+                value = module.setting(leaf)
+                inputs[name] = address(module, value) if id in inner.shared.located else value
+        if module.each:
+            loop(module, draft.flow(), inputs, results)
         else:
-            step.add("flow", {"flow": draft.flow(), "inputs": inputs}, results.names.copy())
+            module.add("flow", {"flow": draft.flow(), "inputs": inputs}, results.names.copy())
 
     def _named_paths(self, id: str) -> set[str]:
         """Every text of a module that may be a field, with the fields that it lies in."""
@@ -191,14 +193,14 @@ class Translation:
         return paths | {part for path in paths for part in (path.partition(".")[0], path.rpartition(".")[2])}
 
     def _later_paths(self, id: str) -> set[str]:
-        later = reachable([id], ((link.source, link.target) for link in self.pipe.links)) - {id}
+        later = reachable([id], ((wire.source, wire.target) for wire in self.pipe.wires)) - {id}
         return set().union(*map(self._paths_in, later))
 
     def _disable_unused(self, outputs: list[str]) -> None:
         """Yahoo passed over a module that led to no output, however unfinished it was."""
-        used = reachable(outputs, ((link.target, link.source) for link in self.pipe.links))
-        for id, step in self.done.items():
-            if outputs and id not in used and step.type not in INPUTS:
-                for node in step.added:
+        used = reachable(outputs, ((wire.target, wire.source) for wire in self.pipe.wires))
+        for id, module in self.done.items():
+            if outputs and id not in used and module.type not in INPUTS:
+                for node in module.added:
                     self.draft.nodes[node] = replace(self.draft.nodes[node], disabled=True)
                     self.draft.changed(node, "leads to no output, so it is disabled")

@@ -10,11 +10,11 @@ from pipeloom.engine.fields import as_text, shorten
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.importing.pipes.addresses import with_scheme
 from pipeloom.importing.pipes.conf import Conf
+from pipeloom.importing.pipes.module import Module, Wired, as_number, template_of, us_date
 from pipeloom.importing.pipes.names import Names
 from pipeloom.importing.pipes.rewriting import FIELD_REFERENCE, pattern_rule
-from pipeloom.importing.pipes.step import Step, Wired, as_number, template_of, us_date
 
-Call = tuple[str, dict[str, Any]]
+ValueNode = tuple[str, dict[str, Any]]
 """A value node's type and settings. Unless they set it, its subject is the result of the call before."""
 
 CASES = {"capitalize": "sentence", "lower": "lower", "upper": "upper", "swapcase": "swap", "title": "title"}
@@ -25,33 +25,35 @@ CASTS = {
 }  # fmt: skip
 
 
-def apply(step: Step, calls: list[Call]) -> None:
-    if not step.each:
+def apply(module: Module, calls: list[ValueNode]) -> None:
+    if not module.each:
         for type, settings in calls:
-            if (subject := _subject(type)) and subject not in settings and step.value is not None:
-                settings = {MAIN if isinstance(step.value, Wired) else subject: step.value} | settings
-            step.value = step.valued(type, settings)
+            if (subject := _subject(type)) and subject not in settings and module.value is not None:
+                settings = {MAIN if isinstance(module.value, Wired) else subject: module.value} | settings
+            module.value = module.valued(type, settings)
         return
     takes_field = not calls or ((subject := _subject(calls[0][0])) and subject not in calls[0][1])
-    field = step.read(step.each.field or ("date" if step.type == "dateformat" else "content")) if takes_field else ""
-    to = step.write(step.each.to) if step.each.to else "content"
+    field = (
+        module.read(module.each.field or ("date" if module.type == "dateformat" else "content")) if takes_field else ""
+    )
+    to = module.write(module.each.to) if module.each.to else "content"
     for type, settings in calls or [("convert", {"type": "text"})]:
         if type == "build_text" and (template := template_of(settings["parts"])):
-            step.add("set_fields", {"fields": [{"name": to, "value": template}]})
+            module.add("set_fields", {"fields": [{"name": to, "value": template}]})
         else:
-            step.add(type, settings | ({"field": field} if field else {}) | ({"to": to} if to != field else {}))
+            module.add(type, settings | ({"field": field} if field else {}) | ({"to": to} if to != field else {}))
         field = to
     is_list = bool(calls) and calls[-1][0] == "key_terms"
-    if not step.each.to and is_list:
-        step.add("sub_items", {"field": to, "name": to}, Names())
-    elif not step.each.to:
-        step.add("select_fields", {"fields": [to]}, Names())
+    if not module.each.to and is_list:
+        module.add("sub_items", {"field": to, "name": to}, Names())
+    elif not module.each.to:
+        module.add("select_fields", {"fields": [to]}, Names())
     elif is_list:
-        step.items.names.ours |= {f"{step.each.to}.{index}.content": f"{to}.{index}" for index in range(10)}
+        module.items.names.ours |= {f"{module.each.to}.{index}.content": f"{to}.{index}" for index in range(10)}
     else:
-        step.items.names.ours |= {f"{step.each.to}.{end}": to for end in ("content", "value")}
+        module.items.names.ours |= {f"{module.each.to}.{end}": to for end in ("content", "value")}
     if calls and calls[-1][0] == "parse_date":
-        step.items.names.dates.add(to)
+        module.items.names.dates.add(to)
 
 
 def _subject(type: str) -> str | None:
@@ -60,95 +62,99 @@ def _subject(type: str) -> str | None:
     return node_type.subject
 
 
-def strconcat(step: Step) -> list[Call]:
-    return [("build_text", {"parts": [step.markup(leaf) for leaf in step.conf.leaves("part")]})]
+def strconcat(module: Module) -> list[ValueNode]:
+    return [("build_text", {"parts": [module.markup(leaf) for leaf in module.conf.leaves("part")]})]
 
 
-def urlbuilder(step: Step) -> list[Call]:
-    conf = step.conf
+def urlbuilder(module: Module) -> list[ValueNode]:
+    conf = module.conf
     if conf.text("ext"):
-        step.changed("asks the address itself, where riko read a saved copy named after it")
-    base, port = step.get("base"), conf.whole("port")
+        module.changed("asks the address itself, where riko read a saved copy named after it")
+    base, port = module.get("base"), conf.whole("port")
     path: list[Any] = []
-    for part in map(step.setting, conf.leaves("path")):
+    for part in map(module.setting, conf.leaves("path")):
         path += filter(None, part.split("/")) if isinstance(part, str) else [part]
-    rows = [(step.setting(row.leaf("key")), step.setting(row.leaf("value"))) for row in conf.rows("param")]
+    rows = [(module.setting(row.leaf("key")), module.setting(row.leaf("value"))) for row in conf.rows("param")]
     query = [{"name": name, "value": value} for name, value in rows if name != ""]
-    if not (path or query or port or step.each):
-        step.value = base
+    if not (path or query or port or module.each):
+        module.value = base
         return []
     base = with_scheme(base)
     if port and isinstance(base, str):
         base = re.sub(r"^(\w+://[^/?#:]*)(:\d*)?", rf"\1:{port}", base)
     elif port:
-        step.lost(f"the port {port} is left out: put it in the address")
+        module.lost(f"the port {port} is left out: put it in the address")
     if any(isinstance(part, Wired | dict) for part in path):
-        step.changed("a slash in a segment that is not typed in is encoded")
+        module.changed("a slash in a segment that is not typed in is encoded")
     return [("build_url", {"base": base, "path": path, "query": query})]
 
 
-def simplemath(step: Step) -> list[Call]:
-    op = step.conf.word("op") or "add"
-    return [("calculate", {"op": "floor_divide" if op == "floor" else op, "other": step.number("other", default=0)})]
+def simplemath(module: Module) -> list[ValueNode]:
+    op = module.conf.word("op") or "add"
+    return [("calculate", {"op": "floor_divide" if op == "floor" else op, "other": module.number("other", default=0)})]
 
 
-def datebuilder(step: Step) -> list[Call]:
-    given = {} if step.conf.leaf("date").is_blank else {"text": us_date(step.get("date"))}
+def datebuilder(module: Module) -> list[ValueNode]:
+    given = {} if module.conf.leaf("date").is_blank else {"text": us_date(module.get("date"))}
     return [("parse_date", given | {"day_first": False})]
 
 
-def dateformat(step: Step) -> list[Call]:
-    format = step.get("format") or "%m/%d/%Y %H:%M:%S"
-    return [("format_date", {"format": format, "zone": step.get("timezone"), "day_first": False})]
+def dateformat(module: Module) -> list[ValueNode]:
+    format = module.get("format") or "%m/%d/%Y %H:%M:%S"
+    return [("format_date", {"format": format, "zone": module.get("timezone"), "day_first": False})]
 
 
-def strregex(step: Step) -> list[Call]:
-    rules = [rule for row in step.conf.rows("rule") if (rule := pattern_rule(step, row))]
+def strregex(module: Module) -> list[ValueNode]:
+    rules = [rule for row in module.conf.rows("rule") if (rule := pattern_rule(module, row))]
     if any(isinstance(rule["with"], str) and FIELD_REFERENCE.search(rule["with"]) for rule in rules):
-        step.lost("Replace Text cannot read a field as ${name}: use Replace, with a template")
+        module.lost("Replace Text cannot read a field as ${name}: use Replace, with a template")
     return [("replace_text", {"rules": rules})] if rules else []
 
 
-def strreplace(step: Step) -> list[Call]:
+def strreplace(module: Module) -> list[ValueNode]:
     rules = []
-    for row in step.conf.rows("rule"):
+    for row in module.conf.rows("rule"):
         which = row.word("param")
-        rule = {"find": step.setting(row.leaf("find")), "with": step.markup(row.leaf("replace"))}
+        rule = {"find": module.setting(row.leaf("find")), "with": module.markup(row.leaf("replace"))}
         if which in ("2", "last") and all(isinstance(part, str) for part in rule.values()) and rule["find"]:
             new = rule["with"].replace("\\", "\\\\").replace("$", "$$")
             rule = {"find": "(?r)" + re.escape(rule["find"]), "with": new, "regex": True}
         elif which in ("2", "last") and rule["find"]:
-            step.lost("replaces the first match, not the last, since its texts are not typed in")
+            module.lost("replaces the first match, not the last, since its texts are not typed in")
         rules += [rule | ({"first_only": True} if which in ("1", "2", "first", "last") else {})] if rule["find"] else []
     return [("replace_text", {"rules": rules})] if rules else []
 
 
-def substr(step: Step) -> list[Call]:
-    return [("substring", {"start": step.number("from", "start", default=0), "length": step.number("length") or None})]
+def substr(module: Module) -> list[ValueNode]:
+    return [
+        ("substring", {"start": module.number("from", "start", default=0), "length": module.number("length") or None})
+    ]
 
 
-def termextraction(step: Step) -> list[Call]:
-    step.conf.ignore("mode", "listize")
-    step.changed("finds the terms itself, offline, as a list of texts; they will differ from those of Yahoo's service")
-    return [("key_terms", {"count": 1} if step.each and step.each.take == "first" else {})]
+def termextraction(module: Module) -> list[ValueNode]:
+    module.conf.ignore("mode", "listize")
+    module.changed(
+        "finds the terms itself, offline, as a list of texts; they will differ from those of Yahoo's service"
+    )
+    return [("key_terms", {"count": 1} if module.each and module.each.take == "first" else {})]
 
 
-def strfind(step: Step) -> list[Call]:
-    calls: list[Call] = []
-    for row in step.conf.rows("rule"):
+def strfind(module: Module) -> list[ValueNode]:
+    calls: list[ValueNode] = []
+    for row in module.conf.rows("rule"):
         take = row.word("location") or "before"
-        settings = {"find": step.setting(row.leaf("find")), "regex": step.type == "refind"}
+        settings = {"find": module.setting(row.leaf("find")), "regex": module.type == "refind"}
         settings |= {"take": "match" if take == "at" else take, "which": row.word("param") or "first"}
         calls.append(("find_text", settings))
-    step.changed("with no match, the result is missing")
+    module.changed("with no match, the result is missing")
     return calls
 
 
-def strtransform(step: Step) -> list[Call]:
-    return [_transform(row) for row in step.conf.rows("rule")]
+def strtransform(module: Module) -> list[ValueNode]:
+    return [_transform(row) for row in module.conf.rows("rule")]
 
 
-def _transform(row: Conf) -> Call:
+def _transform(row: Conf) -> ValueNode:
     name, given = row.word("transform"), row.leaf("args").value
     arguments = given if isinstance(given, list) else as_text(given).split(",")
     first, second, *_ = map(as_text, [*arguments, "", ""])
@@ -165,41 +171,41 @@ def _transform(row: Conf) -> Call:
     raise PipeloomError(f"a rule has the unknown transform {shorten(name)}")
 
 
-def typecast(step: Step) -> list[Call]:
-    if not (type := CASTS.get(wanted := step.conf.word("type") or "text")) and wanted != "pass":
-        step.lost(f"there is no type {shorten(wanted)}, so the value stays text")
+def typecast(module: Module) -> list[ValueNode]:
+    if not (type := CASTS.get(wanted := module.conf.word("type") or "text")) and wanted != "pass":
+        module.lost(f"there is no type {shorten(wanted)}, so the value stays text")
     return [("convert", {"type": type or "text"} | ({"day_first": False} if type == "date" else {}))]
 
 
-def hash_(step: Step) -> list[Call]:
-    step.changed("the numbers differ from riko's")
+def hash_(module: Module) -> list[ValueNode]:
+    module.changed("the numbers differ from riko's")
     return [("hash_text", {"length": 8, "as_number": True})]
 
 
-def urlparse(step: Step) -> list[Call]:
-    step.conf.ignore("parse_key")
-    step.changed("gives one object with the scheme, host, path and so on, not an item for each part")
+def urlparse(module: Module) -> list[ValueNode]:
+    module.conf.ignore("parse_key")
+    module.changed("gives one object with the scheme, host, path and so on, not an item for each part")
     return [("parse_url", {})]
 
 
-def exchangerate(step: Step) -> list[Call]:
-    step.conf.ignore("url", "param", "memoize", "encoding")
-    step.changed("takes its rates from the European Central Bank")
-    currency = {"template": step.reference(step.each.field or "content")} if step.each else step.value
-    settings = {"amount": 1, "currency": currency, "into": step.get("currency") or "USD"}
-    return [("exchange_currency", settings | {"places": step.number("precision", default=6)})]
+def exchangerate(module: Module) -> list[ValueNode]:
+    module.conf.ignore("url", "param", "memoize", "encoding")
+    module.changed("takes its rates from the European Central Bank")
+    currency = {"template": module.reference(module.each.field or "content")} if module.each else module.value
+    settings = {"amount": 1, "currency": currency, "into": module.get("currency") or "USD"}
+    return [("exchange_currency", settings | {"places": module.number("precision", default=6)})]
 
 
-def geolocate(step: Step) -> list[Call]:
-    by = step.conf.word("type")
+def geolocate(module: Module) -> list[ValueNode]:
+    by = module.conf.word("type")
     if by not in ("currency", "coordinates"):
         by = "name"
-        step.lost("only the name of a country is looked up, not a street or an IP address")
-    step.changed("gives the country, under other field names")
+        module.lost("only the name of a country is looked up, not a street or an IP address")
+    module.changed("gives the country, under other field names")
     return [("look_up_country", {"by": by})]
 
 
-VALUES: dict[str, Callable[[Step], list[Call]]] = {
+VALUES: dict[str, Callable[[Module], list[ValueNode]]] = {
     "strconcat": strconcat,
     "urlbuilder": urlbuilder,
     "simplemath": simplemath,
@@ -218,6 +224,6 @@ VALUES: dict[str, Callable[[Step], list[Call]]] = {
     "urlparse": urlparse,
     "exchangerate": exchangerate,
     "geolocate": geolocate,
-    "slugify": lambda step: [("slug", {"separator": step.get("separator") or "-"})],
-    "currencyformat": lambda step: [("format_currency", {"currency": step.get("currency") or "USD"})],
+    "slugify": lambda module: [("slug", {"separator": module.get("separator") or "-"})],
+    "currencyformat": lambda module: [("format_currency", {"currency": module.get("currency") or "USD"})],
 }

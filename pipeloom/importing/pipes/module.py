@@ -47,7 +47,7 @@ class Each(NamedTuple):
 
 @dataclass
 class Shared:
-    """What all the steps of a pipe have in common."""
+    """What all the modules of a pipe have in common."""
 
     is_riko: bool
     renamed: dict[str, str] = field(default_factory=dict)
@@ -57,7 +57,7 @@ class Shared:
 
 
 @dataclass
-class Step:
+class Module:
     """Nodes are added in a chain: each gets `items`, and is then what gives `items`."""
 
     draft: Draft
@@ -168,8 +168,8 @@ class Step:
     def lost(self, message: str) -> None:
         self.remarks.append((True, message))
 
-    def inside(self, draft: Draft) -> "Step":
-        """The same module in a sub-flow that gets this step's items, one at a time."""
+    def inside(self, draft: Draft) -> "Module":
+        """The same module in a sub-flow that gets this one's items, one at a time."""
         items = Items(draft.add("incoming"), self.items.names.copy())
         return replace(self, draft=draft, items=items, borrowed={}, added=[])
 
