@@ -101,6 +101,18 @@ def is_private(host: str) -> bool:
         return "." not in host or host.endswith((".localhost", ".local", ".lan", ".internal", ".home.arpa"))
 
 
+def system_proxy(site: str) -> str:
+    """The proxy that the environment or the system sets for a scheme and host; empty if there is none."""
+    from urllib.request import getproxies
+
+    from requests.utils import select_proxy, should_bypass_proxies
+
+    proxy = select_proxy(site, getproxies())
+    if not proxy or should_bypass_proxies(site, None):
+        return ""
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
 def locate_database(address: Named, folder: Path) -> Named:
     """A server's URL as it is; an SQLite file, however it is spelled, as an absolute path."""
     return locate(type(address)(re.sub(r"(?i)^\s*sqlite[\w+]*:///", "", address)), folder)

@@ -15,10 +15,9 @@ from urllib.request import getproxies
 
 from requests import Response
 from requests.cookies import RequestsCookieJar
-from requests.utils import select_proxy, should_bypass_proxies
 from urllib3.exceptions import HTTPError
 
-from pipeloom.engine.addresses import host_of, is_private
+from pipeloom.engine.addresses import host_of, is_private, system_proxy
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.connections import ATTEMPT, Adapter, Attempt, any_private, resolve
 from pipeloom.engine.services.http.deadline import Deadline, Watchdog
@@ -45,8 +44,8 @@ class Transport:
         self._watchdog = Watchdog()
         self._hosts: dict[str, Host] = {}
         self._private: set[str] = set()
-        self._system_proxies = getproxies()
-        self._system_proxy = cache(self._find_system_proxy)
+        self._has_system_proxy = bool(getproxies())
+        self._system_proxy = cache(system_proxy)
 
     def close(self) -> None:
         self._adapter.close()
@@ -128,7 +127,7 @@ class Transport:
 
     def _proxy_for(self, url: str, options: HttpOptions, deadline: Deadline) -> str:
         proxy = options.proxy
-        if not proxy and self._system_proxies:
+        if not proxy and self._has_system_proxy:
             proxy = self._system_proxy("{}://{}".format(*urlsplit(url)))
         if not proxy:
             return ""
@@ -142,9 +141,3 @@ class Transport:
         if private:
             self._admit_private(target)
         return proxy
-
-    def _find_system_proxy(self, site: str) -> str:
-        proxy = select_proxy(site, self._system_proxies)
-        if not proxy or should_bypass_proxies(site, None):
-            return ""
-        return proxy if "://" in proxy else f"http://{proxy}"
