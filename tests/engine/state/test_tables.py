@@ -3,12 +3,15 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from http import HTTPStatus
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from pipeloom import PipeloomError
+from pipeloom.engine.addresses import Named
 from pipeloom.engine.services.store import open_store
 from pipeloom.engine.state import redis_tables, sqlite_tables
 from pipeloom.engine.state.encoding import decode, encode
@@ -102,3 +105,15 @@ def test_an_older_redis_is_upgraded_once_and_a_newer_one_refused(redis_url, monk
 
 def test_both_stores_have_had_the_same_changes():
     assert len(redis_tables.MIGRATIONS) == len(sqlite_tables.MIGRATIONS)
+
+
+def test_a_stored_date_keeps_the_name_of_its_zone():
+    zones = [ZoneInfo("Europe/Berlin"), ZoneInfo("Europe/London"), timezone(timedelta(hours=1)), UTC, None]
+    dates = [datetime(2026, 1, 5, 9, tzinfo=zone) for zone in zones]
+    assert decode(encode(dates)) == dates
+    assert [date.tzname() for date in decode(encode(dates))] == ["CET", "GMT", "UTC+01:00", "UTC", None]
+
+
+def test_subclasses_and_numbers_that_json_lacks_are_stored_by_value():
+    item = {Named("key"): [Named("text"), HTTPStatus.OK, 10**30, True, float("-inf"), float("nan")]}
+    assert repr(decode(encode(item))) == repr({"key": ["text", 200, 10**30, True, float("-inf"), float("nan")]})
