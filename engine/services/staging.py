@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.parts import new_part_name, remove_abandoned_parts
+from pipeloom.engine.services.stamps import stamp_of
 
 # Opened anew by name, a redirected one would get an offset of its own, and later output would overwrite ours.
 STANDARD_STREAMS = {
@@ -33,7 +34,7 @@ class Staged:
         self._lock = threading.RLock()
         with self._explained():
             self._target = Path(os.path.realpath(path))
-            self._old = _status(path)
+            self._stamp, self._old = stamp_of(path), _status(path)
             if path.endswith(("/", os.sep)) or os.path.isdir(path):
                 raise PipeloomError(f"Cannot write {path}: it is a folder. Add a file name.")
             if self._old and not os.access(path, os.W_OK):
@@ -74,7 +75,7 @@ class Staged:
             if self.finished:
                 return
             try:
-                if self._is_stream or (self._append and _version(_status(self.label)) != _version(self._old)):
+                if self._is_stream or (self._append and stamp_of(self.label) != self._stamp):
                     # If another run has appended meanwhile, a rename would lose its part.
                     start = 0 if self._is_stream else self._start_of_own_part()
                     standard = STANDARD_STREAMS.get(self.label)
@@ -158,10 +159,6 @@ def _status(path: str) -> os.stat_result | None:
 def _remove(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
-
-
-def _version(status: os.stat_result | None) -> tuple[int, int, int] | None:
-    return (status.st_ino, status.st_size, status.st_mtime_ns) if status else None
 
 
 def _start_alike(one: Path, other: Path, size: int) -> bool:

@@ -1,6 +1,5 @@
 """The flows under the served paths, as their files stand now."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,11 +13,10 @@ from pipeloom.engine.checking.step import Step
 from pipeloom.engine.errors import InvalidFlow, explain
 from pipeloom.engine.flow.file import SUFFIX, load_flow, name_of
 from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.services.stamps import Stamp, stamp_of
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import granted, unmet
 from pipeloom.engine.trust.needs import WORDING, Need, needs_of
-
-Stamp = tuple[int, int, int] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,7 @@ class Served:
 
     @property
     def is_current(self) -> bool:
-        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+        return all(stamp_of(path) == stamp for path, stamp in self.stamps.items())
 
 
 class Catalogue:
@@ -103,7 +101,7 @@ class Catalogue:
         if old and old.is_current and old.obstacle != "broken" and self._grants[path] == grants:
             return old
         self._grants[path] = grants
-        served = Served(name_of(Flow(path=path)), Flow(path=path), {path: _stamp(path)}, old.key if old else "")
+        served = Served(name_of(Flow(path=path)), Flow(path=path), {path: stamp_of(path)}, old.key if old else "")
         try:
             return self._checked(served, load_flow(path), grants)
         except Exception as error:  # one file must not take the others down
@@ -119,7 +117,7 @@ class Catalogue:
             served,
             flow=flow,
             key=self.store.key_of(flow),
-            stamps={path: _stamp(path) for each in plan.nested() if (path := each.flow.path)} | served.stamps,
+            stamps={path: stamp_of(path) for each in plan.nested() if (path := each.flow.path)} | served.stamps,
             inputs={name: step for name, step in plan.inputs.items() if step in steps},
             acts=plan.acts,
             takes_items=any(step.takes_outer_items for step in steps),
@@ -135,14 +133,6 @@ class Catalogue:
         if not self.trusted and (wanted := unmet(needs_of(plan), grants)):
             return replace(served, obstacle="untrusted", reasons=list(dict.fromkeys(map(_gist, wanted))))
         return served
-
-
-def _stamp(path: Path) -> Stamp:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def _gist(need: Need) -> str:

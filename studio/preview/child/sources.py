@@ -1,6 +1,5 @@
 """Spares a preview from reading its sources again, and from reading one for ever."""
 
-import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from math import inf
@@ -17,6 +16,7 @@ from pipeloom.engine.flow.model import MAIN
 from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.running.watching import Watcher
+from pipeloom.engine.services.stamps import Stamp, stamp_of
 from pipeloom.studio.preview.child.recording import Recording
 
 MOST_ITEMS = 100_000
@@ -129,13 +129,9 @@ def _key(step: Step, settings: Mapping[str, Any]) -> Hashable:
     return step.id, step.type.name, repr(settings), tuple(_file_stamps(list(settings.values())))
 
 
-def _file_stamps(values: list[Any]) -> Iterator[tuple[int, int] | None]:
+def _file_stamps(values: list[Any]) -> Iterator[Stamp]:
     for value in values:
         if isinstance(value, list):
             yield from _file_stamps(value)
         elif isinstance(value, Named):
-            try:
-                status = os.stat(value)
-                yield status.st_mtime_ns, status.st_size
-            except (OSError, ValueError):
-                yield None
+            yield stamp_of(value)
