@@ -7,7 +7,7 @@ from wsgiref.types import WSGIApplication
 
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, create_server
-from waitress.task import ErrorTask
+from waitress.task import ErrorTask, WSGITask
 
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem
 from pipeloom.engine.limits import Limit
@@ -18,6 +18,7 @@ from pipeloom.service.serving.site import SAFETY_HEADERS
 # Some threads are always free for what is cached, however many wait for slow flows.
 THREADS = READERS_WAITING + POSTS_AT_ONCE + 8
 LONGEST_HEAD = 32_768
+MOST_UNSENT = 1_000_000
 CLIENT_SECONDS = Limit("CLIENT_SECONDS", 30)
 
 
@@ -29,10 +30,19 @@ class _Refusal(ErrorTask):
         super().execute()
 
 
+class _Answering(WSGITask):
+    def service(self) -> None:
+        """For a client that asks ahead and does not read, waitress would hold the thread until it does. The client's
+        other requests are dropped instead, and HTTP has it ask those again."""
+        super().service()
+        if len(self.channel.requests) > 1 and self.channel.total_outbufs_len > MOST_UNSENT:
+            self.close_on_finish = True
+
+
 class _Channel(HTTPChannel):
     """One connection. Waitress gives it up when it is not being served and its `last_activity` is too long ago."""
 
-    error_task_class = _Refusal
+    task_class, error_task_class = _Answering, _Refusal
     _request_began = 0.0
 
     def received(self, data: bytes) -> bool:

@@ -62,3 +62,18 @@ def test_neither_a_slow_run_nor_earlier_requests_count_against_a_client(write, t
             connection.request("GET", "/slow.json")
             assert b'"a"' in connection.getresponse().read()
             time.sleep(0.05)
+
+
+def test_a_client_that_asks_ahead_and_takes_no_reply_loses_its_connection(write, tmp_path):
+    write("news.flow.json", flow_text(news=titled("a" * 1_000_000), out="output"))
+    request = b"GET /news.json HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with serving(tmp_path) as server, connected(server, request * 100) as connection:
+        eventually(lambda: is_closed(connection, b"\r\n"))
+
+
+def test_a_client_that_asks_ahead_and_reads_gets_every_reply(write, tmp_path):
+    write("news.flow.json", flow_text(news=titled("a"), out="output"))
+    head = b"GET /news.json HTTP/1.1\r\nHost: localhost\r\n"
+    asked = (head + b"\r\n") * 99 + head + b"Connection: close\r\n\r\n"
+    with serving(tmp_path) as server, connected(server, asked) as connection, connection.makefile("rb") as replies:
+        assert replies.read().count(b"HTTP/1.1 200 OK") == 100
