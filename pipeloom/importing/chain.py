@@ -1,116 +1,41 @@
 """Draws a program's steps as nodes in a row. Its variables are the fields of the item that passes through them."""
 
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import count
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text
-from pipeloom.engine.flow.file import flow_to_data
-from pipeloom.engine.flow.model import unused_id
-from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
-from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN, template_in
-from pipeloom.importing.draft import Draft
+from pipeloom.engine.flow.model import Flow, unused_id
+from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN
+from pipeloom.importing.draft import Draft, Wired
+from pipeloom.importing.values import Held, Value, field_rows
 
-JINJA_WORDS = ("and", "or", "not", "if", "else", "in", "is", "for", "loop", "self", "dict", "range")
-MOST_NODES = 5000
-HeldKind = Literal["any", "text", "list", "flag", "row"]
-
-
-@dataclass(frozen=True)
-class Constant:
-    value: Any
-
-
-@dataclass(frozen=True)
-class Held:
-    """A value that is known only in a run."""
-
-    field: str
-    kind: HeldKind = "any"
-    may_lack: bool = False
-    """Whether an empty text or list is a missing field."""
-    elements: HeldKind = "any"
-    as_url: str = ""
-    """A template around the field, if the value is an address that only the next node reads."""
-
-    @property
-    def root(self) -> str:
-        return self.field.partition(".")[0]
-
-
-Value = Constant | Held
-
-
-def expression(value: Value) -> str:
-    """In Jinja."""
-    if isinstance(value, Constant):
-        return _literal(value.value)
-    return f"({value.field} or {'[]' if value.kind == 'list' else _literal('')})" if value.may_lack else value.field
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_literal(key)}: {_literal(part)}" for key, part in value.items()) + " }"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
-    text = "none" if value is None else json.dumps(value, ensure_ascii=False)
-    return text.replace("{", r"\x7b").replace("}", r"\x7d")
-
-
-def computed(source: str) -> dict[str, str]:
-    return {"template": f"{{{{ {source} }}}}"}
-
-
-def setting(value: Value) -> Any:
-    if isinstance(value, Constant) and template_in(value.value) is None:
-        return value.value
-    return {"template": value.as_url} if isinstance(value, Held) and value.as_url else computed(expression(value))
-
-
-def joined(pieces: Iterable[Value]) -> Any:
-    """A setting that is the pieces' texts, one after another."""
-    parts: list[str | Held] = [""]
-    for piece in pieces:
-        if isinstance(piece, Held):
-            parts += [piece, ""]
-        else:
-            parts[-1] = f"{parts[-1]}{as_text(piece.value)}"
-    if len(parts) == 1:
-        return parts[0]
-    safe = " | safe" * bool(LOOKS_LIKE_HTML.search("".join(part for part in parts if isinstance(part, str))))
-    texts = (f"{{{{ {each.field}{safe} }}}}" if isinstance(each, Held) else inert(each) for each in parts)
-    return {"template": "".join(texts)}
-
-
-def inert(text: str) -> str:
-    """A text as part of a template."""
-    return re.sub(r"\{(?=[{%#]|\Z)|\r", lambda match: f"{{{{ {_literal(match[0])} }}}}", text)
-
-
-def roots(values: Iterable[Value]) -> list[str]:
-    return list(dict.fromkeys(value.root for value in values if isinstance(value, Held)))
+JINJA_WORDS = ("and", "or", "not", "if", "else", "in", "is", "for", "loop", "self", "dict", "range", "namespace")
+MOST_STEPS = 5000
+UNASKED = "?"
+"""Starts the field of an input while the inputs are still being found."""
 
 
 class NotCarried(Exception):
     """A step that becomes a placeholder. Its text is the advice."""
 
 
+class Miswritten(NotCarried):
+    """One that the old tool would not have run either."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault}. Mend it, and import the file again.")
+
+
 @dataclass
 class Program:
-    """What all the chains of one import share."""
+    """What the chains of a flow and of its sub-flows share."""
 
     fields: set[str] = field(default_factory=lambda: {*NOT_FIELDS, *PER_RUN, *JINJA_WORDS})
-    finished: set[str] = field(default_factory=set)
-    """The fields whose text has no variable left to fill in."""
-    counter: Iterator[int] = field(default_factory=count)
-
-    def grow(self) -> None:
-        if next(self.counter) > MOST_NODES:
-            raise PipeloomError("has too many steps to import: split it into smaller files")
+    wanted: dict[str, str] = field(default_factory=dict)
+    """The kind of each name that nothing sets."""
+    inputs: dict[str, Held] = field(default_factory=dict)
 
 
 @dataclass
@@ -119,27 +44,13 @@ class Chain:
     program: Program = field(default_factory=Program)
     last: str = ""
     """The id of the node that the next one is wired to."""
-    _has_written: bool = False
+    has_written: bool = False
+    """Whether it wrote a file that nothing has waited for yet."""
     _awaited: str = ""
 
-    @property
-    def has_written(self) -> bool:
-        """Whether it wrote a file that nothing has waited for yet."""
-        return self._has_written
-
-    def wrote(self, *, ends_item: bool = False) -> None:
-        self._has_written = True
-        if ends_item:
-            self._awaited, self.last = self.last, ""
-
-    def wait(self, *, passing: bool) -> None:
-        """Have the next node see the files that were written. Unless `passing`, it needs no item."""
-        if self._awaited and passing:
-            self._start()
-        if self._has_written and self.last:
-            self._awaited = self.last
-            self.last = self.last if passing or self.draft.within else ""
-        self._has_written = False
+    def count_step(self) -> None:
+        if next(self.draft.tally) > MOST_STEPS:
+            raise PipeloomError("has too many steps to import: split it into smaller files")
 
     def new_field(self, name: str) -> str:
         """No field is set twice, so an inner step cannot spoil an outer variable."""
@@ -148,104 +59,122 @@ class Chain:
         self.program.fields.add(made)
         return made
 
-    def begin(self, type: str, settings: dict[str, Any], *, name: str = "", label: str = "") -> str:
+    def input(self, name: str, kind: str = "any") -> Held:
+        """The value of a name that nothing sets."""
+        if self.program.wanted.get(name, "any") == "any":
+            self.program.wanted[name] = kind
+        return self.program.inputs.get(name, Held(UNASKED + name))
+
+    def ask(self, rehearse: Callable[["Chain"], object]) -> dict[str, Value]:
+        """Start with an item that holds the inputs. `rehearse` finds them, by drawing a flow that is thrown away."""
+        rehearse(rehearsal := Chain(replace(self.draft.inner(), report=[])))
+        values = {}
+        for name, kind in rehearsal.program.wanted.items():
+            self.program.inputs[name] = Held(to := self.new_field(name))
+            id = self.draft.add("input", {"name": to, "kind": kind, "label": name}, name=name)
+            values[to] = Wired(id, self.draft)
+        if values:
+            self.begin("build_item", field_rows(values), name="inputs", label="Start")
+        return dict(self.program.inputs)
+
+    def begin(self, type: str, settings: dict[str, Any], *, name: str = "", label: str = "") -> None:
         """Add a node that can do without items."""
-        self.program.grow()
-        return self._join(self.draft.add(type, settings, name=name, label=label))
+        self._join(self.draft.add(type, settings, name=name, label=label))
 
-    def add(self, type: str, settings: dict[str, Any], *, name: str = "", label: str = "") -> str:
+    def add(self, type: str, settings: dict[str, Any], *, name: str = "", label: str = "") -> None:
         self._start()
-        return self.begin(type, settings, name=name, label=label)
+        self.begin(type, settings, name=name, label=label)
 
-    def placeholder(self, was: str, advice: str, kept: Any) -> None:
-        self.program.grow()
+    def placeholder(self, was: str, advice: str, kept: Any = None) -> None:
         self._join(self.draft.placeholder(was, advice, kept))
 
-    def changed(self, message: str) -> None:
-        self.draft.changed(self.last, message)
+    def note(self, message: str) -> None:
+        self.draft.note(message, self.last)
 
     def put(self, values: Mapping[str, Any], label: str = "") -> None:
-        fields = [{"name": name, "value": value} for name, value in values.items()]
-        self.begin("set_fields" if self.last else "build_item", {"fields": fields}, name=label, label=label)
+        self.begin("set_fields" if self.last else "build_item", field_rows(values), name=label, label=label)
+
+    def store(self, name: str, value: Any, label: str = "") -> str:
+        """Put a value or a template in a new field, and give that."""
+        self.put({(to := self.new_field(name)): value}, label)
+        return to
 
     def held(self, value: Value, name: str) -> Held:
         """The value in a field, for a node that takes nothing else."""
-        if isinstance(value, Held):
-            return value
-        self.put({(made := self.new_field(name)): setting(value)})
-        return Held(made)
+        return value if isinstance(value, Held) else Held(self.store(name, value))
 
-    def ask(self, kinds: Mapping[str, str]) -> dict[str, Value]:
-        """Start with an item that holds the flow's inputs."""
-        values = {name: Held(self.new_field(name)) for name in kinds}
-        ids = [
-            self.draft.add("input", {"name": each.field, "kind": kinds[name], "label": name}, name=name)
-            for name, each in values.items()
-        ]
-        if ids:
-            self.begin(
-                "build_item",
-                {"fields": [{"name": each.field} for each in values.values()]},
-                name="inputs",
-                label="Start",
-            )
-        for place, id in enumerate(ids):
-            self.draft.wire(id, f"{self.last}.fields.{place}.value")
-        return dict(values)
+    def spread(self, values: Held, name: str, keep: list[str]) -> None:
+        """Go on with an item for each element."""
+        self.add("sub_items", {"field": values.field, "keep": keep, "name": name, "whole": True}, label=f"Each {name}")
 
-    def sub_flow(self, owner: str, draw: Callable[["Chain"], object], name: str = "") -> dict[str, Any]:
+    def sub_flow(self, owner: str, draw: Callable[["Chain"], object], name: str = "") -> Flow:
         """A flow that is handed the item. `owner` names the node that will hold it, and `draw` says if it gives any."""
-        inner = Chain(self.draft.inner(self.draft.id_for(owner)), self.program)
-        inner.draft.name = name
+        inner = Chain(self.draft.inner(self.draft.id_for(owner), name), self.program)
         inner.begin("incoming", {})
         inner.finish(gives=bool(draw(inner)))
-        return flow_to_data(inner.draft.flow())
-
-    def finish(self, *, gives: bool) -> None:
-        self.last, self._awaited = self.last or self._awaited, ""
-        if gives or not self.last or self.draft.nodes[self.last].type not in ("write_file", "queue_flow", "shell"):
-            self.add("output", {})
+        return inner.draft.flow()
 
     def gather(self, name: str, draw: Callable[["Chain"], str | None], take: str = "all", title: str = "") -> str:
         """Run nodes that make new items in a Loop, so that the item lives on.
 
         `draw` gives the field to pick from their results, and this gives the field where those are stored.
         """
-        to, settings = self.new_field(name), dict[str, Any](take=take)
+        to, pick = self.new_field(name), None
 
         def drawn(inner: Chain) -> str | None:
-            settings["pick"] = pick = draw(inner)
+            nonlocal pick
+            pick = draw(inner)
             return pick
 
         flow = self.sub_flow(to, drawn, title)
-        self.add("loop", {"flow": flow, "to": to, **settings}, name=to)
+        self.add("loop", {"flow": flow, "to": to, "take": take, "pick": pick}, name=to)
         return to
+
+    def gather_from(self, type: str, settings: dict[str, Any], pick: str, name: str, take: str = "all") -> str:
+        """As `gather`, for one node."""
+
+        def draw(inner: Chain) -> str:
+            inner.add(type, settings)
+            return pick
+
+        return self.gather(name, draw, take)
 
     def load(self, type: str, settings: dict[str, Any], pick: str, name: str, *, keeps_item: bool) -> Held:
         """The text that a source gives in the field `pick` of its one item."""
         if keeps_item:
-            return Held(self.gather(name, lambda inner: inner.add(type, settings) and pick, "first"), "text")
+            return Held(self.gather_from(type, settings, pick, name, "first"), "text")
         self.begin(type, settings)
         self.program.fields.add(pick)
         return Held(pick, "text")
 
-    def spread(self, values: Held, name: str, keep: list[str]) -> None:
-        self.add("sub_items", {"field": values.field, "keep": keep, "name": name, "whole": True}, label=f"Each {name}")
+    def wrote(self, *, ends_item: bool = False) -> None:
+        self.has_written = True
+        if ends_item:
+            self._awaited, self.last = self.last, ""
 
-    def afresh(self, draft: Draft) -> "Chain":
-        """A chain whose fields are its own, but which counts towards the same limit."""
-        return Chain(draft, Program(counter=self.program.counter))
+    def wait(self, *, passing: bool) -> None:
+        """Have the next node see the files that were written. Unless `passing`, it needs no item."""
+        if self._awaited and passing:
+            self._start()
+        if self.has_written and self.last:
+            self._awaited = self.last
+            if not (passing or self.draft.within):
+                self.last = ""
+        self.has_written = False
 
-    def rehearsal(self) -> "Chain":
-        """For a first pass, which only finds the names that nothing sets."""
-        return self.afresh(Draft(self.draft.origin, self.draft.folder))
+    def finish(self, *, gives: bool) -> None:
+        self.last, self._awaited = self.last or self._awaited, ""
+        if gives or not self.last or self.draft.nodes[self.last].type not in ("write_file", "queue_flow", "shell"):
+            self.add("output", {})
 
     def _start(self) -> None:
         if not self.last:
             self.begin("items", {"items": [{}]}, name="start", label="Start")
 
-    def _join(self, id: str) -> str:
+    def _join(self, id: str) -> None:
+        self.count_step()
         if self._awaited:
             self.draft.wire(self._awaited, f"{id}.after")
-        self._awaited, self.last = "", self.draft.wire(self.last, id) if self.last else id
-        return id
+        if self.last:
+            self.draft.wire(self.last, id)
+        self._awaited, self.last = "", id

@@ -1,16 +1,26 @@
 """A flow while an importer draws it, and the report of what could not be kept as it was."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeloom.engine.addresses import Named, locate, path_from
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import Problem
 from pipeloom.engine.flow.model import Flow, Node, Wire, unused_id
+from pipeloom.importing.values import Value, as_setting
 
 LONGEST_ID = 30
+
+
+class Wired(NamedTuple):
+    """Stands in a node's settings for the value that another node gives."""
+
+    node: str
+    draft: "Draft"
 
 
 @dataclass
@@ -27,18 +37,37 @@ class Draft:
     layout: dict[str, Any] = field(default_factory=dict)
     """If it stays empty, the studio lays the flow out."""
     report: list[Problem] = field(default_factory=list)
+    tally: Iterator[int] = field(default_factory=lambda: count(1))
+    """Counts the work of the whole import, since a small file can multiply its parts without end."""
     within: str = ""
     """Of a sub-flow: what the report puts before its ids."""
+    borrowed: dict[str, Wired] = field(default_factory=dict)
+    """Of a sub-flow: the values from outside, by the input that stands for each."""
 
     def add(self, type: str, settings: dict[str, Any] | None = None, *, name: str = "", label: str = "") -> str:
-        """Add a node and give its id, which is made from `name` or the type. Settings at their default are left out."""
+        """Add a node and give its id, which is made from `name` or the type.
+
+        A `Constant`, `Held` or `Wired` may stand anywhere in the settings. Those at their default are left out.
+        """
+        wired: dict[str, Wired] = {}
         node_type = library.get(type)
         assert node_type, type
-        id = self.id_for(name, type)
-        parts = node_type.shape.parts
-        given = {key: value for key, value in (settings or {}).items() if not _is_same(value, parts[key].default)}
-        self.nodes[id] = Node(type, given, label)
+        parts, written = node_type.shape.parts, _written(settings or {}, "", wired)
+        given = {key: value for key, value in written.items() if not _is_same(value, parts[key].default)}
+        self.nodes[id := self.id_for(name, type)] = Node(type, given, label)
+        for path, source in wired.items():
+            self.wire(self._nearby(source), f"{id}.{path}")
         return id
+
+    def _nearby(self, source: Wired) -> str:
+        if source.draft is self:
+            return source.node
+        id = self.add("input", {"kind": "any"}, name=source.node)
+        self.borrowed[id] = source
+        return id
+
+    def revise(self, id: str, **changes: Any) -> None:
+        self.nodes[id] = replace(self.nodes[id], **changes)
 
     def id_for(self, name: str, type: str = "node") -> str:
         """The id that the next node of this name will get."""
@@ -50,6 +79,15 @@ class Draft:
         self.wires += map(Wire.between, ends, ends[1:])
         return ends[-1]
 
+    def merged(self, ids: list[str]) -> str:
+        """The node that gives the items of all these, in turn."""
+        if len(ids) == 1:
+            return ids[0]
+        merge = self.add("merge" if ids else "items")
+        for id in ids:
+            self.wire(id, merge)
+        return merge
+
     def placeholder(self, was: str, advice: str, kept: Any = None, *, name: str = "") -> str:
         """Add a node for what cannot be carried over. `advice` is a sentence that says what to use instead.
 
@@ -57,37 +95,52 @@ class Draft:
         """
         settings = {"was": was, "advice": advice, "kept": kept or None}
         id = self.add("placeholder", settings, name=name or was, label=was)
-        self.lost(id, f"{advice} It stands for {was}.")
+        self.lost(f"{advice} It stands for {was}.", id)
         return id
 
-    def lost(self, id: str, message: str) -> None:
-        """Report something that the flow lacks, which makes the import partial. `id` may be empty."""
+    def lost(self, message: str, id: str = "") -> None:
+        """Report something that the flow lacks, which makes the import partial."""
         self.report.append(Problem(message, (self.within + id).rstrip("/"), severity="partial"))
 
-    def changed(self, id: str, message: str) -> None:
-        """Report a change of meaning. `id` may be empty."""
+    def note(self, message: str, id: str = "") -> None:
+        """Report a change of meaning."""
         self.report.append(Problem(message, (self.within + id).rstrip("/"), severity="note"))
 
     def address(self, written: str) -> str:
-        """A URL as it is; a path or a file: URL as the flow must write it to mean the same file."""
-        text = written.strip()
-        if text in ("", "-") or text.startswith(("~", "/")) or ("://" in text and text[:5].lower() != "file:"):
+        """A URL that can be fetched; a path or a file: URL as the flow must write it to mean the same file."""
+        text = re.sub(r"(?i)^feed:(?=http)", "", written.strip())
+        text = re.sub(r"(?i)^feed://", "http://", text)
+        if text in ("", "-") or text.startswith(("~", "/")) or is_remote(text):
             return text
         return path_from(self.folder, Path(locate(Named(text), self.origin)))
 
-    def inner(self, owner: str = "") -> "Draft":
+    def inner(self, owner: str = "", name: str = "") -> "Draft":
         """A draft for a sub-flow, with the same report. Its `flow()` is the value of the setting of `owner`."""
-        return Draft(self.origin, self.folder, report=self.report, within=self.within + (owner and f"{owner}/"))
+        within = f"{self.within}{owner}/" if owner else self.within
+        return Draft(self.origin, self.folder, name, report=self.report, tally=self.tally, within=within)
 
     def flow(self) -> Flow:
-        return Flow(
-            self.nodes,
-            tuple(self.wires),
-            self.name,
-            description=self.description,
-            schedule=self.schedule,
-            layout=self.layout,
-        )
+        nodes, wires = self.nodes, tuple(self.wires)
+        return Flow(nodes, wires, self.name, description=self.description, schedule=self.schedule, layout=self.layout)
+
+
+def is_remote(address: str) -> bool:
+    return "://" in address and not address.lower().startswith("file:")
+
+
+def _written(setting: Any, path: str, wired: dict[str, Wired]) -> Any:
+    """The setting as a flow file holds it. What a wire supplies goes into `wired`, by its path."""
+    if isinstance(setting, Value):
+        return as_setting(setting)
+    if isinstance(setting, Wired):
+        wired[path.rstrip(".")] = setting
+        return ""
+    if isinstance(setting, list):
+        return [_written(part, f"{path}{index}.", wired) for index, part in enumerate(setting)]
+    if isinstance(setting, dict):
+        parts = {key: _written(part, f"{path}{key}.", wired) for key, part in setting.items()}
+        return {key: part for key, part in parts.items() if not isinstance(setting[key], Wired)}
+    return setting
 
 
 def _is_same(value: Any, default: Any) -> bool:

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.importing.bingdog.workflow import convert_workflow, is_workflow
+from pipeloom.importing.bingdog.reading import is_workflow
+from pipeloom.importing.bingdog.workflow import convert_workflow
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.legs.job import convert_job, is_job
-from pipeloom.importing.lists import convert_opml, convert_pluck, is_opml, is_pluck
+from pipeloom.importing.opml import convert_opml, is_opml
 from pipeloom.importing.original import Original, parse_json
-from pipeloom.importing.pipes import translating
 from pipeloom.importing.pipes.reading import is_pipe, is_riko
+from pipeloom.importing.pipes.translating import convert_pipe
+from pipeloom.importing.pluck import convert_pluck, is_pluck
 
 
 class Importer(NamedTuple):
@@ -24,8 +26,8 @@ class Importer(NamedTuple):
 
 FORMATS: tuple[Importer, ...] = (
     # The first that recognises a file gets it.
-    Importer("riko", is_riko, translating.convert),
-    Importer("Yahoo! Pipes", is_pipe, translating.convert),
+    Importer("riko", is_riko, convert_pipe),
+    Importer("Yahoo! Pipes", is_pipe, convert_pipe),
     Importer("legs", is_job, convert_job),
     Importer("bingdog", is_workflow, convert_workflow),
     Importer("OPML", is_opml, convert_opml),

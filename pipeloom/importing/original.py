@@ -34,6 +34,11 @@ class Original:
             return parse_json(self.body)
         return None
 
+    @cached_property
+    def ascii(self) -> str:
+        """Its ASCII characters, which tell its format in any encoding, UTF-16 too."""
+        return self.body.replace(b"\0", b"").decode("ascii", "ignore")
+
 
 def read_original(path: Path, start: str | None = None) -> Original:
     try:
@@ -46,12 +51,23 @@ def read_original(path: Path, start: str | None = None) -> Original:
     return Original(path.resolve(), body, start)
 
 
+def read_json(path: Path) -> Any:
+    return parse_json(read_original(path).body)
+
+
 def parse_json(text: str | bytes) -> Any:
     try:
         return json.loads(text, strict=False, parse_constant=str)
     except json.JSONDecodeError as error:
-        raise PipeloomError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        raise PipeloomError(f"not valid JSON at line {error.lineno}, column {error.colno}: {_fault(error)}") from None
     except UnicodeDecodeError as error:
         raise PipeloomError(f"not UTF-8 text (byte {error.start}): save the file as UTF-8") from None
     except ValueError:
         raise PipeloomError("holds a number that is too long to read") from None
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, found = error.doc[: error.pos].rstrip(), error.doc[error.pos :].partition("\n")[0]
+    if before.endswith(",") and found.startswith(("]", "}")):
+        return f"remove the comma before {found[0]}"
+    return f"{error.msg}, found {shorten(found)}" if found else error.msg

@@ -36,6 +36,12 @@ def test_a_pluck_configuration_asks_for_its_page(tmp_path, web):
     assert run(made, source=web.page("/", "<b>4</b>")) == [{"price": "4"}]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_pluck_configuration_keeps_its_comment_however_it_is_saved(tmp_path, write, encoding):
+    text = '# Crème brûlée à côté\r\n[[Pluck]]\r\nactivators = ["<b>"]\r\ndeactivator = "<"'
+    assert import_file(write("a.toml", text.encode(encoding)), tmp_path).flow.description == "Crème brûlée à côté"
+
+
 def test_the_folders_of_a_list_are_merged_with_the_newest_first(tmp_path, web, write):
     write("local.xml", feed("Local", 2))
     old, new = web.page("/old", feed("Old", 1)), web.page("/new", feed("New", 3)).replace("http:", "feed:")

@@ -3,12 +3,17 @@
 import re
 
 from pipeloom.importing.bingdog.variables import TextPart
-from pipeloom.importing.chain import NotCarried, Value
+from pipeloom.importing.chain import NotCarried
+from pipeloom.importing.values import (
+    Value,
+)
 
 PLACE = "\0"
 TOKEN = re.compile(r"""\$\(\(|\$\(|(?<!<)<<-?[ \t]*(?P<quote>["'\\]?)(?P<word>[\w.-]+)["']?|.""", re.DOTALL)
+CLOSERS = {"$((": "))", "$(": ")", "(": ")", "`": "`"}
 PLAIN = ("", ")", "`")
 """Within these a value needs quotes of its own. Each context is named for what ends it."""
+QUOTED = dict.fromkeys(PLAIN, '"%s"') | {"'": "'\"%s\"'"}
 ADVICE = 'Use a Shell node, with the values after "--" and "$1", "$2" in the script.'
 
 
@@ -20,14 +25,14 @@ def script_of(pieces: list[TextPart]) -> tuple[str, list[Value]]:
     values = [value for place, value in enumerate(filled) if value not in filled[:place]]
     text = "".join(piece if isinstance(piece, str) else PLACE for piece in pieces)
     # A backslash before a variable went before its value, where it changed nothing for a letter or digit.
-    first, *others = re.sub(r"(?<!\\)((?:\\\\)*)\\\0", r"\1" + PLACE, text).split(PLACE)
-    script = first
-    for value, context, other in zip(filled, _contexts(PLACE.join([first, *others])), others, strict=True):
+    text = re.sub(r"(?<!\\)((?:\\\\)*)\\\0", r"\1" + PLACE, text)
+    script, *others = text.split(PLACE)
+    for value, context, other in zip(filled, _contexts(text), others, strict=True):
         number = f"${{{values.index(value) + 1}}}"
         if context in ("))", "<<'"):
             where = "arithmetic" if context == "))" else "a quoted here-document"
             raise NotCarried(f"It has a variable in {where}, where a value cannot be passed safely. {ADVICE}")
-        script += (f'"{number}"' if context in PLAIN else f"'\"{number}\"'" if context == "'" else number) + other
+        script += QUOTED.get(context, "%s") % number + other
     return script, values
 
 
@@ -45,18 +50,19 @@ def _contexts(text: str) -> list[str]:
             if inside == "#":
                 stack.pop()
             elif inside.startswith("<<") and text[: match.start()].rpartition("\n")[2].lstrip("\t") == documents[0][1]:
-                stack.pop(), documents.pop(0)
-            if documents and not stack[-1].startswith("<<") and not any(each.startswith("<<") for each in stack):
+                stack.pop()
+                documents.pop(0)
+            if documents and not any(each.startswith("<<") for each in stack):
                 stack.append(documents[0][0])
         elif token == inside or (inside == "))" and text.startswith("))", match.start())):
             stack.pop()
-            position += inside == "))"
+            position = match.start() + len(inside)
         elif inside in ("'", "#", "<<'"):
             continue
         elif token == "\\":
-            position += text[position : position + 1] != PLACE
-        elif token in ("$((", "$(", "`") or (token == "(" and inside in (*PLAIN, "))")):
-            stack.append("`" if token == "`" else "))" if token == "$((" else ")")
+            position += 0 if text.startswith(PLACE, position) else 1
+        elif token in CLOSERS and (token != "(" or inside in (*PLAIN, "))")):
+            stack.append(CLOSERS[token])
         elif inside in PLAIN and match["word"]:
             documents.append(("<<'" if match["quote"] else "<<", match["word"]))
         elif inside in PLAIN and (

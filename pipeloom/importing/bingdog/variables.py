@@ -5,7 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
-from pipeloom.importing.chain import Constant, Held, Value, expression, roots
+from pipeloom.importing.values import (
+    Constant,
+    Held,
+    Value,
+    expression,
+    roots,
+)
 
 NAME = re.compile(r"\$([A-Za-z_]\w*)")
 MOST_PIECES = 10_000
@@ -34,6 +40,11 @@ class TaskVariables:
     def for_child(self) -> "TaskVariables":
         return replace(self, own=dict(self.own), outer=(*self.outer, *self.own.values()))
 
+    def for_round(self) -> "TaskVariables":
+        """A round works on copies, so that what it sets is seen to be its own."""
+        maps = {map: dict(entries) for map, entries in self.maps.items()}
+        return TaskVariables(dict(self.own), dict(self.container), maps)
+
     def live(self) -> list[str]:
         return roots([*self.outer, *self.own.values(), *self.container.values()])
 
@@ -45,7 +56,8 @@ class TaskVariables:
 
     def in_order(self, bean: Value | None) -> list[tuple[str, Value]]:
         """As bingdog replaces them."""
-        return [each for each in (*((bean and self.entries(bean)) or {}).items(), *self.own.items()) if each[0]]
+        first = self.entries(bean) if bean else None
+        return [(name, value) for name, value in [*(first or {}).items(), *self.own.items()] if name]
 
     def pieces(self, text: str, bean: Value | None = None) -> list[TextPart]:
         pieces: list[TextPart] = [text]

@@ -1,15 +1,23 @@
 """Gathers the actions on one open page into the steps of one Browser node."""
 
 import json
-from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pipeloom.engine.fields import as_text
-from pipeloom.importing.chain import Chain, Constant, Held, HeldKind, NotCarried, Value, joined, setting
+from pipeloom.importing.chain import Chain, NotCarried
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, inner_steps
 from pipeloom.importing.legs.steps import JobStep
+from pipeloom.importing.values import (
+    Constant,
+    Held,
+    HeldKind,
+    Value,
+    computed,
+    field_rows,
+    joined,
+)
 
 SAME = "="
 """An action of our own, which hands on what the browser found."""
@@ -29,7 +37,7 @@ class OpenPage:
     rows: list[dict[str, Any]] = field(default_factory=list)
     found: dict[str, tuple[str, HeldKind]] = field(default_factory=dict)
     """The browser's field for each name that the remaining steps read it by."""
-    checked: dict[str, Any] = field(default_factory=dict)
+    checked: dict[str, Value] = field(default_factory=dict)
     """The selector of each check that nothing has been done since."""
     set_later: set[str] = field(default_factory=set)
 
@@ -37,7 +45,7 @@ class OpenPage:
         """Give the steps that are left to take afterwards."""
         left = []
         for step in steps:
-            self.call.chain.program.grow()
+            self.call.chain.count_step()
             before = len(self.rows)
             try:
                 left += self._take(step, depth) if self.call.step.yields in step.mentions else [step]
@@ -54,7 +62,7 @@ class OpenPage:
     def _values(self, step: JobStep, first: int = 1) -> list[Value]:
         if not self.set_later.isdisjoint(each for each in step.arguments[first:] if isinstance(each, str)):
             raise NotCarried
-        return list(map(ActionCall(self.call.scope, step, deque()).value, step.arguments[first:]))
+        return list(map(self.call.of(step).value, step.arguments[first:]))
 
     def _take(self, step: JobStep, depth: int) -> list[JobStep]:
         if step.action in ("IF", "LOOP_WHILE"):
@@ -64,20 +72,16 @@ class OpenPage:
         match step.action, self._values(step):
             case action, values if action in DOING and len(values) == len(DOING[action]) - 1:
                 doing, *names = DOING[action]
-                self._do({"action": doing, **{name: joined([each]) for name, each in zip(names, values, strict=True)}})
+                self._do({"action": doing, **{name: joined(each) for name, each in zip(names, values, strict=True)}})
             case "WD_IFRAME_SWITCH_BYNAMEORID", [name]:
-                name = (
-                    Constant(json.dumps(as_text(name.value), ensure_ascii=False)[1:-1])
-                    if isinstance(name, Constant)
-                    else name
-                )
-                pieces = [Constant('[name="'), name, Constant('"], [id="'), name, Constant('"]')]
-                self._do({"action": "enter_frame", "selector": joined(pieces)})
+                if isinstance(name, Constant):
+                    name = Constant(json.dumps(as_text(name.value), ensure_ascii=False)[1:-1])
+                self._do({"action": "enter_frame", "selector": joined('[name="', name, '"], [id="', name, '"]')})
             case "WD_XPATH_CHECK", [selector]:
-                self.checked[step.yields] = setting(selector)
+                self.checked[step.yields] = selector
                 if depth:
                     return [step]
-                return [self._keep(step, {"action": "check", "selector": setting(selector)}, "flag")]
+                return [self._keep(step, {"action": "check", "selector": selector}, "flag")]
             case "WD_GET_HTML", []:
                 return [self._keep(step, {"action": "read"}, "list" if depth else "text")]
             case "WD_CLOSE", []:
@@ -105,7 +109,8 @@ class OpenPage:
                 raise NotCarried
             self.rows.append({"action": "if", "selector": self.checked[name]})
             left = self._block(blocks[0], depth + 1)
-            self.rows += [{"action": "else"}] if blocks[1] else []
+            if blocks[1]:
+                self.rows.append({"action": "else"})
             left += self._block(blocks[1], depth + 1)
         else:
             if len(blocks[0]) != 1 or blocks[0][0].action != "WD_XPATH_CHECK":
@@ -127,7 +132,7 @@ class OpenPage:
         if depth > 1 or len(reads) > 1 or any(checks & step.mentions for step in others):
             raise NotCarried
         read = reads[0] if reads else self._keep(JobStep(""), {"action": "read"}, "list")
-        body = [replace(read, arguments=(read.yields,))] * bool(read.transform) + others
+        body = [replace(read, arguments=(read.yields,)), *others] if read.transform else others
         return [JobStep("MAP_PAR", (*read.arguments, Constant(read.yields or "page"), Constant(body)))]
 
 
@@ -143,11 +148,11 @@ def visit(call: ActionCall, url: Value) -> Value:
     call.rest.extend(left)
     if page.rows and page.rows[-1]["action"] == "read":
         page.found[f"/{page.rows.pop()['value']}"] = ("html", "text")
-    settings = {"source": setting(url), "steps": page.rows}
+    settings = {"source": url, "steps": page.rows}
 
     def draw(inner: Chain) -> str:
         inner.add("browser", settings)
-        inner.begin("build_item", {"fields": [{"name": "page", "value": {"template": "{{ this }}"}}]})
+        inner.begin("build_item", field_rows({"page": computed("this")}))
         return "page"
 
     prefix = f"{call.chain.gather(call.name, draw, 'first')}." if call.live() else ""
@@ -155,7 +160,7 @@ def visit(call: ActionCall, url: Value) -> Value:
         call.chain.begin("browser", settings)
         call.chain.program.fields.add("html")
     if any(row["action"] == "while" for row in page.rows):
-        call.chain.changed("the browser goes through all its pages first, and the other steps of each round follow.")
+        call.chain.note("the browser goes through all its pages first, and the other steps of each round follow.")
     call.scope.names.update({name: Held(prefix + field, kind) for name, (field, kind) in page.found.items()})
     return Constant(None)
 

@@ -3,20 +3,27 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from enum import Enum
 from inspect import signature
 from typing import Any, NamedTuple
 
 from pipeloom.engine.errors import did_you_mean
-from pipeloom.importing.chain import Chain, Constant, Held, HeldKind, NotCarried, Value, roots, setting
+from pipeloom.importing.chain import UNASKED, Chain, Miswritten, NotCarried
 from pipeloom.importing.legs.steps import JobStep, steps_in
+from pipeloom.importing.values import (
+    Constant,
+    Held,
+    HeldKind,
+    Value,
+    roots,
+)
 
 LegsAction = Callable[..., Value | None]
 """Takes the `ActionCall`, then a value for each argument, and gives the result."""
 KEYS = {"action", "values", "yields", "transform"}
 
 
-class Room(IntEnum):
+class Room(Enum):
     """How many items a step may leave of the one that it gets. With more room, a job needs fewer sub-flows."""
 
     ONE = 0
@@ -34,9 +41,6 @@ class LegsJob:
     actions: Mapping[str, LegsAction]
     files: tuple[str, ...]
     """The names of the jobs that queue it, then its own."""
-    wanted: dict[str, str] = field(default_factory=dict)
-    """The kind of each name that nothing sets."""
-    inputs: dict[str, Value] = field(default_factory=dict)
     queued: dict[Value, Queued] = field(default_factory=dict)
     """By the job's id."""
 
@@ -55,7 +59,7 @@ class JobScope:
     def run(self, steps: Iterable[JobStep]) -> Value | None:
         rest, result = deque(steps), None
         while rest:
-            self.chain.program.grow()
+            self.chain.count_step()
             call = ActionCall(self, rest.popleft(), rest)
             if (result := call.make()) and call.step.yields:
                 self.names[call.step.yields] = result
@@ -94,6 +98,10 @@ class ActionCall:
         jobs = (queued[value].reads for value in values if isinstance(value, Held) and value in queued)
         return sorted(self.scope.kept.union(roots(values), *jobs))
 
+    def of(self, step: JobStep) -> "ActionCall":
+        """The call of another step in this one's place."""
+        return ActionCall(self.scope, step, self.rest)
+
     def within(
         self, chain: Chain, room: Room, gives: bool, kept: Iterable[str], names: Mapping[str, Value] = {}
     ) -> JobScope:
@@ -107,22 +115,19 @@ class ActionCall:
         return self.state(argument)
 
     def state(self, name: str) -> Value:
-        if name not in self.scope.names:
-            self.scope.job.wanted.setdefault(name, "any")
-        return self.scope.names.get(name, Held("?" + name))
+        return self.scope.names.get(name) or self.chain.input(name)
 
     def listed(self, value: Value) -> Held:
         """An input that is used as a list is asked for as one."""
-        if isinstance(value, Held) and value.field.startswith("?"):
-            self.scope.job.wanted[value.field[1:]] = "list"
+        if isinstance(value, Held) and value.field.startswith(UNASKED):
+            self.chain.input(value.field.removeprefix(UNASKED), "list")
         return self.chain.held(value, "list")
 
     def keyed(self, keys: Value) -> dict[str, Value]:
         return {name: self.state(name) for name in fixed_texts(keys, "list of keys")}
 
     def compute(self, template: Any, kind: HeldKind = "any") -> Held:
-        self.chain.put({(to := self.chain.new_field(self.name)): template})
-        return Held(to, kind)
+        return Held(self.chain.store(self.name, template), kind)
 
     def apply(self, type: str, subject: Value, settings: dict[str, Any], kind: HeldKind = "any") -> Held:
         """Add a node that works on one field and stores its result in another."""
@@ -136,21 +141,22 @@ class ActionCall:
         except NotCarried as advice:
             self.chain.placeholder(self.step.action or "a malformed step", str(advice), self.step.written)
             result = Held(self.chain.new_field(self.name))
-        for key in sorted(self.step.written.keys() - KEYS) if self.step.action and self.step.written else ():
-            self.chain.changed(f'the key "{key}" of {self.step.action} means nothing to legs, and is left out.')
+        if self.step.action and self.step.written:
+            for key in sorted(self.step.written.keys() - KEYS):
+                self.chain.note(f'the key "{key}" of {self.step.action} means nothing to legs, and is left out.')
         if not (self.step.transform and (steps := steps_in(self.step.transform))):
             return result
         if not result:
-            self.chain.changed(f"{self.step.action} has no result, so its transform is left out.")
+            self.chain.note(f"{self.step.action} has no result, so its transform is left out.")
             return None
-        kept = ActionCall(self.scope, replace(self.step, transform=None), self.rest).live()
+        kept = self.of(replace(self.step, transform=None)).live()
         inner = self.within(self.chain, Room.ONE, True, kept, {"$v": result})
         return inner.run([replace(steps[0], yields="$v"), *steps[1:]])
 
     def _act(self) -> Value | None:
         step, actions = self.step, self.scope.job.actions
         if not step.action:
-            raise NotCarried('A step needs an "action" such as "FETCH/url". Mend it, and import the job again.')
+            raise Miswritten('A step needs an "action" such as "FETCH/url"')
         if not (action := actions.get(step.action)):
             hint = did_you_mean(step.action, actions)
             raise NotCarried(f"legs has no such action built in: write it in a Python or JavaScript node.{hint}")
@@ -158,23 +164,20 @@ class ActionCall:
             signature(action).bind(self, *step.arguments)
         except TypeError:
             wanted = "/".join([step.action, *list(signature(action).parameters)[1:]])
-            raise NotCarried(f"It must be written {wanted}. Mend it, and import the job again.") from None
+            raise Miswritten(f"It must be written {wanted}") from None
         return action(self, *map(self.value, step.arguments))
 
 
 def plain(chain: Chain, value: Value, name: str) -> str:
     """A field that holds the value, even if it is empty."""
-    if isinstance(value, Held) and not value.may_lack:
-        return value.field
-    chain.put({(to := chain.new_field(name)): setting(value)})
-    return to
+    return value.field if isinstance(value, Held) and not value.may_lack else chain.store(name, value)
 
 
 def fixed(value: Value, what: str, *types: type) -> Any:
     if isinstance(value, Held):
         raise NotCarried(f"Its {what} is known only in a run, but a flow needs it written down. Put it in `values`.")
     if not isinstance(value.value, types):
-        raise NotCarried(f"Its {what} is of the wrong kind. Mend it, and import the job again.")
+        raise Miswritten(f"Its {what} is of the wrong kind")
     return value.value
 
 

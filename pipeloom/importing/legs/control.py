@@ -5,10 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from pipeloom.engine.fields import as_text
-from pipeloom.importing.chain import Chain, Constant, Held, Value, computed, setting
+from pipeloom.engine.flow.model import Flow
+from pipeloom.importing.chain import Chain
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, Room, fixed, inner_steps, plain
 from pipeloom.importing.legs.steps import JobStep
 from pipeloom.importing.legs.texts import pattern
+from pipeloom.importing.values import (
+    Constant,
+    Held,
+    Value,
+    computed,
+)
 
 MOST_ROUNDS = 100_000
 FOR_EVER = 36_500
@@ -24,11 +31,11 @@ def _last_is(call: ActionCall, action: str) -> ActionCall | None:
         return None
     step = call.rest[0]
     fits = (step.action, step.arguments[:1], len(step.arguments)) == (action, (call.step.yields,), 3)
-    return ActionCall(call.scope, step, call.rest) if fits and not step.transform else None
+    return call.of(step) if fits and not step.transform else None
 
 
 def generate(call: ActionCall, start: Value, end: Value) -> Value | None:
-    settings = {"start": setting(start), "end": setting(end), "include_end": False}
+    settings = {"start": start, "end": end, "include_end": False}
     if call.scope.room is Room.ANY and (last := _last_is(call, "MAP_PAR")) and not call.live():
         name, steps = map(last.value, last.step.arguments[1:])
         element, body = fixed(name, "name", str), inner_steps(steps)
@@ -37,7 +44,7 @@ def generate(call: ActionCall, start: Value, end: Value) -> Value | None:
             call.chain.begin("number_range", settings)
             call.chain.program.fields.add("number")
             return call.within(call.chain, Room.ANY, call.scope.gives, (), {element: Held("number")}).run(body)
-    return Held(call.chain.gather(call.name, lambda inner: inner.add("number_range", settings) and "number"), "list")
+    return Held(call.chain.gather_from("number_range", settings, "number", call.name), "list")
 
 
 def filter_list(call: ActionCall, list: Value, regex: Value) -> Value:
@@ -78,18 +85,18 @@ def if_(call: ActionCall, value: Value, true_steps: Value, false_steps: Value) -
     if isinstance(value, Constant):
         taken, other = (yes, no) if as_text(value.value).lower() in ("true", "1") else (no, yes)
         if other:
-            call.chain.changed("an IF always takes the same branch, so the other is left out.")
+            call.chain.note("an IF always takes the same branch, so the other is left out.")
         return call.within(call.chain, call.room, gives, call.live()).run(taken)
-    if call.room and not (yes and no):
+    if call.room is not Room.ONE and not (yes and no):
         call.chain.add("filter", {"rules": [_is_true(value)], "mode": "keep" if yes else "drop"})
         return call.within(call.chain, call.room, gives, ()).run(yes or no)
     to, results = call.chain.new_field(call.name), []
 
-    def branch(steps: list[JobStep]) -> dict[str, Any] | None:
+    def branch(steps: list[JobStep]) -> Flow | None:
         def draw(inner: Chain) -> bool:
             if (result := call.within(inner, call.room, gives, call.live()).run(steps)) and gives:
                 results.append(result)
-                inner.put({to: setting(result)})
+                inner.put({to: result})
             return bool(result and gives)
 
         return call.chain.sub_flow("if", draw) if steps else None
@@ -103,7 +110,7 @@ def loop_while(call: ActionCall, check_steps: Value, body_steps: Value) -> None:
     kept = call.live(*check, *body)
 
     def test(chain: Chain) -> bool:
-        chain.put({again: setting(call.within(chain, Room.ONE, True, kept).run(check) or Constant(False))})
+        chain.put({again: call.within(chain, Room.ONE, True, kept).run(check) or Constant(False)})
         return True
 
     def draw(inner: Chain) -> bool:
@@ -124,12 +131,12 @@ def check_exist_create(call: ActionCall, namespace: Value, value: Value) -> Valu
         settings["shared_as"] = as_text(namespace.value)
     note = "what legs had recorded in Redis is not carried over, so at first every value is new."
     last = _last_is(call, "IF")
-    if call.scope.room and last and last.value(last.step.arguments[1]) == Constant([]):
+    if call.scope.room is not Room.ONE and last and last.value(last.step.arguments[1]) == Constant([]):
         call.chain.add("only_new", settings)
-        call.chain.changed(note)
+        call.chain.note(note)
         return Constant(False)
-    new = call.chain.gather("new", lambda inner: inner.add("only_new", settings) and key)
-    call.chain.changed(note)
+    new = call.chain.gather_from("only_new", settings, key, "new")
+    call.chain.note(note)
     return call.compute(computed(f"not {new}"), "flag")
 
 

@@ -4,8 +4,14 @@ from textwrap import indent
 from typing import Any
 
 from pipeloom.engine.fields import as_text
-from pipeloom.importing.chain import Chain, Held, Value, computed, joined, setting
+from pipeloom.importing.chain import Chain
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed, plain
+from pipeloom.importing.values import (
+    Held,
+    Value,
+    computed,
+    joined,
+)
 
 MAP_REDUCE = """// The job's map and reduce
 const job = (() => {
@@ -28,11 +34,11 @@ def verify_values(call: ActionCall, keys: Value) -> None:
     held = [each for each in call.keyed(keys).values() if isinstance(each, Held) and not each.may_lack]
     if held:
         call.chain.add("assert", {"rules": [{"field": each.field, "op": "exists"} for each in held]})
-        call.chain.changed("an empty value counts as missing too.")
+        call.chain.note("an empty value counts as missing too.")
 
 
 def echo(call: ActionCall, value: Value) -> Value:
-    call.chain.add("log", {"message": joined([value])})
+    call.chain.add("log", {"message": joined(value)})
     return value
 
 
@@ -41,19 +47,19 @@ def debug(call: ActionCall) -> None:
 
 
 def as_json(call: ActionCall, keys: Value) -> Held:
-    fields = {name: setting(value) for name, value in call.keyed(keys).items()}
+    fields = call.keyed(keys)
     if not fields:
         return call.compute("{}", "text")
     call.chain.add("write_json", {"fields": fields, "to": (to := call.chain.new_field(call.step.yields or "json"))})
-    call.chain.changed("values of every kind are written, where legs left out all but texts, whole numbers and lists.")
+    call.chain.note("values of every kind are written, where legs left out all but texts, whole numbers and lists.")
     return Held(to, "text")
 
 
 def _append(call: ActionCall, path: Value, settings: dict[str, Any]) -> None:
-    where = setting(path) if isinstance(path, Held) else call.chain.draft.address(as_text(path.value))
+    where = path if isinstance(path, Held) else call.chain.draft.address(as_text(path.value))
     call.chain.add("write_file", {"path": where, "format": "text", "append": True, **settings})
     if isinstance(path, Held):
-        call.chain.changed("a path that comes from data may name a file but not a folder: write the folder before it.")
+        call.chain.note("a path that comes from data may name a file but not a folder: write the folder before it.")
 
 
 def _as_lines(value: Held) -> str:
@@ -67,12 +73,12 @@ def to_file(call: ActionCall, keys: Value, path: Value) -> None:
     values = call.keyed(keys).values()
     text = "".join(_as_lines(call.chain.held(each, "text")) for each in values)
     _append(call, path, {"text": {"template": text}, "exact": True})
-    call.chain.changed("values are written in their order, where legs wrote them backwards.")
+    call.chain.note("values are written in their order, where legs wrote them backwards.")
 
 
 def to_file_as_json(call: ActionCall, keys: Value, path: Value) -> None:
-    _append(call, path, {"text": setting(as_json(call, keys))})
-    call.chain.changed("each object gets a line of its own, where legs ran them together.")
+    _append(call, path, {"text": as_json(call, keys)})
+    call.chain.note("each object gets a line of its own, where legs ran them together.")
 
 
 def execute(call: ActionCall, value: Value, js: Value) -> Value:
@@ -94,7 +100,7 @@ def map_reduce(call: ActionCall, list: Value, map_js: Value, reduce_js: Value) -
         return "value"
 
     pairs = call.chain.gather("pairs", draw)
-    call.chain.changed("reduce gets the values in their order, where legs gave them backwards.")
+    call.chain.note("reduce gets the values in their order, where legs gave them backwards.")
     return call.compute(computed(f"dict({pairs})"))
 
 

@@ -5,13 +5,19 @@ from pathlib import PurePath
 from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.flow.file import flow_to_data
-from pipeloom.importing.chain import Chain, Constant, Held, NotCarried, Value, roots, setting
+from pipeloom.importing.chain import Chain, NotCarried
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.legs import browsing, control, effects, texts
 from pipeloom.importing.legs.calling import ActionCall, JobScope, LegsAction, LegsJob, Queued, Room, fixed, fixed_texts
 from pipeloom.importing.legs.steps import JobStep, steps_in
-from pipeloom.importing.original import Original, parse_json, read_original
+from pipeloom.importing.original import Original, read_json
+from pipeloom.importing.values import (
+    Constant,
+    Held,
+    Value,
+    field_rows,
+    roots,
+)
 
 
 def is_job(original: Original) -> bool:
@@ -29,35 +35,35 @@ def convert_job(original: Original, draft: Draft) -> None:
     _draw(Chain(draft), steps_in(original.json), (original.path.stem,))
 
 
-def _draw(chain: Chain, steps: list[JobStep], files: tuple[str, ...], given: Iterable[str] = ()) -> LegsJob:
-    job = LegsJob(ACTIONS, files, dict.fromkeys(given, "any"))
-    JobScope(job, chain.rehearsal(), {name: Held(f"?{name}") for name in job.wanted}, room=Room.ANY).run(steps)
-    job.inputs = chain.ask(job.wanted)
-    is_queued = len(files) > 1
-    result = JobScope(job, chain, dict(job.inputs), room=Room.ANY, gives=not is_queued).run(steps)
-    if gives := bool(result and result != Constant(None) and not is_queued):
-        assert result
-        fields = [{"name": "value", "value": setting(result)}]
-        chain.begin("build_item", {"fields": fields}, name="result", label="Result")
+def _draw(chain: Chain, steps: list[JobStep], files: tuple[str, ...], given: Iterable[str] = ()) -> None:
+    job, is_queued = LegsJob(ACTIONS, files), len(files) > 1
+
+    def rehearse(chain: Chain) -> None:
+        JobScope(job, chain, {name: chain.input(name) for name in given}, room=Room.ANY).run(steps)
+
+    result = JobScope(job, chain, chain.ask(rehearse), room=Room.ANY, gives=not is_queued).run(steps)
+    gives = result not in (None, Constant(None)) and not is_queued
+    if gives:
+        chain.begin("build_item", field_rows({"value": result}), name="result", label="Result")
     chain.finish(gives=gives)
-    return job
 
 
 def add_job(call: ActionCall, name: Value, description: Value, labels: Value, keys: Value) -> Value:
     file, given, job = fixed(name, "name", str), call.keyed(keys), call.scope.job
     settings: dict[str, Any] = {"labels": fixed_texts(labels, "list of labels")}
+    queued = call.chain
     if file != job.files[-1]:
-        draft = call.chain.draft.inner(call.chain.draft.id_for(file))
-        draft.name, draft.description = file, str(description.value) if isinstance(description, Constant) else ""
-        job = _draw(call.chain.afresh(draft), _queued_steps(call, file), (*job.files, file), given)
-        settings["flow"] = flow_to_data(draft.flow())
-    inputs = {key: held.field for key, held in job.inputs.items() if isinstance(held, Held)}
-    settings["inputs"] = {inputs[key]: setting(value) for key, value in given.items() if key in inputs}
+        queued = Chain(call.chain.draft.inner(call.chain.draft.id_for(file), file))
+        queued.draft.description = str(description.value) if isinstance(description, Constant) else ""
+        _draw(queued, _queued_steps(call, file), (*job.files, file), given)
+        settings["flow"] = queued.draft.flow()
+    inputs = queued.program.inputs
+    settings["inputs"] = {inputs[key].field: value for key, value in given.items() if key in inputs}
 
     def queue(call: ActionCall) -> Value:
         to = call.chain.new_field(call.step.yields) if call.step.yields or call.step.transform else None
         call.chain.add("queue_flow", {**settings, "to": to}, name=file)
-        call.chain.changed("queued jobs are run by `pipeloom worker`.")
+        call.chain.note("queued jobs are run by `pipeloom worker`.")
         return Held(to, "text") if to else Constant(None)
 
     if isinstance(id := queue(call), Held):
@@ -71,7 +77,7 @@ def _queued_steps(call: ActionCall, file: str) -> list[JobStep]:
     try:
         if PurePath(file).name != file or not file.isprintable():
             raise PipeloomError("is not a file's name")
-        return steps_in(parse_json(read_original(call.chain.draft.origin / f"{file}.json").body))
+        return steps_in(read_json(call.chain.draft.origin / f"{file}.json"))
     except PipeloomError as error:
         advice = "Put it beside this job and import again, or use Queue Flow."
         raise NotCarried(f"The job that it queues cannot be read ({file}.json: {error}). {advice}") from None
@@ -86,16 +92,16 @@ def queue(call: ActionCall, job_id: Value) -> None:
 def plan(call: ActionCall, cron: Value, job_id: Value) -> None:
     draft, job = call.chain.draft, call.scope.job
     is_own = isinstance(job_id, Held) and job_id in job.queued
-    if not is_own or draft.within or draft.schedule or job.inputs:
+    if not is_own or draft.within or draft.schedule or call.chain.program.inputs:
         raise NotCarried("Import the job that it plans, and give that flow this schedule.")
     draft.schedule = fixed(cron, "schedule", str)
-    call.chain.changed("the schedule is this whole flow's, which queues the job each time. `pipeloom serve` keeps it.")
+    call.chain.note("the schedule is this whole flow's, which queues the job each time. `pipeloom serve` keeps it.")
 
 
 def queue_all(call: ActionCall) -> None:
     advice = "`pipeloom serve --queue` queues every flow that has a schedule, so no job has to."
     call.chain.add("log", {"message": advice})
-    call.chain.changed(advice)
+    call.chain.note(advice)
 
 
 ACTIONS: dict[str, LegsAction] = {

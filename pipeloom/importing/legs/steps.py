@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.importing.chain import Constant
 from pipeloom.importing.original import parse_json
+from pipeloom.importing.values import (
+    Constant,
+)
 
 SEGMENT = re.compile(r"\$\{(.*?)\}(?=/|\Z)|[^/]+", re.DOTALL)
 

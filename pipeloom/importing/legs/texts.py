@@ -7,53 +7,67 @@ from typing import Any
 from pipeloom.engine.addresses import is_url
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
-from pipeloom.importing.chain import Constant, Held, NotCarried, Value, computed, expression, inert, joined, setting
+from pipeloom.importing.chain import NotCarried
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed
 from pipeloom.importing.legs.steps import steps_in
+from pipeloom.importing.values import (
+    Constant,
+    Held,
+    Value,
+    computed,
+    expression,
+    inert,
+    joined,
+)
 
 JAVA_ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
+JAVA_ENDS = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)"}
 MATCHES_ALL = (".*", "^.*$", "")
 
 
 def pattern(regex: Value, *, whole: bool = False) -> Any:
     """A setting that holds Java's pattern in Python's spelling."""
     if isinstance(regex, Constant):
-        spellings = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)"}
-        regex = Constant(
-            JAVA_ESCAPE.sub(
-                lambda each: spellings.get(each[0], each[0]) if each[1] is None else re.escape(each[1]),
-                as_text(regex.value),
-            )
-        )
-    return joined([Constant(r"\A(?:"), regex, Constant(r")\Z")] if whole else [regex])
+        regex = Constant(JAVA_ESCAPE.sub(_respelt, as_text(regex.value)))
+    return joined(r"\A(?:", regex, r")\Z") if whole else joined(regex)
+
+
+def _respelt(escape: re.Match[str]) -> str:
+    quoted = escape[1]
+    return JAVA_ENDS.get(escape[0], escape[0]) if quoted is None else re.escape(quoted)
 
 
 def fetch(call: ActionCall, url: Value) -> Value:
-    if isinstance(url, Constant) and not is_url(as_text(url.value)):
+    if isinstance(url, Constant):
         url = Constant(call.chain.draft.address(as_text(url.value)))
-    return call.chain.load("fetch_page", {"source": setting(url)}, "html", call.name, keeps_item=bool(call.live()))
+    return call.chain.load("fetch_page", {"source": url}, "html", call.name, keeps_item=bool(call.live()))
 
 
 def fetch_raw(call: ActionCall, url: Value) -> Value:
-    body = call.chain.load("http_request", {"url": setting(url)}, "body", call.name, keeps_item=bool(call.live()))
-    call.chain.changed("a request that fails is reported, where legs went on with an empty text.")
+    body = call.chain.load("http_request", {"url": url}, "body", call.name, keeps_item=bool(call.live()))
+    call.chain.note("a request that fails is reported, where legs went on with an empty text.")
     return body
 
 
 def _extracting(markup: str, matches: str) -> LegsAction:
     def extract(call: ActionCall, text: Value, selector: Value, validator: Value) -> Value:
         field, to = call.chain.held(text, "markup").field, call.chain.new_field(call.name)
-        own = {"selector": setting(selector), "to": to, "matches": matches}
-        result = Held(to, "list" if matches == "all" else "text", may_lack=True, elements="text")
-        if matches == "first" and (fields := _alike(call, text, {"name": to, "selector": own["selector"]}, result)):
-            own = {"fields": fields}
-            result = Held(fields[-1]["name"], "text", may_lack=True)
-        links = isinstance(selector, Held) or "@" in json.dumps(own)
-        settings = {**own, "field": field, "optional": True, "markup": markup, "keep_links": links}
-        call.chain.add("extract", settings, label="" if "fields" in own else f"Extract {call.step.yields}".strip())
+        selectors = {to: selector}
+        while matches == "first" and (following := _next_selector(call, text)):
+            # The steps that follow and pick from the same text become further fields of this node.
+            call.scope.names[call.step.yields] = Held(to, "text", may_lack=True)
+            call.step = call.rest.popleft()
+            selectors[to := call.chain.new_field(call.name)] = following
+        settings: dict[str, Any] = {"selector": selector, "to": to, "matches": matches}
+        label = f"Extract {call.step.yields}".strip()
+        if len(selectors) > 1:
+            settings, label = {"fields": [{"name": name, "selector": each} for name, each in selectors.items()]}, ""
+        links = any(isinstance(each, Held) or "@" in as_text(each.value) for each in selectors.values())
+        settings |= {"field": field, "optional": True, "markup": markup, "keep_links": links}
+        call.chain.add("extract", settings, label=label)
         if not _is_idle(validator):
-            call.chain.changed("legs never applied this step's validator, and nor does the flow. A Filter would.")
-        return result
+            call.chain.note("legs never applied this step's validator, and nor does the flow. A Filter would.")
+        return Held(to, "list" if matches == "all" else "text", may_lack=True, elements="text")
 
     return extract
 
@@ -62,25 +76,21 @@ def _is_idle(validator: Value) -> bool:
     return isinstance(validator, Constant) and validator.value in MATCHES_ALL
 
 
-def _alike(call: ActionCall, text: Value, first: dict[str, Any], result: Held) -> list[dict[str, Any]]:
-    """Take over the next steps that pick from the same text, as further fields of one node."""
-    fields = [first]
-    while call.rest and call.step.yields and not call.step.transform:
-        following = ActionCall(call.scope, step := call.rest[0], call.rest)
-        is_alike = step.action == call.step.action and len(step.arguments) == 3 and not step.transform
-        if not is_alike or call.step.yields in step.mentions or following.value(step.arguments[0]) != text:
-            break
-        if not _is_idle(following.value(step.arguments[2])):
-            break
-        call.scope.names[call.step.yields] = result
-        call.step = call.rest.popleft()
-        result = Held(call.chain.new_field(call.name), "text", may_lack=True)
-        fields.append({"name": result.field, "selector": setting(following.value(step.arguments[1]))})
-    return fields if len(fields) > 1 else []
+def _next_selector(call: ActionCall, text: Value) -> Value | None:
+    """The selector of the next step, if it does the same as this one to the same text."""
+    if not (call.rest and call.step.yields) or call.step.transform:
+        return None
+    step = call.rest[0]
+    if step.action != call.step.action or len(step.arguments) != 3 or step.transform:
+        return None
+    if call.step.yields in step.mentions:
+        return None
+    its_text, selector, validator = map(call.of(step).value, step.arguments)
+    return selector if its_text == text and _is_idle(validator) else None
 
 
 def jsonpath(call: ActionCall, json_text: Value, path: Value) -> Value:
-    return call.apply("extract_json", json_text, {"path": setting(path), "jsonpath": True}, "list")
+    return call.apply("extract_json", json_text, {"path": path, "jsonpath": True}, "list")
 
 
 def get_map_key(call: ActionCall, map: Value, key: Value) -> Value:
@@ -112,10 +122,10 @@ def replace_regex(call: ActionCall, text: Value, regex: Value, replacement: Valu
         if regex == Constant("^(.*)$") and not re.search(r"\\|\$(?!1)", new) and new != "$1":
             if isinstance(text, Held) and is_url(new) and _is_only_fetched(call):
                 return Held(text.field, as_url=f"{{{{ {text.field} | safe }}}}".join(map(inert, new.split("$1"))))
-            pieces = [text if piece == "$1" else Constant(piece) for piece in re.split(r"(\$1)", new)]
-            return call.compute(joined(pieces), "text")
+            pieces = [text if piece == "$1" else piece for piece in re.split(r"(\$1)", new)]
+            return call.compute(joined(*pieces), "text")
         replacement = Constant(re.sub(r"(?s)\\(.)|\$(\d)(\d?)", lambda each: _reference(each, groups), new))
-    rule = {"find": pattern(regex), "with": joined([replacement]), "regex": True}
+    rule = {"find": pattern(regex), "with": joined(replacement), "regex": True}
     return call.apply("replace_text", text, {"rules": [rule]}, "text")
 
 

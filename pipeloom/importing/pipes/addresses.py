@@ -9,8 +9,10 @@ from typing import Any
 
 from pipeloom.engine.addresses import Named, locate
 from pipeloom.engine.fields import as_text, shorten
+from pipeloom.importing.draft import Wired, is_remote
 from pipeloom.importing.pipes.conf import Leaf
-from pipeloom.importing.pipes.module import Module, Wired
+from pipeloom.importing.pipes.module import Module
+from pipeloom.importing.values import Held
 
 SIGNS = {"json": re.compile("json", re.IGNORECASE), "xml": re.compile(r"xml|\b(rss|atom|rdf|html?)\b", re.IGNORECASE)}
 
@@ -24,7 +26,7 @@ def source(module: Module, leaf: Leaf | None = None) -> Any:
     if node.type == "input" and node.settings.get("default") and value.node not in module.shared.located:
         module.shared.located.add(value.node)
         settings = {**node.settings, "default": address(module, node.settings["default"])}
-        value.draft.nodes[value.node] = replace(node, settings=settings)
+        value.draft.revise(value.node, settings=settings)
     return value
 
 
@@ -32,15 +34,15 @@ def address(module: Module, written: Any) -> Any:
     """pipe2py and riko count a relative path from their own folder, which lies at or above the pipe's."""
     if not isinstance(written, str) or not (text := written.strip()):
         return written
-    if "://" in text and text[:5].lower() != "file:":
-        return re.sub("^feed://", "http://", text)
+    if is_remote(text):
+        return module.draft.address(text)
     origin = module.draft.origin
     paths = {start: locate(Named(text), start) for start in (origin, *origin.parents[:2], Path.cwd())}
     start = next((start for start, path in paths.items() if os.path.isfile(path)), None)
     if not start:
         if not text.lower().startswith(("file:", ".", "/", "~")):
             return with_scheme(text)
-        module.changed(f"there is no file {shorten(text, 200)}: put it there, or set another source")
+        module.note(f"there is no file {shorten(text, 200)}: put it there, or set another source")
         start = next((start for start, path in paths.items() if os.path.isdir(os.path.dirname(path))), origin)
     return replace(module.draft, origin=start).address(text)
 
@@ -51,8 +53,8 @@ def with_scheme(url: Any) -> Any:
 
 
 def data_format(module: Module, setting: Any) -> str | None:
-    """ "json" or "xml", as far as the address, or the start of a local file, tells."""
-    clue = as_text(setting)
+    """Whether it is "json" or "xml", as far as the address or the start of a local file tells."""
+    clue = setting.field if isinstance(setting, Held) else as_text(setting)
     if isinstance(setting, Wired):
         settings = setting.draft.nodes[setting.node].settings
         clue = as_text(settings.get("default") or dict(settings))

@@ -1,6 +1,8 @@
 """Reads a module's loosely typed settings, and remembers which were never asked for."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pipeloom.engine.errors import PipeloomError
@@ -89,6 +91,26 @@ def _leaf(raw: Any) -> Leaf:
 
 def _listed(raw: Any) -> list[Any]:
     return raw if isinstance(raw, list) else [] if raw is None else [raw]
+
+
+def as_number(value: Any) -> Any:
+    """A text that spells a number as that number; anything else as it is."""
+    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,15}(\.\d{1,15})?\s*", value):
+        return int(number) if (number := float(value)).is_integer() else number
+    return value
+
+
+def us_date(value: Any) -> Any:
+    """A date as every node reads it: 04/03/2010 in ISO 8601, the month being first, and "-1 day" in words."""
+    if isinstance(value, str) and (offset := re.fullmatch(r"([-+]?) ?(\d+ ?[a-z]+)", value.strip().lower())):
+        return f"{offset[2]} ago" if offset[1] == "-" else f"in {offset[2]}"
+    if isinstance(value, str) and re.fullmatch(r"\d\d?[/-]\d\d?[/-]\d{2,4}( .*)?", value.strip()):
+        from pipeloom.nodes.machinery.values.dates import parse_date
+
+        with suppress(ValueError):
+            if moment := parse_date(value, day_first=False):
+                return moment.isoformat() if ":" in value else moment.date().isoformat()
+    return value
 
 
 def entries(raw: Any) -> Iterator[tuple[str, Any]]:

@@ -6,8 +6,8 @@ from typing import Any
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.importing.pipes.conf import Conf
 from pipeloom.importing.pipes.module import Each, Items, Module
+from pipeloom.importing.pipes.scalars import VALUES
 from pipeloom.importing.pipes.sources import entries_of
-from pipeloom.importing.pipes.values import VALUES
 
 
 def unlooped(written: dict[str, Any]) -> tuple[str, Any, Each | None]:
@@ -21,7 +21,9 @@ def unlooped(written: dict[str, Any]) -> tuple[str, Any, Each | None]:
         return type, written.get("conf"), None
     emits = own.flag("emit", not own.text("assign") and type not in VALUES)
     to = "" if emits else own.text("assign").strip() or (type if type in VALUES else "content")
-    take = "first" if own.word("count") == "first" else "each" if to and written["type"] == "loop" else "all"
+    take = "each" if to and written["type"] == "loop" else "all"
+    if own.word("count") == "first":
+        take = "first"
     return _named(type), written.get("conf"), Each(own.text("field").strip(), to, take)
 
 
@@ -31,7 +33,7 @@ def _yahoo_loop(conf: Conf) -> tuple[str, Any, Each]:
     assigns = conf.word("mode") == "assign"
     to = conf.text("assign_to").strip() or f"loop:{type}"
     take = "first" if conf.word("assign_part" if assigns else "emit_part") == "first" else "all"
-    return type, embedded.raw("conf"), Each(conf.text("with").strip(), to * assigns, take)
+    return type, embedded.raw("conf"), Each(conf.text("with").strip(), to if assigns else "", take)
 
 
 def _named(type: str) -> str:
@@ -55,11 +57,11 @@ def for_each(module: Module, convert: Callable[[Module], None]) -> None:
             module.add("set_fields", {"fields": fields})
         return
     if each.to and each.take == "all" and module.shared.is_riko:
-        module.changed("the results are stored as a list, even if there is only one")
+        module.note("the results are stored as a list, even if there is only one")
     inner = module.inside(module.draft.inner())
     convert(inner)
     inner.add("output")
-    loop(module, inner.draft.flow(), inner.borrowed, inner.items)
+    loop(module, inner.draft.flow(), inner.draft.borrowed, inner.items)
 
 
 def loop(module: Module, flow: Any, inputs: dict[str, Any], results: Items) -> None:

@@ -3,25 +3,19 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
 from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN
-from pipeloom.importing.draft import Draft
-from pipeloom.importing.pipes.conf import Conf, Leaf
+from pipeloom.importing.draft import Draft, Wired
+from pipeloom.importing.pipes.conf import Conf, Leaf, as_number
 from pipeloom.importing.pipes.names import DATE_PARTS, Names
+from pipeloom.importing.values import Held, joined
 
 ESCAPED_TAG = re.compile(r"&lt;/?[a-z]", re.IGNORECASE)
-
-
-class Wired(NamedTuple):
-    """Stands in a node's settings for the value that another node gives."""
-
-    node: str
-    draft: Draft
 
 
 @dataclass
@@ -74,11 +68,10 @@ class Module:
     value: Any = None
     """The single value that comes in and, in the end, goes out: a constant or `Wired`."""
     each: Each | None = None
-    borrowed: dict[str, Wired] = field(default_factory=dict)
-    """In a sub-flow: the values from outside, by the input that stands for each."""
     added: list[str] = field(default_factory=list)
-    remarks: list[tuple[bool, str]] = field(default_factory=list)
-    """Whether something is lost, and the message."""
+    notes: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
+    """These and the notes go into the report once the module's last node is known."""
 
     def add(self, type: str, settings: dict[str, Any] | None = None, names: Names | None = None) -> str:
         """Add a node that gives items. `names` are theirs, if they are new ones."""
@@ -91,28 +84,17 @@ class Module:
         return id
 
     def node(self, type: str, settings: dict[str, Any], name: str = "", label: str = "") -> str:
-        """Add a node outside the chain, with a wire for each `Wired` in its settings."""
-        wires: dict[str, Wired] = {}
-        id = self.draft.add(type, _unwired(settings, "", wires), name=name, label=label)
-        self.added.append(id)
-        for path, source in wires.items():
-            self.draft.wire(self._nearby(source), f"{id}.{path}".rstrip("."))
+        """Add a node outside the chain."""
+        self.added.append(id := self.draft.add(type, settings, name=name, label=label))
         return id
 
     def valued(self, type: str, settings: dict[str, Any]) -> Wired:
         return Wired(self.node(type, settings), self.draft)
 
-    def _nearby(self, source: Wired) -> str:
-        if source.draft is self.draft:
-            return source.node
-        name = self.draft.add("input", {"kind": "any"}, name=source.node)
-        self.borrowed[name] = source
-        return name
-
     def setting(self, leaf: Leaf) -> Any:
-        """A constant, `Wired`, or a template."""
+        """A constant, `Wired` or `Held`."""
         if not leaf.terminal:
-            return {"template": self.reference(leaf.subkey)} if leaf.subkey else _literal(leaf.value)
+            return self.reference(leaf.subkey) if leaf.subkey else _literal(leaf.value)
         value = self.wired(leaf.terminal)
         if value is None or leaf.subkey in ("", "content", "value"):
             return "" if value is None else value
@@ -131,7 +113,7 @@ class Module:
         text = self.setting(leaf)
         if self.shared.is_riko or not isinstance(text, str) or "<" in text or not ESCAPED_TAG.search(text):
             return text
-        self.changed(f"{shorten(text)} is taken for HTML that the export escaped")
+        self.note(f"{shorten(text)} is taken for HTML that the export escaped")
         return html.unescape(text)
 
     def read(self, path: str) -> str:
@@ -151,59 +133,39 @@ class Module:
     def write(self, path: str, names: Names | None = None) -> str:
         return self._noted(path, (names or self.items.names).write(path.strip()))
 
-    def reference(self, path: str) -> str:
-        """The placeholder that reads a field in a template."""
+    def reference(self, path: str) -> Held:
         ours = self.read(path)
         is_word = re.fullmatch(r"[^\W\d][\w:]*(\.[\w:]+)*", ours) and ours.split(".")[0] not in (*NOT_FIELDS, *PER_RUN)
-        return f"{{{{ {ours if is_word else f'this[{json.dumps(ours, ensure_ascii=False)}]'} }}}}"
+        return Held(ours if is_word else f"this[{json.dumps(ours, ensure_ascii=False)}]")
 
     def _noted(self, path: str, ours: str) -> str:
         if ours != path.strip():
             self.shared.renamed[path.strip()] = ours
         return ours
 
-    def changed(self, message: str) -> None:
-        self.remarks.append((False, message))
+    def note(self, message: str) -> None:
+        self.notes.append(message)
 
     def lost(self, message: str) -> None:
-        self.remarks.append((True, message))
+        self.losses.append(message)
 
     def inside(self, draft: Draft) -> "Module":
         """The same module in a sub-flow that gets this one's items, one at a time."""
         items = Items(draft.add("incoming"), self.items.names.copy())
-        return replace(self, draft=draft, items=items, borrowed={}, added=[])
+        return replace(self, draft=draft, items=items, added=[])
 
 
-def as_number(value: Any) -> Any:
-    """A text that spells a number as that number; anything else as it is."""
-    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,15}(\.\d{1,15})?\s*", value):
-        return int(number) if (number := float(value)).is_integer() else number
-    return value
-
-
-def us_date(value: Any) -> Any:
-    """A date as every node reads it: 04/03/2010 in ISO 8601, the month being first, and "-1 day" in words."""
-    if isinstance(value, str) and (offset := re.fullmatch(r"([-+]?) ?(\d+ ?[a-z]+)", value.strip().lower())):
-        return f"{offset[2]} ago" if offset[1] == "-" else f"in {offset[2]}"
-    if isinstance(value, str) and re.fullmatch(r"\d\d?[/-]\d\d?[/-]\d{2,4}( .*)?", value.strip()):
-        from pipeloom.nodes.machinery.values.dates import parse_date
-
-        with suppress(ValueError):
-            if moment := parse_date(value, day_first=False):
-                return moment.isoformat() if ":" in value else moment.date().isoformat()
-    return value
-
-
-def template_of(parts: Iterable[Any]) -> dict[str, str] | None:
-    """Texts and templates as one template; None if that would not give the parts exactly as they are."""
-    from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
-
-    parts = list(parts)
+def template_of(parts: list[Any]) -> Any:
+    """The parts as one setting; None if one is wired, or if a template of them would need escapes."""
     literal = "".join(part for part in parts if isinstance(part, str))
-    if any(isinstance(part, Wired) for part in parts) or "{" in literal or "}" in literal:
+    if any(isinstance(part, Wired) for part in parts) or re.search("[{}]", literal) or LOOKS_LIKE_HTML.search(literal):
         return None
-    text = "".join(part["template"] if isinstance(part, dict) else as_text(part) for part in parts)
-    return None if LOOKS_LIKE_HTML.search(literal) else {"template": text}
+    return joined(*(part if isinstance(part, Held) else as_text(part) for part in parts))
+
+
+def switched_on(**switches: bool) -> dict[str, Any]:
+    """For a row of a setting, which leaves out the switches that are off."""
+    return {name: True for name, is_on in switches.items() if is_on}
 
 
 def _literal(value: Any) -> Any:
@@ -213,15 +175,3 @@ def _literal(value: Any) -> Any:
 
 def _date_part(part: str) -> dict[str, str]:
     return {"format": DATE_PARTS[part]} if DATE_PARTS[part] else {"style": "unix"}
-
-
-def _unwired(value: Any, path: str, wires: dict[str, Wired]) -> Any:
-    if isinstance(value, Wired):
-        wires[path.rstrip(".")] = value
-        return ""
-    if isinstance(value, list):
-        return [_unwired(part, f"{path}{index}.", wires) for index, part in enumerate(value)]
-    if isinstance(value, dict):
-        parts = {key: _unwired(part, f"{path}{key}.", wires) for key, part in value.items()}
-        return {key: part for key, part in parts.items() if not isinstance(value[key], Wired)}
-    return value

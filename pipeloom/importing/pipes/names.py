@@ -40,6 +40,16 @@ class Names:
     def of(cls, ours: Mapping[str, str]) -> "Names":
         return cls(dict(ours), dates={"published"} & set(ours.values()))
 
+    @classmethod
+    def of_all(cls, streams: list["Names"]) -> "Names":
+        """Where they disagree, the first wins."""
+        names = cls()
+        for each in reversed(streams):
+            names.ours |= each.ours
+            names.inner |= each.inner
+            names.dates |= each.dates
+        return names
+
     def copy(self) -> "Names":
         return Names(dict(self.ours), dict(self.inner), set(self.dates))
 

@@ -6,9 +6,10 @@ from typing import Any
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import shorten
 from pipeloom.importing.pipes.addresses import with_scheme
-from pipeloom.importing.pipes.conf import Conf
-from pipeloom.importing.pipes.module import Items, Module, as_number, us_date
+from pipeloom.importing.pipes.conf import Conf, as_number, us_date
+from pipeloom.importing.pipes.module import Items, Module, switched_on
 from pipeloom.importing.pipes.names import Names
+from pipeloom.importing.values import computed, field_rows
 
 OPS = {
     "contains": "contains", "doesnotcontain": "not_contains", "matches": "matches", "is": "is", "eq": "is",
@@ -24,10 +25,10 @@ REPEAT_COUNT = "y:repeatcount"
 
 def filter_(module: Module) -> None:
     conf = module.conf
-    keeps = conf.flag("permit", True) & (conf.word("mode") != "block")
+    permits, blocks = conf.flag("permit", True), conf.word("mode") == "block"
     match = "any" if conf.word("combine") == "or" else "all"
     if rules := [rule for row in conf.rows("rule") if (rule := _rule(module, row))]:
-        module.add("filter", {"rules": rules, "match": match, "mode": "keep" if keeps else "drop"})
+        module.add("filter", {"rules": rules, "match": match, "mode": "keep" if permits and not blocks else "drop"})
 
 
 def _rule(module: Module, row: Conf) -> dict[str, Any] | None:
@@ -37,26 +38,27 @@ def _rule(module: Module, row: Conf) -> dict[str, Any] | None:
     if not (op := OPS.get(word or "contains")):
         raise PipeloomError(f"a rule has the unknown test {shorten(word)}")
     if op in ("exists", "missing"):
-        module.changed("0 and false count as values here: only what is empty is missing")
+        module.note("0 and false count as values here: only what is empty is missing")
         return {"field": module.read(path), "op": op}
     if value == "":  # such a rule matched every item
         return {"field": module.read(path), "op": "contains"}
     if op in ("not_contains", "is_not"):
-        module.changed(f'an item that lacks "{path}" meets the rule here')
+        module.note(f'an item that lacks "{path}" meets the rule here')
     if op in ("after", "before"):
         return {"field": module.read_whole(path), "op": op, "value": us_date(value)}
     rule = {"field": module.read(path), "op": op, "value": value}
-    return rule | ({"match_case": True} if op in ("is", "is_not", "matches") else {})
+    return rule | switched_on(match_case=op in ("is", "is_not", "matches"))
 
 
 def sort(module: Module) -> None:
-    by = []
+    by, unnamed = [], "content" if module.shared.is_riko else ""
     for row in module.conf.rows("key", "rule"):
         row.ignore("type")
-        path, descending = row.text("field").strip() or "content" * module.shared.is_riko, row.word("dir") == "desc"
-        by += [{"field": module.read_whole(path)} | ({"descending": True} if descending else {})] if path else []
+        path, descending = row.text("field").strip() or unnamed, row.word("dir") == "desc"
+        if path:
+            by.append({"field": module.read_whole(path)} | switched_on(descending=descending))
     if any(key["field"] not in module.items.names.dates for key in by):
-        module.changed("orders text whatever its case, and numbers and dates by their value")
+        module.note("orders text whatever its case, and numbers and dates by their value")
     if by or module.shared.is_riko:
         module.add("sort", {"by": by or [{"field": module.read("content")}]})
 
@@ -76,7 +78,7 @@ def tail(module: Module) -> None:
 
 def uniq(module: Module) -> None:
     if module.conf.flag("limit"):
-        module.changed("remembers every value, not only the latest")
+        module.note("remembers every value, not only the latest")
     field = module.read(module.conf.text("field", "uniq_key").strip() or "content")
     every = module.items.node
     module.add("unique", {"fields": [field]})
@@ -104,7 +106,7 @@ def _totalled(module: Module, total: str, by: str) -> None:
     assigned = module.each.to if module.each and module.each.to else total
     module.items = Items(module.items.node, Names.of({"content": total, assigned: total}), is_number=not by)
     if by:
-        module.changed(f'each item has the group in "{by}" and its {total} in "{total}"')
+        module.note(f'each item has the group in "{by}" and its {total} in "{total}"')
 
 
 def union(module: Module) -> None:
@@ -113,16 +115,11 @@ def union(module: Module) -> None:
     if len(streams) == 1:
         module.items = streams[0]
         return
-    names = Names()
-    for stream in reversed(streams):
-        names = Names(
-            names.ours | stream.names.ours, names.inner | stream.names.inner, names.dates | stream.names.dates
-        )
+    names = Names.of_all([stream.names for stream in streams])
     wanted = [path for path in names.ours if module.is_read_later(path) and "." not in path]
     ends = [_renamed_like(module, stream, names, wanted) for stream in streams]
-    module.items = Items(module.node("merge" if ends else "items", {}), names)
-    for end in ends:
-        module.draft.wire(end, module.items.node)
+    module.items = Items(module.draft.merged(ends), names)
+    module.added.append(module.items.node)
 
 
 def _renamed_like(module: Module, stream: Items, names: Names, paths: list[str]) -> str:
@@ -143,9 +140,9 @@ def join(module: Module) -> None:
         theirs = others[0].names.read(other_key) if others else other_key
         settings |= {"fields": [module.read(key)], "other_fields": [theirs] if theirs != module.read(key) else []}
     else:
-        module.changed("with no key, items are matched by the fields that they share, not each with each")
+        module.note("with no key, items are matched by the fields that they share, not each with each")
     id = module.add("join", settings)
-    module.changed("where both items have a field, both values are kept")
+    module.note("where both items have a field, both values are kept")
     for other in others:
         module.draft.wire(other.node, f"{id}.other")
 
@@ -157,14 +154,14 @@ def timeout(module: Module) -> None:
 
 def webservice(module: Module) -> None:
     url, path = with_scheme(module.get("url")), module.conf.text("path").strip()
-    module.add("build_item", {"fields": [{"name": "item", "value": {"template": "{{ this }}"}}]})
+    module.add("build_item", field_rows({"item": computed("this")}))
     every = module.valued("pick_value", {"field": "item", "take": "all"})
     module.follow(every.node)
     module.items = Items()
     data = module.valued("write_json", {"fields": {"items": every}})
     module.add("http_request", {"url": url, "method": "POST", "form": {"data": data}})
     module.add("sub_items", {"field": f"json.{path}".rstrip("."), "name": "content"})
-    module.changed("the service gets the items with Pipeloom's field names, and must answer in JSON")
+    module.note("the service gets the items with Pipeloom's field names, and must answer in JSON")
 
 
 def split(module: Module) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from pipeloom.importing.pipes.conf import Conf
-from pipeloom.importing.pipes.module import Module, template_of
+from pipeloom.importing.pipes.module import Module, switched_on, template_of
 
 FIELD_REFERENCE = re.compile(r"\$\{(?!\d+\})([^{}]+)\}")
 GROUP_REFERENCE = re.compile(r"[$\\]")
@@ -23,7 +23,7 @@ def rename(module: Module) -> None:
 
     for row in module.conf.rows("rule"):
         old, new = row.text("field").strip(), row.text("newval").strip()
-        copies = (row.word("op") == "copy") | row.flag("copy")
+        copies = any([row.word("op") == "copy", row.flag("copy")])
         if not old or (copies and not new):
             continue
         changed = [rule.get("to", "") for rule in batch] + [rule["field"] for rule in batch if not rule.get("copy")]
@@ -33,12 +33,14 @@ def rename(module: Module) -> None:
         field, names = module.read(old), module.items.names
         # Yahoo's y: fields repeat others, which stay when they go.
         copies |= old.startswith("y:") and field != old
-        if not new:
-            batch += [] if copies else [{"field": field}]
-        elif (to := module.write(new)) != field:
-            batch.append({"field": field, "to": to} | ({"copy": True} if copies else {}))
-            names.inner |= {to: names.inner[field]} if field in names.inner else {}
-            names.dates |= {to} if field in names.dates else set()
+        if not (new or copies):
+            batch.append({"field": field})
+        elif new and (to := module.write(new)) != field:
+            batch.append({"field": field, "to": to} | switched_on(copy=copies))
+            if field in names.inner:
+                names.inner[to] = names.inner[field]
+            if field in names.dates:
+                names.dates.add(to)
     flush()
 
 
@@ -55,7 +57,7 @@ def regex(module: Module) -> None:
         if not paths or any(f"<{each}>" in str(rule["find"]) for each in paths):
             rules.append({"field": field, **rule})
             continue
-        pieces = [{"template": module.reference(part)} if index % 2 else part for index, part in enumerate(parts)]
+        pieces = [module.reference(part) if index % 2 else part for index, part in enumerate(parts)]
         if not GROUP_REFERENCE.search("".join(parts[::2])) and (template := template_of(pieces)):
             rules.append({"field": field, **rule, "with": template})
             continue
@@ -67,7 +69,7 @@ def regex(module: Module) -> None:
         rules.append({"field": field, **rule, "with": FIELD_REFERENCE.sub(r"‹\1›", rule["with"])})
         for each in dict.fromkeys(paths):
             reference = module.reference(saved[-1] if each in own else each)
-            rules.append({"field": field, "find": f"‹{each}›", "with": {"template": reference}})
+            rules.append({"field": field, "find": f"‹{each}›", "with": reference})
     module.conf.ignore("convert", "multi")
     _replace(module, rules)
     if saved:
@@ -92,10 +94,9 @@ def pattern_rule(module: Module, row: Conf) -> dict[str, Any] | None:
         once, ignore_case = not row.flag("globalmatch"), row.flag("casematch")
     if find == "":
         return None
-    if isinstance(find, str):
-        flags = "s" * (dot_all and "." in find) + "m" * (multiline and bool(re.search(r"(?<!\[)\^|\$", find)))
-        find = f"(?{flags}){find}" if flags else find
-    elif flags := "s" * dot_all + "m" * multiline:
-        find = module.valued("build_text", {"parts": [f"(?{flags})", find]})
-    switches = {"regex": True, "ignore_case": ignore_case, "first_only": once}
-    return {"find": find, "with": new} | {name: True for name, is_on in switches.items() if is_on}
+    if isinstance(find, str):  # a flag that would change nothing is left out
+        dot_all, multiline = dot_all and "." in find, multiline and bool(re.search(r"(?<!\[)\^|\$", find))
+    if flags := "".join(switched_on(s=dot_all, m=multiline)):
+        parts = [f"(?{flags})", find]
+        find = "".join(parts) if isinstance(find, str) else module.valued("build_text", {"parts": parts})
+    return {"find": find, "with": new} | switched_on(regex=True, ignore_case=ignore_case, first_only=once)

@@ -6,9 +6,10 @@ from typing import Any
 
 from pipeloom.engine.fields import shorten
 from pipeloom.importing.pipes.addresses import data_format, source
-from pipeloom.importing.pipes.conf import Leaf
-from pipeloom.importing.pipes.module import Module, us_date
+from pipeloom.importing.pipes.conf import Leaf, us_date
+from pipeloom.importing.pipes.module import Module
 from pipeloom.importing.pipes.names import FEED, STANDARD, Names
+from pipeloom.importing.values import field_rows
 
 FEED_ITEM = {
     "title": "title", "link": "link", "description": "summary", "pubdate": "published", "author": "author",
@@ -24,13 +25,13 @@ MEDIA = {
 def fetch(module: Module) -> None:
     module.conf.ignore("offline")
     if module.conf.flag("delay"):
-        module.changed("does not wait before it fetches")
+        module.note("does not wait before it fetches")
     module.add("fetch_feed", {"sources": [source(module, leaf) for leaf in module.conf.leaves("url")]}, Names.of(FEED))
 
 
 def fetchsitefeed(module: Module) -> None:
     fetch(module)
-    module.changed("reads the page's main feed only")
+    module.note("reads the page's main feed only")
 
 
 def feedautodiscovery(module: Module) -> None:
@@ -50,9 +51,9 @@ def fetchdata(module: Module) -> None:
         return
     module.add("fetch_json", {"source": where, "path": path or "@"}, Names())
     if not format:
-        module.changed("the address does not tell JSON from XML. If it gives XML, use Read XML instead")
+        module.note("the address does not tell JSON from XML. If it gives XML, use Read XML instead")
     if module.is_read_later("content"):
-        module.changed('an element that is no object has the field "value" here, not "content"')
+        module.note('an element that is no object has the field "value" here, not "content"')
 
 
 def fetchpage(module: Module) -> None:
@@ -62,7 +63,7 @@ def fetchpage(module: Module) -> None:
     settings["keep_from"] = not (start and module.shared.is_riko)
     module.add("fetch_page", settings, Names.of({"content": "text" if conf.flag("detag") else "html"}))
     if start or end or token:
-        module.changed("a marker that the page lacks is an error here, and pieces are trimmed")
+        module.note("a marker that the page lacks is an error here, and pieces are trimmed")
 
 
 def xpathfetchpage(module: Module) -> None:
@@ -72,7 +73,7 @@ def xpathfetchpage(module: Module) -> None:
         module.add("fetch_page", {"source": where, "selector": xpath}, Names.of({"content": "html"}))
     else:
         module.add("read_xml", {"source": where, "path": xpath}, Names())
-        module.changed("links are made absolute")
+        module.note("links are made absolute")
 
 
 def fetchtext(module: Module) -> None:
@@ -90,13 +91,13 @@ def csv(module: Module) -> None:
     first = conf.whole("col_row_start", default=1)
     last = max(first, conf.whole("col_row_end"))
     if module.shared.is_riko:
-        header += conf.flag("has_header", True)
+        header += 1 if conf.flag("has_header", True) else 0
     elif conf.word("col_mode") != "custom":
         header, columns = header + last, []
         if last > first:
-            module.changed(f"the columns are named by row {header} alone")
+            module.note(f"the columns are named by row {header} alone")
     if conf.flag("sanitize", module.type == "fetchtable") and not columns:
-        module.changed('columns keep the names that the header has: "Unit Price", not "unit_price"')
+        module.note('columns keep the names that the header has: "Unit Price", not "unit_price"')
     if conf.text("quotechar") not in ("", '"'):
         module.lost(f'only " can enclose a cell, not {conf.text("quotechar")}')
     separator = other if other and (len(separator) != 1 or not module.shared.is_riko) else separator
@@ -137,26 +138,24 @@ def rssitembuilder(module: Module) -> None:
 
     settings = given(FEED_ITEM)
     settings["published"] = us_date(settings.get("published"))
-    settings["fields"] = [{"name": name, "value": value} for name, value in given(MEDIA).items()]
-    module.add("build_feed_item", settings, Names.of(FEED))
+    module.add("build_feed_item", settings | field_rows(given(MEDIA)), Names.of(FEED))
 
 
 def forever(module: Module) -> None:
     module.add("number_range", {"end": None}, Names())
-    module.add("build_item", {"fields": [{"name": "forever", "value": True}]})
+    module.add("build_item", field_rows({"forever": True}))
 
 
 def tokenizer(module: Module) -> None:
     conf = module.conf
-    settings = {"separator": module.get("to-str", "delimiter") or ",", "unique": conf.flag("dedupe")}
+    separator = module.get("to-str", "delimiter") or ","
+    settings = {"separator": separator, "unique": conf.flag("dedupe"), "sort": conf.flag("sort")}
     if module.each:
         settings["field"] = module.read(module.each.field or "content")
     else:
         settings["text"] = module.value or ""
     module.value = None
-    module.add(
-        "split_text", settings | {"sort": conf.flag("sort")}, Names.of({conf.text("token_key") or "content": "text"})
-    )
+    module.add("split_text", settings, Names.of({conf.text("token_key") or "content": "text"}))
 
 
 def subelement(module: Module) -> None:

@@ -6,27 +6,28 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text, shorten
 from pipeloom.engine.flow.model import reachable
-from pipeloom.importing.draft import Draft
-from pipeloom.importing.original import Original, parse_json, read_original
+from pipeloom.importing.draft import Draft, Wired
+from pipeloom.importing.original import Original, read_json
 from pipeloom.importing.pipes.addresses import address
 from pipeloom.importing.pipes.conf import Conf, entries
-from pipeloom.importing.pipes.edges import INPUTS, stand_in, user_input
+from pipeloom.importing.pipes.inputs import INPUTS, user_input
 from pipeloom.importing.pipes.looping import for_each, loop, unlooped
-from pipeloom.importing.pipes.module import Each, Items, Module, Shared, Wired
+from pipeloom.importing.pipes.module import Each, Items, Module, Shared
 from pipeloom.importing.pipes.names import Names
 from pipeloom.importing.pipes.operators import OPERATORS
 from pipeloom.importing.pipes.placing import kept_positions
 from pipeloom.importing.pipes.reading import INPUT, Pipe, PipeWire, read_pipe, terminal_order
+from pipeloom.importing.pipes.retired import stand_in
 from pipeloom.importing.pipes.rewriting import regex, rename
+from pipeloom.importing.pipes.scalars import VALUES, apply
 from pipeloom.importing.pipes.sources import SOURCES
-from pipeloom.importing.pipes.values import VALUES, apply
+from pipeloom.importing.values import field_rows
 
 MOST_MODULES = 1000
 """In all, with a sub-pipe counted each time that it is used."""
@@ -34,18 +35,18 @@ MAKERS: dict[str, Callable[[Module], None]] = SOURCES | {"rename": rename, "rege
 TAKE_A_VALUE = {*VALUES, "stringtokenizer", "tokenizer"}
 
 
-def convert(original: Original, draft: Draft) -> None:
+def convert_pipe(original: Original, draft: Draft) -> None:
     pipe = read_pipe(original.json)
-    translation = Translation(pipe, draft, (original.path,), count(1).__next__)
+    translation = Translation(pipe, draft, (original.path,))
     translation.draw()
     if renamed := translation.shared.renamed:
-        draft.changed("", "fields have Pipeloom's names: " + ", ".join(f"{a} is {b}" for a, b in renamed.items()))
+        draft.note("fields have Pipeloom's names: " + ", ".join(f"{a} is {b}" for a, b in renamed.items()))
 
 
 class Translation:
-    def __init__(self, pipe: Pipe, draft: Draft, files: tuple[Path, ...], tally: Callable[[], int]) -> None:
-        """`files` are this pipe's, last, and those of the pipes that it is within. `tally` counts a module."""
-        self.pipe, self.draft, self.files, self.tally = pipe, draft, files, tally
+    def __init__(self, pipe: Pipe, draft: Draft, files: tuple[Path, ...]) -> None:
+        """`files` are this pipe's, last, and those of the pipes that it is within."""
+        self.pipe, self.draft, self.files = pipe, draft, files
         self.shared = Shared(pipe.is_riko)
         self.done: dict[str, Module] = {}
         self._picks: dict[str, Wired] = {}
@@ -59,19 +60,17 @@ class Translation:
         pipe, draft = self.pipe, self.draft
         draft.name, draft.description = pipe.name or draft.name, pipe.description
         for id, written in pipe.modules.items():
-            if self.tally() > MOST_MODULES:
+            if next(draft.tally) > MOST_MODULES:
                 raise PipeloomError(f"has over {MOST_MODULES:,} modules, the most that is imported")
             try:
                 self.done[id] = self._module(id, written)
             except PipeloomError as error:
                 raise PipeloomError(f"module {id} ({written['type']}): {error}") from None
         for wire in pipe.loose:
-            draft.lost("", f"the wire from {wire.source} to {wire.target} is left out: the pipe has no such module")
+            draft.lost(f"the wire from {wire.source} to {wire.target} is left out: the pipe has no such module")
         outputs = [id for id, written in pipe.modules.items() if written["type"] == "output"]
         self._disable_unused(outputs)
-        places = {
-            module.added[-1]: pipe.places[id] for id, module in self.done.items() if module.added and id in pipe.places
-        }
+        places = {each.added[-1]: pipe.places[id] for id, each in self.done.items() if each.added and id in pipe.places}
         if positions := kept_positions(draft.flow(), places):
             draft.layout = {"positions": positions}
         return self.done[outputs[0]].items if outputs else Items()
@@ -94,9 +93,11 @@ class Translation:
             module.lost(f"the setting {key} ({shorten(value)}) is left out")
         for terminal in [*unused, *(wire.terminal for wire in feeds[1:] if module.others)]:
             module.lost(f"the wire into {terminal} is left out")
-        for is_lost, message in module.remarks:
-            tell = self.draft.lost if is_lost else self.draft.changed
-            tell(*((module.added[-1], message) if module.added else ("", f"module {id} ({type}): {message}")))
+        node, start = (module.added[-1], "") if module.added else ("", f"module {id} ({type}): ")
+        for message in module.losses:
+            self.draft.lost(start + message, node)
+        for message in module.notes:
+            self.draft.note(start + message, node)
         return module
 
     def _feed(self, module: Module, feeds: list[PipeWire], each: Each | None, conf: Any) -> None:
@@ -116,7 +117,7 @@ class Translation:
         module.others = [stream for stream in streams if stream.node]
         leaves = (value for _, value in entries([{"": conf}]) if isinstance(value, dict))
         if module.items.node or any(leaf.get("subkey") and not leaf.get("terminal") for leaf in leaves):
-            module.each = each or Each(to=module.type * (module.type in VALUES))
+            module.each = each or Each(to=module.type if module.type in VALUES else "")
         elif each and each.field and module.value is None:
             module.each = each
 
@@ -154,23 +155,21 @@ class Translation:
         """What a module gives, as a stream of its own for the next one to carry on."""
         module = self.done[id]
         if module.value is not None and not module.items.node:
-            module.add("build_item", {"fields": [{"name": "content", "value": module.value}]}, Names())
+            module.add("build_item", field_rows({"content": module.value}), Names())
         return replace(module.items, names=module.items.names.copy())
 
     def _file_of(self, name: str) -> Path | None:
-        files = (
-            self.files[-1].with_name(f"{start}{name}.json") for start in ("pipe_", "") if re.fullmatch(r"[\w-]+", name)
-        )
+        if not re.fullmatch(r"[\w-]+", name):
+            return None
+        files = (self.files[-1].with_name(each) for each in (f"pipe_{name}.json", f"{name}.json"))
         return next(filter(os.path.isfile, files), None)
 
     def _sub_pipe(self, module: Module, file: Path) -> None:
         if file.resolve() in self.files:
             raise PipeloomError(f"{file.name} would contain itself")
-        draft = self.draft.inner(file.stem)
-        draft.name = file.stem
+        draft = self.draft.inner(file.stem, file.stem)
         try:
-            pipe = read_pipe(parse_json(read_original(file).body))
-            inner = Translation(pipe, draft, (*self.files, file.resolve()), self.tally)
+            inner = Translation(read_pipe(read_json(file)), draft, (*self.files, file.resolve()))
             results = inner.draw()
         except PipeloomError as error:
             raise PipeloomError(f"{file.name}: {error}") from None
@@ -202,5 +201,5 @@ class Translation:
         for id, module in self.done.items():
             if outputs and id not in used and module.type not in INPUTS:
                 for node in module.added:
-                    self.draft.nodes[node] = replace(self.draft.nodes[node], disabled=True)
-                    self.draft.changed(node, "leads to no output, so it is disabled")
+                    self.draft.revise(node, disabled=True)
+                    self.draft.note("leads to no output, so it is disabled", node)

@@ -15,8 +15,8 @@ from tests.importing.converting import imported, run, told, types
 from tests.mariadb import mariadb, mariadb_server  # noqa: F401
 
 pytestmark = pytest.mark.skipif(not shutil.which("sh"), reason="needs sh")
-PARTS_OF_MORE = ("csv_fetch", "fetch", "init_parameters", "writer")
-"""The README's single tasks that name something which is not there."""
+PARTS_OF_MORE = ("csv_fetch", "init_parameters")
+"""The README's single tasks that name a task which is not there."""
 
 
 def task(name, **settings):
@@ -178,6 +178,24 @@ def test_a_file_that_the_rounds_added_to_can_be_replaced_afterwards(tmp_path, wr
     ) | {"add": task("FileWriter", dist_file="out.txt", content="v")}
     run(imported(tmp_path, workflow))
     assert (tmp_path / "out.txt").read_text() == "y"
+
+
+def test_a_bean_whose_keys_come_from_data_fills_in_a_file(tmp_path, write):
+    write("form.txt", "<b>$name</b> $items $unit $other")
+    workflow = in_turn(
+        parse=task("JsonTransfer", parameters={"unit": "kg"}, text='{"name": "a&b", "items": 2}', content="key"),
+        copy=task("FileCopy", source_file="form.txt", dist_file="out.txt", bean="key"),
+    )
+    run(imported(tmp_path, workflow))
+    assert (tmp_path / "out.txt").read_text() == "<b>a&b</b> 2 kg $other"
+
+
+def test_what_nothing_puts_in_the_container_is_an_input(tmp_path):
+    workflow = in_turn(
+        unpack=task("ContainerUnpack", container="kept", content="word"),
+        say=task("ShellExecution", statement="echo $word", content="said"),
+    )
+    assert [item["said"] for item in run(imported(tmp_path, workflow), kept="tea")] == ["tea"]
 
 
 def test_the_start_is_found_or_asked_for(tmp_path):

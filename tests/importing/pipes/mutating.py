@@ -2,10 +2,11 @@
 
 import copy
 
-from pipeloom.importing.pipes.edges import ADVICE, INPUTS
+from pipeloom.importing.pipes.inputs import INPUTS
 from pipeloom.importing.pipes.operators import OPERATORS
+from pipeloom.importing.pipes.retired import ADVICE
+from pipeloom.importing.pipes.scalars import VALUES
 from pipeloom.importing.pipes.translating import MAKERS
-from pipeloom.importing.pipes.values import VALUES
 
 TYPES = [*ADVICE, *INPUTS, *OPERATORS, *MAKERS, *VALUES, "loop", "output", "pipe:old", "pipe:"]
 ODD = [

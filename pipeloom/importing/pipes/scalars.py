@@ -8,15 +8,18 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text, shorten
 from pipeloom.engine.flow.model import MAIN
+from pipeloom.importing.draft import Wired
 from pipeloom.importing.pipes.addresses import with_scheme
-from pipeloom.importing.pipes.conf import Conf
-from pipeloom.importing.pipes.module import Module, Wired, as_number, template_of, us_date
+from pipeloom.importing.pipes.conf import Conf, as_number, us_date
+from pipeloom.importing.pipes.module import Each, Module, switched_on, template_of
 from pipeloom.importing.pipes.names import Names
 from pipeloom.importing.pipes.rewriting import FIELD_REFERENCE, pattern_rule
+from pipeloom.importing.values import Held, field_rows
 
 ValueNode = tuple[str, dict[str, Any]]
 """A value node's type and settings. Unless they set it, its subject is the result of the call before."""
 
+FIRST, LAST = ("1", "first"), ("2", "last")
 CASES = {"capitalize": "sentence", "lower": "lower", "upper": "upper", "swapcase": "swap", "title": "title"}
 TRIMS = {"strip": "both", "lstrip": "start", "rstrip": "end"}
 CASTS = {
@@ -26,40 +29,44 @@ CASTS = {
 
 
 def apply(module: Module, calls: list[ValueNode]) -> None:
-    if not module.each:
-        for type, settings in calls:
-            if (subject := _subject(type)) and subject not in settings and module.value is not None:
-                settings = {MAIN if isinstance(module.value, Wired) else subject: module.value} | settings
-            module.value = module.valued(type, settings)
+    if module.each:
+        _apply_to_items(module, module.each, calls)
         return
-    takes_field = not calls or ((subject := _subject(calls[0][0])) and subject not in calls[0][1])
-    field = (
-        module.read(module.each.field or ("date" if module.type == "dateformat" else "content")) if takes_field else ""
-    )
-    to = module.write(module.each.to) if module.each.to else "content"
-    for type, settings in calls or [("convert", {"type": "text"})]:
+    for type, settings in calls:
+        if (subject := _open_subject(type, settings)) and module.value is not None:
+            settings = {MAIN if isinstance(module.value, Wired) else subject: module.value} | settings
+        module.value = module.valued(type, settings)
+
+
+def _apply_to_items(module: Module, each: Each, calls: list[ValueNode]) -> None:
+    calls, field = calls or [("convert", {"type": "text"})], ""
+    if _open_subject(*calls[0]):
+        field = module.read(each.field or ("date" if module.type == "dateformat" else "content"))
+    to = module.write(each.to) if each.to else "content"
+    for type, settings in calls:
         if type == "build_text" and (template := template_of(settings["parts"])):
-            module.add("set_fields", {"fields": [{"name": to, "value": template}]})
+            module.add("set_fields", field_rows({to: template}))
         else:
             module.add(type, settings | ({"field": field} if field else {}) | ({"to": to} if to != field else {}))
         field = to
-    is_list = bool(calls) and calls[-1][0] == "key_terms"
-    if not module.each.to and is_list:
+    is_list = type == "key_terms"
+    if not each.to and is_list:
         module.add("sub_items", {"field": to, "name": to}, Names())
-    elif not module.each.to:
+    elif not each.to:
         module.add("select_fields", {"fields": [to]}, Names())
     elif is_list:
-        module.items.names.ours |= {f"{module.each.to}.{index}.content": f"{to}.{index}" for index in range(10)}
+        module.items.names.ours |= {f"{each.to}.{index}.content": f"{to}.{index}" for index in range(10)}
     else:
-        module.items.names.ours |= {f"{module.each.to}.{end}": to for end in ("content", "value")}
-    if calls and calls[-1][0] == "parse_date":
+        module.items.names.ours |= {f"{each.to}.{end}": to for end in ("content", "value")}
+    if type == "parse_date":
         module.items.names.dates.add(to)
 
 
-def _subject(type: str) -> str | None:
+def _open_subject(type: str, settings: dict[str, Any]) -> str | None:
+    """The setting that the node works on, unless it is given already."""
     node_type = library.get(type)
     assert node_type
-    return node_type.subject
+    return None if node_type.subject in settings else node_type.subject
 
 
 def strconcat(module: Module) -> list[ValueNode]:
@@ -69,7 +76,7 @@ def strconcat(module: Module) -> list[ValueNode]:
 def urlbuilder(module: Module) -> list[ValueNode]:
     conf = module.conf
     if conf.text("ext"):
-        module.changed("asks the address itself, where riko read a saved copy named after it")
+        module.note("asks the address itself, where riko read a saved copy named after it")
     base, port = module.get("base"), conf.whole("port")
     path: list[Any] = []
     for part in map(module.setting, conf.leaves("path")):
@@ -84,8 +91,8 @@ def urlbuilder(module: Module) -> list[ValueNode]:
         base = re.sub(r"^(\w+://[^/?#:]*)(:\d*)?", rf"\1:{port}", base)
     elif port:
         module.lost(f"the port {port} is left out: put it in the address")
-    if any(isinstance(part, Wired | dict) for part in path):
-        module.changed("a slash in a segment that is not typed in is encoded")
+    if any(isinstance(part, Wired | Held) for part in path):
+        module.note("a slash in a segment that is not typed in is encoded")
     return [("build_url", {"base": base, "path": path, "query": query})]
 
 
@@ -114,14 +121,16 @@ def strregex(module: Module) -> list[ValueNode]:
 def strreplace(module: Module) -> list[ValueNode]:
     rules = []
     for row in module.conf.rows("rule"):
-        which = row.word("param")
-        rule = {"find": module.setting(row.leaf("find")), "with": module.markup(row.leaf("replace"))}
-        if which in ("2", "last") and all(isinstance(part, str) for part in rule.values()) and rule["find"]:
-            new = rule["with"].replace("\\", "\\\\").replace("$", "$$")
-            rule = {"find": "(?r)" + re.escape(rule["find"]), "with": new, "regex": True}
-        elif which in ("2", "last") and rule["find"]:
+        which, find, new = row.word("param"), module.setting(row.leaf("find")), module.markup(row.leaf("replace"))
+        if not find:
+            continue
+        rule = {"find": find, "with": new}
+        if which in LAST and isinstance(find, str) and isinstance(new, str):
+            new = new.replace("\\", "\\\\").replace("$", "$$")
+            rule = {"find": "(?r)" + re.escape(find), "with": new, "regex": True}
+        elif which in LAST:
             module.lost("replaces the first match, not the last, since its texts are not typed in")
-        rules += [rule | ({"first_only": True} if which in ("1", "2", "first", "last") else {})] if rule["find"] else []
+        rules.append(rule | switched_on(first_only=which in FIRST + LAST))
     return [("replace_text", {"rules": rules})] if rules else []
 
 
@@ -133,9 +142,7 @@ def substr(module: Module) -> list[ValueNode]:
 
 def termextraction(module: Module) -> list[ValueNode]:
     module.conf.ignore("mode", "listize")
-    module.changed(
-        "finds the terms itself, offline, as a list of texts; they will differ from those of Yahoo's service"
-    )
+    module.note("finds the terms itself, offline, as a list of texts; they will differ from those of Yahoo's service")
     return [("key_terms", {"count": 1} if module.each and module.each.take == "first" else {})]
 
 
@@ -146,7 +153,7 @@ def strfind(module: Module) -> list[ValueNode]:
         settings = {"find": module.setting(row.leaf("find")), "regex": module.type == "refind"}
         settings |= {"take": "match" if take == "at" else take, "which": row.word("param") or "first"}
         calls.append(("find_text", settings))
-    module.changed("with no match, the result is missing")
+    module.note("with no match, the result is missing")
     return calls
 
 
@@ -178,20 +185,20 @@ def typecast(module: Module) -> list[ValueNode]:
 
 
 def hash_(module: Module) -> list[ValueNode]:
-    module.changed("the numbers differ from riko's")
+    module.note("the numbers differ from riko's")
     return [("hash_text", {"length": 8, "as_number": True})]
 
 
 def urlparse(module: Module) -> list[ValueNode]:
     module.conf.ignore("parse_key")
-    module.changed("gives one object with the scheme, host, path and so on, not an item for each part")
+    module.note("gives one object with the scheme, host, path and so on, not an item for each part")
     return [("parse_url", {})]
 
 
 def exchangerate(module: Module) -> list[ValueNode]:
     module.conf.ignore("url", "param", "memoize", "encoding")
-    module.changed("takes its rates from the European Central Bank")
-    currency = {"template": module.reference(module.each.field or "content")} if module.each else module.value
+    module.note("takes its rates from the European Central Bank")
+    currency = module.reference(module.each.field or "content") if module.each else module.value
     settings = {"amount": 1, "currency": currency, "into": module.get("currency") or "USD"}
     return [("exchange_currency", settings | {"places": module.number("precision", default=6)})]
 
@@ -201,7 +208,7 @@ def geolocate(module: Module) -> list[ValueNode]:
     if by not in ("currency", "coordinates"):
         by = "name"
         module.lost("only the name of a country is looked up, not a street or an IP address")
-    module.changed("gives the country, under other field names")
+    module.note("gives the country, under other field names")
     return [("look_up_country", {"by": by})]
 
 
