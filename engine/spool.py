@@ -1,16 +1,25 @@
-"""A first-in, first-out queue of items that moves to disk as it grows."""
+"""Holds items on disk, for when there may be more than fit in memory."""
 
+import os
+from array import array
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any, ClassVar
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.items import Item, Origin, TrackedItem, with_origin
+from pipeloom.engine.items import Item, Origin, TrackedItem, origin_of, with_origin
 from pipeloom.engine.limits import MEGABYTE, Limit
 
 SPILL_MEGABYTES = Limit("SPILL_MEGABYTES", 20_000)
 BATCH = 1000
+
+Batch = tuple[int, dict[int, Origin]] | list[Item]
+"""Its place on disk with its origins, or else the items themselves.
+
+Origins stay in memory because thousands of them share one source document.
+"""
 
 
 class SpillFile:
@@ -43,6 +52,12 @@ class SpillFile:
         self._file.seek(offset)
         return pickle.load(self._file)
 
+    def read(self, offset: int, size: int) -> bytes:
+        """Several times as fast as `get` for small parts in no order, as it goes round the buffer. Use only one."""
+        descriptor = self._file.fileno()
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.read(descriptor, size)
+
     def close(self) -> None:
         self._sizes.pop(id(self), None)
         with suppress(OSError):  # on a full disk, it tries the failed write again
@@ -50,14 +65,12 @@ class SpillFile:
 
 
 class Spool:
-    """Holds about two batches in memory, however many items wait. Iterating takes the items out."""
+    """A queue that holds about two batches in memory, however many items wait. Iterating takes the items out."""
 
     def __init__(self) -> None:
         self._oldest: deque[Item] = deque()
         self._newest: list[Item] = []
-        # A batch between the two is its place on disk with its origins, or the items themselves if they cannot be
-        # pickled. Origins stay in memory because thousands of them share one source document.
-        self._batches: deque[tuple[int, dict[int, Origin]] | list[Item]] = deque()
+        self._batches: deque[Batch] = deque()
         self._file: SpillFile | None = None
 
     def add(self, item: Item) -> None:
@@ -70,8 +83,7 @@ class Spool:
         """The oldest item, or None if none waits."""
         if not self._oldest:
             if self._batches:
-                batch = self._batches.popleft()
-                self._oldest.extend(batch if isinstance(batch, list) else self._restore(*batch))
+                self._oldest.extend(self._restore(self._batches.popleft()))
             elif self._newest:
                 self._oldest.extend(self._newest)
                 self._newest.clear()
@@ -81,6 +93,14 @@ class Spool:
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self.take, None)
+
+    def __reversed__(self) -> Iterator[Item]:
+        while self._newest:
+            yield self._newest.pop()
+        while self._batches:
+            yield from reversed(self._restore(self._batches.pop()))
+        while self._oldest:
+            yield self._oldest.pop()
 
     def close(self) -> None:
         self._oldest.clear()
@@ -92,23 +112,68 @@ class Spool:
 
     __del__ = close
 
-    def _spill(self, batch: list[Item]) -> tuple[int, dict[int, Origin]] | list[Item]:
-        import pickle
-
+    def _spill(self, batch: list[Item]) -> Batch:
         origins = {index: item.origin for index, item in enumerate(batch) if type(item) is TrackedItem}
-        try:
-            data = pickle.dumps(list(map(dict, batch)) if origins else batch, pickle.HIGHEST_PROTOCOL)
-        except (pickle.PicklingError, TypeError, AttributeError):  # a user's function may put any object in an item
+        [data] = _pickled([list(map(dict, batch)) if origins else batch])
+        if not data:
             return batch
         self._file = self._file or SpillFile()
         return self._file.put(data), origins
 
-    def _restore(self, offset: int, origins: dict[int, Origin]) -> list[Item]:
+    def _restore(self, batch: Batch) -> list[Item]:
+        if isinstance(batch, list):
+            return batch
         assert self._file
-        batch: list[Any] = self._file.get(offset)
+        offset, origins = batch
+        items: list[Item] = self._file.get(offset)
         if not self._batches:  # or an endless stream whose reader keeps up would still reach the limit
             self._file.close()
             self._file = None
         for index, origin in origins.items():
-            batch[index] = with_origin(batch[index], origin)
-        return batch
+            items[index] = with_origin(items[index], origin)
+        return items
+
+
+class Shelf:
+    """Items on disk that are read back one by one, by their places from 0. Add all of them before reading any."""
+
+    def __init__(self) -> None:
+        from pickle import loads
+
+        self._loads = loads
+        self._offsets = array("q", [0])
+        self._origins: list[Origin | None] = []
+        self._in_memory: dict[int, Item] = {}
+        self._file = SpillFile()
+
+    def extend(self, items: Sequence[Item]) -> None:
+        origins = list(map(origin_of, items))
+        pickles = _pickled(list(map(dict, items)) if any(origins) else items)
+        if not all(pickles):
+            self._in_memory |= {len(self._origins) + at: items[at] for at, data in enumerate(pickles) if not data}
+        self._file.put(b"".join(pickles))
+        self._offsets.extend(accumulate(map(len, pickles), initial=self._offsets.pop()))
+        self._origins += origins
+
+    def __getitem__(self, place: int) -> Item:
+        start, end = self._offsets[place], self._offsets[place + 1]
+        if start == end:
+            return self._in_memory[place]
+        item: Item = self._loads(self._file.read(start, end - start))
+        return with_origin(item, origin) if (origin := self._origins[place]) else item
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _pickled(values: Sequence[Any]) -> list[bytes]:
+    """Empty for one that cannot be: a user's function may put any object in an item."""
+    import pickle
+
+    pickles = []
+    for value in values:
+        try:
+            pickles.append(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        except (pickle.PicklingError, TypeError, AttributeError):
+            pickles.append(b"")
+    return pickles

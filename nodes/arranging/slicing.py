@@ -7,8 +7,6 @@ from typing import Annotated
 
 from pipeloom.engine import ARRANGE, Context, Setting, Spool, Stream, node
 
-FIRST_STRETCH, GROWTH = 10_000, 1000
-
 
 @node.stream(
     group=ARRANGE, summary="last {count}", icon="arrow-down-to-line", keywords="last end bottom", keeps_items=True
@@ -46,17 +44,10 @@ def reverse(items: Stream) -> Stream:
     >>> list(n.number_range(end=2) | n.reverse())
     [{'number': 2}, {'number': 1}]
     """
-    source = iter(items)
-    stretches: list[Spool] = []
-    # Each stretch is an open file, so they grow: both their number and their size stay near the root of the total.
-    while len(latest := list(islice(source, size := FIRST_STRETCH + GROWTH * len(stretches)))) == size:
-        stretches.append(Spool())
-        deque(map(stretches[-1].add, latest), 0)
-        latest.clear()
-    while latest or stretches:
-        latest = latest or list(stretches.pop())
-        yield from reversed(latest)
-        latest.clear()
+    waiting = Spool()
+    for item in items:
+        waiting.add(item)
+    return reversed(waiting)
 
 
 @node.stream(group=ARRANGE, summary="{seconds} s", icon="timer", keywords="timeout time limit deadline duration")

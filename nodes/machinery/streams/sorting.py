@@ -1,18 +1,22 @@
 """A stable sort by several fields that keeps only their values in memory, however many items there are."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime
 from itertools import islice
 from math import isfinite
 from typing import Any
 from unicodedata import combining, normalize
 
-from pipeloom.engine import Field, Item, PipeloomError, Spool, Stream, as_text
+from pipeloom.engine import Field, Item, PipeloomError, Shelf, Stream, as_text
 from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing, shows
 
 IN_MEMORY = 100_000
+BATCH = 500
 SAMPLED = 40
+ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
+EPOCH, EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
 Key = tuple[Field, bool, FieldReader]
 
@@ -21,38 +25,35 @@ def sorted_items(items: Stream, keys: Sequence[Key]) -> Iterator[Item]:
     source = iter(items)
     first = list(islice(source, IN_MEMORY))
     columns = [list(map(field.get, first)) for field, _, _ in keys]
-    rest = Spool()
-    for item in source:
-        rest.add(item)
-        for column, (field, _, _) in zip(columns, keys, strict=True):
-            column.append(field.get(item))
+    if len(first) < IN_MEMORY:
+        return map(first.__getitem__, _order_of(columns, keys))
+    return _sorted_on_disk(first, source, columns, keys)
+
+
+def _sorted_on_disk(
+    first: list[Item], source: Iterator[Item], columns: list[list[Any]], keys: Sequence[Key]
+) -> Iterator[Item]:
+    """An item is read back only when its turn comes, so a Limit after the Sort spares reading the rest."""
+    with closing(Shelf()) as rest:
+        while batch := list(islice(source, BATCH)):
+            rest.extend(batch)
+            for column, (field, _, _) in zip(columns, keys, strict=True):
+                column.extend(map(field.get, batch))
+        for place in _order_of(columns, keys):
+            yield first[place] if place < IN_MEMORY else rest[place - IN_MEMORY]
+
+
+def _order_of(columns: list[list[Any]], keys: Sequence[Key]) -> list[int]:
+    """The items' places, sorted. Uses the columns up."""
     order = list(range(len(columns[0])))
     for _, descending, reader in reversed(keys):
         order = _ordered(order, columns.pop(), descending, reader)
-    return map(first.__getitem__, order) if len(order) == len(first) else _rearranged(first, rest, order)
-
-
-def _rearranged(first: list[Item], rest: Spool, order: list[int]) -> Iterator[Item]:
-    """Deal the items into stretches of the result, each of which fits in memory."""
-    stretches = [Spool() for _ in range(0, len(order), IN_MEMORY)]
-    stretch_of = [stretches[0]] * len(order)
-    for place, index in enumerate(order):
-        stretch_of[index] = stretches[place // IN_MEMORY]
-    dealing = iter(stretch_of)
-    for part in (first, rest):
-        for item, stretch in zip(part, dealing, strict=False):
-            stretch.add(item)
-    first.clear()
-    rest.close()
-    for number, stretch in enumerate(stretches):
-        indexes = order[number * IN_MEMORY : (number + 1) * IN_MEMORY]
-        yield from map(dict(zip(sorted(indexes), stretch, strict=True)).pop, indexes)
-        stretch.close()
+    return order
 
 
 def _ordered(order: list[int], values: list[Any], descending: bool, reader: FieldReader) -> list[int]:
     """In either direction, numbers come first, then dates, then other text, then what is missing."""
-    if (keys := _plain_numbers(values, reader)) is not None:
+    if keys := _plain_numbers(values, reader) or _plain_dates(values):
         return sorted(order, key=keys.__getitem__, reverse=descending)
     meaning = _meaning_of(values, reader)
     texts = {value: meaning(value) for value in {value for value in values if type(value) is str}}
@@ -73,6 +74,20 @@ def _plain_numbers(values: list[Any], reader: FieldReader) -> list[Any] | None:
         numbers = list(map(float, values))
         is_settled = reader.decimal_comma is False or any(map(shows("point"), values))
         return numbers if is_settled and isfinite(sum(numbers)) else None
+    return None
+
+
+def _plain_dates(values: list[Any]) -> list[Any] | None:
+    """The usual column of dates, likewise. Seconds compare many times faster than dates in different zones."""
+    kinds = set(map(type, values))
+    if kinds == {str} and all(map(ISO_DAY.match, values)):
+        moments: Iterable[datetime] = map(datetime.fromisoformat, values)
+    elif kinds == {datetime}:
+        moments = values
+    else:
+        return None
+    with suppress(ValueError):
+        return [(moment - (EPOCH if moment.tzinfo else EPOCH_WITHOUT_ZONE)).total_seconds() for moment in moments]
     return None
 
 

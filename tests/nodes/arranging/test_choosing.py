@@ -1,9 +1,11 @@
 import random
+from datetime import datetime
 
 import pytest
 
-from pipeloom import RunFailed
+from pipeloom import Run, RunFailed
 from pipeloom import nodes as n
+from pipeloom.engine import Origin, origin_of, with_origin
 from pipeloom.nodes.machinery.streams import sorting
 from pipeloom.nodes.machinery.values.numbers import parse_number
 
@@ -30,6 +32,9 @@ def test_case_06_numbers_as_text():
         ["9:59", "45:00", "1:00:00"],
         ["25/02/2026", "04/03/2026", "03/04/2026"],
         ["2026-03-01T18:00+09:00", "Sun, 01 Mar 2026 05:00:00 -0500", "2 March 2026"],
+        ["2026-03-01", "2026-03-01T18:00+09:00", "2026-03-01T09:00:00.000001", "2026-03-01T05:00-05:00"],
+        [datetime.fromisoformat(f"2026-03-01T{time}") for time in ("18:00+09:00", "09:30", "05:00-05:00")],
+        ["2026-03-01T18:00+09:00", "2026-03-01T10:00Z", "2026-02-30"],
         ["9", "10", "apple", "Éclair", "fig", "Today", "zebra"],
     ],
 )
@@ -53,6 +58,14 @@ def test_sorting_by_several_fields_is_stable_on_disk_too(seed, in_memory, monkey
     rows = [{"a": dice.choice("xyz"), "b": str(dice.randrange(12)), "place": k} for k in range(dice.randrange(3000))]
     by = [{"field": "a"}, {"field": "b", "descending": True}]
     assert list(n.items(rows) | n.sort(by)) == sorted(rows, key=lambda row: (row["a"], -int(row["b"])))
+
+
+def test_items_that_are_sorted_on_disk_keep_their_origins_and_any_object(monkeypatch):
+    monkeypatch.setattr(sorting, "IN_MEMORY", 2)
+    rows = [{"n": -k, "odd": (lambda: 0) if k % 3 == 0 else None} for k in range(1200)]
+    rows = [with_origin(row, Origin(row["n"])) if row["n"] % 2 else row for row in rows]
+    result = list(Run(n.incoming() | n.sort([{"field": "n"}]), items=rows))
+    assert result == rows[::-1] and list(map(origin_of, result)) == list(map(origin_of, rows[::-1]))
 
 
 def test_unique_compares_lists_and_keeps_what_lacks_the_fields():

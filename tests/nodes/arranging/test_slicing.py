@@ -7,7 +7,7 @@ def numbers(flow):
     return [item["number"] for item in flow]
 
 
-@pytest.mark.parametrize("size", [0, 1, 9_999, 10_000, 21_000, 35_001])
+@pytest.mark.parametrize("size", [0, 1, 999, 1000, 2000, 35_001])
 def test_reverse_turns_round_a_stream_of_any_length(size):
     assert numbers(n.number_range(end=size) | n.reverse()) == list(range(size, 0, -1))
 
