@@ -1,7 +1,6 @@
 """The node that takes text from between literal markers."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
@@ -23,6 +22,7 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.nodes.machinery.plucking.query import MAX_MEGABYTES, Query, name_problems
+from pipeloom.nodes.machinery.plucking.scanner import as_result, captures, captures_in, gathered
 from pipeloom.nodes.machinery.text.settings import Encoding
 
 
@@ -61,7 +61,7 @@ def pluck(
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
     ctx: Context,
-) -> Stream:
+) -> Item | Stream:
     """Take the text between literal markers, from a source or from a field, with no parsing.
 
     Each query sets the field of its name: to "" with no capture, to a text with one, and to a list with several. With
@@ -72,21 +72,25 @@ def pluck(
     >>> [item["links"] for item in page | n.pluck(field="html", queries=[links])]
     [['/tea', '/rice']]
     """
-    from pipeloom.nodes.machinery.plucking.scanner import as_result, captures, gathered
-
-    scan = partial(captures, queries=queries, warn=ctx.warn, lost=ctx.partial, max_megabytes=max_megabytes)
-
-    def in_source() -> Iterator[tuple[str, str]]:
-        from pipeloom.nodes.machinery.text.decoding import as_utf8, chunks_of, naming
-
-        with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
-            yield from scan(as_utf8(chunks_of(stream), ctx.note, encoding, getattr(stream, "content_type", "")))
-
-    if field and field.get(item) is None:
+    found: Iterable[tuple[str, str]]
+    if not field:
+        found = _in_source(source, Request(timeout=timeout, options=http), encoding, queries, max_megabytes, ctx)
+    elif (value := field.get(item)) is None:
         raise PipeloomError(f"the item has no {field} to search", "field")
-    found = scan([as_text(field.get(item)).encode(errors="replace")]) if field else in_source()
+    else:
+        found = captures_in(as_text(value).encode(errors="replace"), queries, ctx.warn, ctx.partial, max_megabytes)
     if gives == "items":
         rest = field.drop(item) if field else item
         return ({**rest, "name": name, "text": text} for name, text in found)
     lists = gathered(found, queries)
-    return [{**item, **(lists if gives == "lists" else as_result(lists))}]
+    return {**item, **(lists if gives == "lists" else as_result(lists))}
+
+
+def _in_source(
+    source: Source, request: Request, encoding: str, queries: Sequence[Query], max_megabytes: float, ctx: Context
+) -> Iterator[tuple[str, str]]:
+    from pipeloom.nodes.machinery.text.decoding import as_utf8, chunks_of, naming
+
+    with ctx.open(source, request) as stream, naming(source):
+        chunks = as_utf8(chunks_of(stream), ctx.note, encoding, getattr(stream, "content_type", ""))
+        yield from captures(chunks, queries, ctx.warn, ctx.partial, max_megabytes)

@@ -1,10 +1,12 @@
-"""What to pluck, and its checks. Light enough to import at start."""
+"""What to pluck, and its checks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from pipeloom.engine import Problem, Setting
+from pipeloom.nodes.machinery.plucking.markers import QUOTES, Marker, marker_for
 
 MAX_MEGABYTES = 10.0
 
@@ -35,6 +37,16 @@ class Query:
 
     def choices(self, marker: str) -> list[str]:
         return marker.split(self.alternatives) if self.alternatives else [marker]
+
+    def marker(self, text: str, quote: str = "") -> Marker:
+        """With `quote`, it matches only with that quotation mark."""
+        return marker_for(tuple(self.choices(text)), quote or (QUOTES if self.quotes else ""), not quote)
+
+    @cached_property
+    def markers(self) -> tuple[list[Marker], Marker, Marker | None]:
+        """The activators, the deactivator and the finisher."""
+        finisher = self.marker(self.finisher) if self.finisher else None
+        return list(map(self.marker, self.activators)), self.marker(self.deactivator), finisher
 
     def check(self) -> Iterator[Problem]:
         if not self.activators:

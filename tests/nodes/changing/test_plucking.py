@@ -10,7 +10,7 @@ from pipeloom import nodes as n
 from pipeloom.engine import PipeloomError
 from pipeloom.nodes.machinery.plucking.config import read_config
 from pipeloom.nodes.machinery.plucking.query import Query
-from pipeloom.nodes.machinery.plucking.scanner import captures
+from pipeloom.nodes.machinery.plucking.scanner import captures, captures_in
 from pipeloom.nodes.machinery.text.decoding import as_utf8
 from tests.corpus import CORPUS, needs_corpus
 
@@ -95,6 +95,7 @@ def test_any_chunks_give_what_a_naive_search_does():
         ended = [(end, str(place), got) for place, each in enumerate(queries) for end, got in naive(text, each, most)]
         expected = [capture[1:] for capture in sorted(ended)]
         total += len(expected)
+        assert captures_in(text.encode(), queries, len, len, most / 1e6) == expected, (text, queries)
         for size in (1, 2, 3, 7, 100):
             chunks = [text[at : at + size].encode() for at in range(0, len(text), size)]
             assert list(captures(chunks, queries, len, len, most / 1e6)) == expected, (text, queries, size)
@@ -127,6 +128,18 @@ def test_a_capture_that_never_closes_takes_bounded_memory():
     tracemalloc.stop()
     assert (found, peak < 2_000_000) == ([], True)
     assert "closes the last capture" in said[0]
+
+
+@pytest.mark.parametrize("size", [1, 100])
+@pytest.mark.parametrize(
+    ("text", "is_lost"),
+    [("[a, b", True), ("[a, b</ul>c, ", True), ("[b", True), ("[a, \n", False), ("[a, </ul>b", False), ("a", False)],
+)
+def test_text_in_a_capture_that_is_still_open_at_the_end_is_never_lost_in_silence(text, is_lost, size):
+    chunks, said = [text[at : at + size].encode() for at in range(0, len(text), size)], []
+    found = list(captures(chunks, [Query(["["], ", ", permanent=1, finisher="</ul>")], said.append, len))
+    assert ("0", "b") not in found
+    assert said == ['"0": no "," closes the last capture, so it is lost'] * is_lost
 
 
 def test_reading_stops_at_the_limit():
