@@ -7,6 +7,8 @@ from typing import Any
 from pipeloom.engine import PipeloomError
 
 MOST = 1000
+SHORTEST = 2 * MOST
+"""No crowded tag has fewer bytes."""
 CROWDED = f"a tag has more than {MOST:,} attributes"
 ALL_BUT_MARKS = bytes(code for code in range(256) if code not in b"<=")
 IN_XML = rb"""<[^\s<>]++(?:\s++[^\s<>=]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')){%d}""" % (MOST + 1)
@@ -26,8 +28,23 @@ def refuse_crowded_xml(body: bytes) -> None:
 
 
 def refuse_crowded_html(body: bytes) -> None:
-    if len(body) > 2 * MOST and uncrowded_length(body) < len(body):
+    if not _has_only_short_tags(body) and uncrowded_length(body) < len(body):
         raise PipeloomError(CROWDED)
+
+
+def _has_only_short_tags(html: bytes) -> bool:
+    """Whether every stretch long enough for a crowded tag has a ">" outside quotes. It looks at only a few bytes."""
+    start = html.find(b"<")
+    while 0 <= start < len(html) - SHORTEST:
+        end = html.rfind(b">", start, start + SHORTEST)
+        if end < 0:
+            return False
+        for quote in b"\"'":
+            last = html.rfind(quote, start, end)
+            if last > 0 and html[start:last].rstrip().endswith(b"="):  # it may open a value that holds the ">"
+                return False
+        start = html.find(b"<", end)
+    return True
 
 
 def uncrowded_length(html: str | bytes) -> int:
