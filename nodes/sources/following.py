@@ -33,6 +33,7 @@ from pipeloom.nodes.machinery.values.patterns import Pattern
 
 ARTICLE_MEGABYTES = Limit("ARTICLE_MEGABYTES", 10)
 LINK, CONTENT = Field("link"), Field("content")
+SIGNS_OF_EDIT = ("updated", "published", "title")
 
 
 def _check(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -74,8 +75,8 @@ def full_text(
 ) -> Item:
     """Set `content` to the article at `link`: safe HTML with its pictures, and without menus or comments.
 
-    Each article is fetched once, and later runs use the stored copy. An item whose article cannot be had stays as it
-    was, and the run says so.
+    Later runs use the stored copy, until the item's `updated`, `published` or `title` changes. An item whose article
+    cannot be had stays as it was, and the run says so.
 
     >>> (story,) = n.items([{"link": "https://almanac.example/2026/spring-tides"}]) | n.full_text()
     >>> "the sun and the moon pull in one line" in story["content"], "Subscribe" in story["content"]
@@ -99,14 +100,25 @@ def full_text(
             return article
         raise PipeloomError("found no article in the page. If it has one, give a `selector`")
 
-    def read(document: Document) -> str:
-        if (name := f"article {selector}") not in document.derived:
+    name = f"article {selector}"
+    edition = ascii([as_text(item.get(sign)) for sign in SIGNS_OF_EDIT]).encode()
+
+    def read(document: Document) -> tuple[str, bytes]:
+        """The article, and the edition of the item for which it was fetched."""
+        if name not in document.derived:
             with naming(link):
                 document.derived[name] = cut(document).encode()
-        return document.derived[name].decode()
+        return document.derived[name].decode(), document.derived.setdefault("edition", edition)
+
+    def read_again(document: Document) -> tuple[str, bytes]:
+        document.derived["edition"] = edition
+        return read(document)
 
     request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http).onward(site, link)
-    return to.set(item, ctx.load(link, read, request, reuse=True))
+    article, fetched_for = ctx.load(link, read, request, reuse=True)
+    if fetched_for != edition and not ctx.preview:  # a preview would not ask the server
+        article, _ = ctx.load(link, read_again, request, fallback=True)
+    return to.set(item, article)
 
 
 @node.source(

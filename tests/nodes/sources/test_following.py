@@ -102,6 +102,25 @@ def test_a_rerun_neither_fetches_nor_extracts_again(web, monkeypatch):
     assert len(web.requests) == 1
 
 
+@pytest.mark.parametrize("sign", ["updated", "published", "title"])
+def test_an_article_is_fetched_again_when_its_item_changes(web, sign):
+    def flow(value):
+        return n.items([{"link": web.url + "/", sign: value}]) | n.full_text(selector="p")
+
+    def content(value):
+        (item,) = run = Run(flow(value), trusted=True)
+        return item["content"], [problem.severity for problem in run.problems]
+
+    web.page("/", "<p>Old", headers=HTML)
+    assert content("2026-03-01") == ("<p>Old</p>", [])
+    web.page("/", "", 404)
+    assert content("2026-03-02") == ("<p>Old</p>", ["partial"])
+    web.page("/", "<p>New", headers=HTML)
+    list(Run(flow("2026-03-02"), trusted=True, preview=True))
+    assert content("2026-03-02") == content("2026-03-03") == content("2026-03-03") == ("<p>New</p>", [])
+    assert len(web.requests) == 4
+
+
 def test_an_item_without_an_article_stays_as_it_was_and_is_named(web, write):
     links = [
         web.url + "/gone",
