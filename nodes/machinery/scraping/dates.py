@@ -12,6 +12,7 @@ LONGEST_LINE = 120
 CLOCK = r"(?:(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?(?:Z|[+-]\d\d:?\d\d| (?-i:[A-Z]{2,3}T|UTC|GMT)\b)?)?"
 ABSOLUTE = (
     rf"(?<![\d.])(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
+    rf"|(?<!-)\d\d-\d\d-\d\d(?!-)"
     rf"|\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?{MONTH_ABROAD}[.,]?[ -](?:de )?\d{{4}}"
     rf"|\b{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}"
 )
@@ -39,14 +40,16 @@ def date_in(text: str, day_first: bool | None) -> datetime | None:
     return parse_date(part[0], day_first=day_first) if part else None
 
 
-def order_shown(texts: Iterable[str]) -> bool | None:
-    """Whether the day comes first, if one of these dates can be read in only one way."""
+def orders_shown(texts: Iterable[str]) -> set[bool]:
+    """Whether the day comes first, in those of these dates that can be read in only one way."""
+    orders = set()
     for text in texts:
-        if numbers := re.search(r"(?<![\d/-])(\d\d?)[/-](\d\d?)[/-]\d\d", text):
+        numbers = re.search(r"(?<![\d/-])(\d\d?)[/-](\d\d?)[/-]\d\d", text)
+        if numbers and (first := int(numbers[1])) != (second := int(numbers[2])):
             with suppress(AmbiguousDate):
-                if numbers[1] != numbers[2] and date_in(text, None):
-                    return int(numbers[1]) > int(numbers[2])
-    return None
+                if date_in(text, None):
+                    orders.add(first > second)
+    return orders
 
 
 @cache

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 from html import escape
 from uuid import NAMESPACE_URL, uuid5
 
@@ -12,7 +13,7 @@ from pipeloom.nodes.machinery.feeds.fields import enclosure, feed_field
 from pipeloom.nodes.machinery.pages.contents import title_of
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
 from pipeloom.nodes.machinery.pages.trees import Tree
-from pipeloom.nodes.machinery.scraping.dates import date_in, is_date, is_relative, order_shown
+from pipeloom.nodes.machinery.scraping.dates import date_in, is_date, is_relative, orders_shown
 from pipeloom.nodes.machinery.text.markup import ENTITY, TAG, absolute, sanitise, xml_safe
 from pipeloom.nodes.machinery.values.dates import AmbiguousDate
 from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text, plain_link, untracked
@@ -61,26 +62,33 @@ def as_feed_items(tree: Tree, rows: Sequence[Item], fields: Sequence[FieldSelect
     return items
 
 
-def set_dates(items: Sequence[Item], day_first: bool | None, ctx: Context) -> None:
-    """An item with no date, or one such as "2 hours ago", keeps the moment that it got when it was first seen."""
+def set_dates(items: Sequence[Item], day_first: bool | None, orders: set[bool], ctx: Context) -> None:
+    """An item with no date, or one such as "2 hours ago", keeps the moment that it got when it was first seen.
+
+    `orders` gathers whether the day comes first in the dates of all the listing's pages so far.
+    """
     texts = list(map(_date_line, items))
-    day_first = order_shown(texts) if day_first is None else day_first
+    orders |= orders_shown(texts)
+    if day_first is None and len(orders) == 1:
+        (day_first,) = orders
     unsettled: list[tuple[Item, datetime | None]] = []
-    doubt = ""
     for item, text in zip(items, texts, strict=True):
         try:
             moment = date_in(text, day_first) if text else None
         except AmbiguousDate:
-            moment, doubt = None, f'"{text}" could have the day or the month first: set `day_first`'
+            item.setdefault("date", text)
+            item.pop("published", None)
+            doubt = f'"{text}" could have the day or the month first, so such entries have no `published`'
+            ctx.once("day first", partial(ctx.warn, f"{doubt}: set `day_first`"))
+            continue
         if text and not moment:
             item.setdefault("date", text)
-            doubt = doubt or f'"{text}" is not a whole date'
+            doubt = f'"{text}" is not a whole date. Such entries are dated by when they were first seen'
+            ctx.once("whole date", partial(ctx.warn, doubt))
         if moment and not is_relative(text):
             item["published"] = moment.astimezone(UTC)
         else:
             unsettled.append((item, moment and moment.astimezone(UTC)))
-    if doubt:
-        ctx.once("doubt", lambda: ctx.warn(f"{doubt}. Such entries are dated by when they were first seen"))
     if unsettled:
         keys, moments = [as_text(item["id"]) for item, _ in unsettled], [moment for _, moment in unsettled]
         kept = ctx.state.first_seen(ctx.node, keys, moments, record=ctx.keeps)

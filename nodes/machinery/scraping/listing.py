@@ -36,11 +36,12 @@ class Listing:
         self._pages = 0
         self._feed: Item = {}
         self._given: set[str] = set()
+        self._orders: set[bool] = set()
 
     def read(self, address: str, document: Document) -> Page:
         # Dating may wait for the store. By then the tree, which is many times the page's size, is gone.
         page = self.ctx.parsing(lambda: self._undated(address, document))
-        set_dates(page.items, self.day_first, self.ctx)
+        set_dates(page.items, self.day_first, self._orders, self.ctx)
         return page
 
     def _undated(self, address: str, document: Document) -> Page:

@@ -66,6 +66,21 @@ def test_other_dates_settle_which_number_is_the_day_or_the_run_asks(web, run):
     assert run(settings | {"day_first": False}).items[0]["published"].startswith("2026-04-03")
 
 
+@pytest.mark.parametrize("dates", ["04/03/26 05/03/26", "04-03-26 05-03-26", "4/3/2026 25/02/2026 02/26/2026"])
+def test_a_date_that_could_be_either_is_missing_and_named(dates, web, run):
+    entry = '<article><h2><a href="/{}">The ferry runs again, part {}</a></h2><span>{}</span></article>'
+    dates = dates.split()
+    done = run({"source": web.page("/", "".join(entry.format(k, k, date) for k, date in enumerate(dates)))})
+    assert done.items[0]["date"] == dates[0] and "published" not in done.items[0]
+    assert f'"{dates[0]}" could have the day or the month first' in done.stderr
+
+
+def test_an_earlier_page_settles_which_number_is_the_day(web):
+    web.page("/2", "<li><a>B</a><b>04/02/2026</b>")
+    url = web.page("/", "<li><a>A</a><b>25/02/2026</b></li><a rel=next href=/2>On</a>")
+    assert [item["published"].day for item in n.page_to_feed(url, "li", [TITLE, DATE], max_pages=2)] == [25, 4]
+
+
 @pytest.mark.parametrize("fields", [[TITLE, LINK, PRICE], [TITLE, PRICE]])
 @pytest.mark.parametrize("blue", ["/blue", "/red"])
 def test_case_09_ids_differ_and_outlast_a_new_price(fields, blue, web):
