@@ -1,7 +1,7 @@
 """The one transaction that all of a run's changes to a database share."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from threading import RLock
@@ -10,19 +10,24 @@ from typing import TypeVar
 from sqlalchemy import Connection, Table, exc, text
 
 from pipeloom.engine import Context, PipeloomError, Spool, Stream
+from pipeloom.nodes.machinery.sql import undoing
 from pipeloom.nodes.machinery.sql.connecting import MYSQL, connect, explained, is_file, shown, stored
 from pipeloom.nodes.machinery.sql.statements import bindable, verb_of
 
 T = TypeVar("T")
 BATCH = 1000
-ROW_VERBS = frozenset({"insert", "update", "delete", "replace", "with", "call", "select"})
 TRANSACTION_VERBS = frozenset({"begin", "start", "commit", "end", "rollback", "savepoint", "release"})
+NOT_ALONE = (
+    "this database cannot undo a statement such as CREATE, ALTER or DROP, so that cannot share a transaction with "
+    "another change. Put an `after` wire between the two nodes"
+)
 
 
 class Transaction:
     def __init__(self, database: str, ctx: Context) -> None:
         self.label = shown(database)
-        self.has_changes = False
+        self._has_changes = False
+        self._postponed: Callable[[Connection], None] | None = None
         self._database, self._ctx = database, ctx
         self._lock = RLock()
         self._connection: Connection | None = None
@@ -34,6 +39,8 @@ class Transaction:
         """One node at a time."""
         with self._lock, explained(self._ctx):
             self._ctx.sleep()
+            if self._postponed:
+                raise PipeloomError(NOT_ALONE)
             if self._connection is None:
                 self._is_new_file = is_file(self._database) and not os.path.exists(self._database)
                 if self._is_new_file:
@@ -45,8 +52,16 @@ class Transaction:
     def step(self) -> Iterator[Connection]:
         """A block that fails leaves nothing behind, even if the run goes on."""
         with self.connection() as connection, connection.begin_nested():
-            self.has_changes = True
+            self._has_changes = True
             yield connection
+            if connection.dialect.name in MYSQL and undoing.has_lasting_changes(connection):
+                self._ctx.warn(f"a trigger, view or procedure wrote to {undoing.LASTING}. That stays if the run fails")
+
+    def postpone(self, change: Callable[[Connection], None]) -> None:
+        """Make a change that cannot be undone only when the transaction is committed."""
+        if self._has_changes:
+            raise PipeloomError(NOT_ALONE)
+        self._postponed = change
 
     def create(self, table: Table) -> None:
         with self.connection() as connection:
@@ -60,6 +75,8 @@ class Transaction:
     def commit(self) -> None:
         with self._lock, explained(self._ctx):
             if self._connection:
+                if self._postponed:
+                    self._postponed(self._connection)
                 self._connection.commit()
                 self._forget()
 
@@ -80,7 +97,7 @@ class Transaction:
         assert self._connection
         with suppress(exc.SQLAlchemyError):
             self._connection.close()
-        self._connection, self._new_tables, self.has_changes = None, [], False
+        self._connection, self._new_tables, self._has_changes, self._postponed = None, [], False, None
 
 
 def transaction_on(database: str, ctx: Context) -> Transaction:
@@ -99,21 +116,26 @@ def batches(rows: Iterable[T], ctx: Context) -> Iterator[list[T]]:
 
 def execute(database: str, statement: str, rows: Stream, ctx: Context) -> None:
     """Run a statement once for each row of parameters."""
-    verb = verb_of(statement)
-    if verb in TRANSACTION_VERBS:
+    if verb_of(statement) in TRANSACTION_VERBS:
         raise PipeloomError("must not begin or end a transaction: the run is one", "statement")
     waiting = Spool()  # what feeds it may be reading the same database
     for row in rows:
         waiting.add(row)
+
+    def run(connection: Connection) -> None:
+        dialect = connection.dialect.name
+        for batch in batches(waiting, ctx):
+            values = [{name: stored(value, dialect) for name, value in row.items()} for row in batch]
+            for together in [values] if values[0] else values:
+                connection.execute(text(bindable(statement, batch[0])), together)
+
     transaction = transaction_on(database, ctx)
     with transaction.connection() as connection:
-        dialect = connection.dialect.name
-        commits = dialect in MYSQL and verb not in ROW_VERBS
-        if commits and transaction.has_changes:
-            advice = "Have it run first, or put an `after` wire before it."
-            raise PipeloomError(f"{verb.upper()} would commit the run's earlier changes. {advice}", "statement")
-        with nullcontext() if commits else transaction.step():
-            for batch in batches(waiting, ctx):
-                values = [{name: stored(value, dialect) for name, value in row.items()} for row in batch]
-                for together in [values] if values[0] else values:
-                    connection.execute(text(bindable(statement, batch[0])), together)
+        if connection.dialect.name in MYSQL:
+            statement = undoing.without_truncate(statement)
+            if undoing.commits_by_itself(statement):
+                transaction.postpone(run)
+                return
+            undoing.require_undoable(connection, undoing.names_changed_by(statement), "statement")
+        with transaction.step():
+            run(connection)

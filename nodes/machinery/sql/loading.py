@@ -16,6 +16,7 @@ from sqlalchemy.types import NullType, TypeEngine
 from pipeloom.engine import Context, Item, PipeloomError, Spool, Stream, as_text, did_you_mean
 from pipeloom.nodes.machinery.sql.changing import batches, transaction_on
 from pipeloom.nodes.machinery.sql.connecting import MYSQL, PLAIN, stored
+from pipeloom.nodes.machinery.sql.undoing import require_undoable
 from pipeloom.nodes.machinery.text.json_writing import encode
 
 LONGEST_MYSQL_KEY = 760
@@ -49,6 +50,8 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
                 known = did_you_mean(name, sa.inspect(connection).get_table_names())
                 raise PipeloomError(f'there is no table "{name}", and `create` is off.{known}', "table")
             transaction.create(_new_table(name, kinds, key))
+        if connection.dialect.name in MYSQL:
+            require_undoable(connection, [name], "table")
         target = Target(connection, name, list(kinds), key)
         with transaction.step():
             for batch in batches(waiting, ctx):

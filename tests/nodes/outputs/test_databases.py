@@ -108,6 +108,40 @@ def test_a_later_failure_undoes_rows_and_tables(db):
     assert (db.tables(), read(db)) == ([("t",)], [{"n": 1}])
 
 
+@pytest.mark.parametrize("statement", ["TRUNCATE t", "/* all */ truncate table `t`;", "DROP TABLE t"])
+def test_a_statement_that_mariadb_cannot_undo_takes_effect_only_on_success(mariadb, statement):
+    list(n.items([{"n": 1}]) | n.write_sql(mariadb.url(), "t"))
+    flow = n.items([{"n": 2}]) | n.run_sql(mariadb.url(), statement)
+    with pytest.raises(RunFailed, match="fails the rule"):
+        list(flow | NEVER)
+    assert mariadb.sql("SELECT * FROM t") == [(1,)]
+    list(flow)
+    assert not mariadb.sql("SHOW TABLES" if "DROP" in statement else "SELECT * FROM t")
+
+
+def test_such_a_statement_shares_no_transaction_and_its_fault_fails_the_run(mariadb):
+    make, fill = n.run_sql(mariadb.url(), "CREATE TABLE t (n INT)"), n.write_sql(mariadb.url(), "t")
+    for flow in (make | fill, fill | make):
+        with pytest.raises(RunFailed, match="`after` wire between"):
+            list(n.items([{"n": 1}]) | flow)
+    with pytest.raises(RunFailed, match="Unknown table"):
+        list(n.run_sql(mariadb.url(), "DROP TABLE t"))
+
+
+def test_a_table_that_cannot_undo_is_read_but_not_changed(mariadb):
+    url = mariadb.url()
+    mariadb.sql("CREATE TABLE old ENGINE=MyISAM SELECT 1 AS n")
+    mariadb.sql("CREATE TABLE t (n INT)")
+    for change in (n.write_sql(url, "old"), n.run_sql(url, "UPDATE `old` SET n = 2"), n.run_sql(url, "TRUNCATE old")):
+        with pytest.raises(RunFailed, match="ENGINE=InnoDB"):
+            list(n.items([{"n": 2}]) | change)
+    list(n.run_sql(url, "INSERT INTO t SELECT n FROM old"))
+    assert mariadb.sql("SELECT * FROM t") == mariadb.sql("SELECT * FROM old") == [(1,)]
+    mariadb.sql("CREATE TRIGGER copying AFTER INSERT ON t FOR EACH ROW INSERT INTO old VALUES (NEW.n)")
+    list(run := Run(n.items([{"n": 2}]) | n.write_sql(url, "t"), trusted=True))
+    assert "That stays if the run fails" in run.problems[0].message
+
+
 def test_a_failed_run_and_a_dry_run_leave_no_new_file(file, tmp_path):
     flow = n.items([{"n": 2}]) | n.write_sql(file.at, "t") | n.run_sql(file.at, "DELETE FROM t")
     with pytest.raises(RunFailed):
