@@ -1,6 +1,10 @@
-"""The process in which calamine reads a workbook. It sends notes, lists of rows, and last an error's parts or None."""
+"""The process in which calamine reads a workbook. It imports nothing of Pipeloom, and so starts quickly.
+
+It sends pairs of a kind and a value: any "note", then "rows", and last "end", "no sheet" or "fault".
+"""
 
 import pickle
+import signal
 import sys
 from collections.abc import Iterator
 from io import BytesIO
@@ -16,32 +20,35 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from pipeloom.engine import PipeloomError, did_you_mean
-
 CELLS_AT_ONCE = 20_000
 
 
+class NoSuchSheet(Exception):
+    """Its arguments are the names of the sheets that there are."""
+
+
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C ends is for the parent to say
     data, sheet, room = pickle.load(sys.stdin.buffer)
     _cap_memory(room)
     try:
         if (found := _chosen(data, sheet)) and found.end:
             rows = _rows(found)
             while some := list(islice(rows, 1 + CELLS_AT_ONCE // (found.end[1] + 1))):
-                _send(some)
-        _send(None)
-    except PipeloomError as error:
-        _send((str(error), error.setting))
+                _send("rows", some)
+        _send("end", None)
+    except NoSuchSheet as error:
+        _send("no sheet", error.args)
     except PasswordError:
-        _send(("the workbook is locked with a password. Save a copy without one",))
+        _send("fault", "the workbook is locked with a password. Save a copy without one")
     except MemoryError:
         raise
     except BaseException as error:  # a panic in calamine is no Exception
-        _send((f"this is no workbook, or one that is damaged or too large ({error})",))
+        _send("fault", f"this is no workbook, or one that is damaged or too large ({error})")
 
 
-def _send(message: object) -> None:
-    pickle.dump(message, sys.stdout.buffer)
+def _send(kind: str, value: object) -> None:
+    pickle.dump((kind, value), sys.stdout.buffer)
     sys.stdout.buffer.flush()
 
 
@@ -75,7 +82,7 @@ def _named(names: list[str], sheet: str) -> str:
             return name
     if sheet.isdecimal() and 0 < int(sheet) <= len(names):
         return names[int(sheet) - 1]
-    raise PipeloomError(f'the workbook has no sheet "{sheet}".{did_you_mean(sheet, names)}', "sheet")
+    raise NoSuchSheet(*names)
 
 
 def _first_filled(book: CalamineWorkbook) -> CalamineSheet | None:
@@ -85,7 +92,7 @@ def _first_filled(book: CalamineWorkbook) -> CalamineSheet | None:
         sheet = _load(book, name)
         if sheet.start is not None:
             if others := names[index + 1 :]:
-                _send(f'read the sheet "{name}"; set `sheet` for another: {", ".join(others)}')
+                _send("note", f'read the sheet "{name}"; set `sheet` for another: {", ".join(others)}')
             return sheet
     return None
 

@@ -7,6 +7,8 @@ import zipfile
 import pytest
 import xlsxwriter
 
+from pipeloom import RunFailed
+from pipeloom import nodes as n
 from tests.cli.test_limits import cap
 from tests.flows import pipeloom_command, text_of
 from tests.nodes.test_saved_files import open_document
@@ -65,3 +67,11 @@ def test_a_cell_far_down_is_read_within_the_limit_which_can_be_changed(read, mon
     assert read(content, cap).items == [{"a": "", "column_20": 1}]
     monkeypatch.setenv("PIPELOOM_WORKBOOK_SPARE_MEGABYTES", "100")
     assert "more than 100 MB" in read(content).stderr
+
+
+@pytest.mark.parametrize(("code", "cause"), [("raise ImportError('no luck')", "no luck"), ("exit(7)", "exit code 7")])
+def test_another_crash_is_not_blamed_on_memory(code, cause, write, tmp_path, monkeypatch):
+    write("python_calamine.py", code)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(RunFailed, match=f"the program that reads workbooks failed .*{cause}"):
+        list(n.read_table(str(write("a.xlsx", far_apart(1, 0)))))
