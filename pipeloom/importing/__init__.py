@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pipeloom.engine import PipeloomError, Problem
 from pipeloom.engine.checking.plan import make_plan
-from pipeloom.engine.errors import PipeloomError, Problem
 from pipeloom.engine.flow.file import SUFFIX, dump_flow, parse_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.importing.draft import Draft

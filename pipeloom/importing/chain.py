@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine import PipeloomError
 from pipeloom.engine.flow.model import Flow, unused_id
 from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN
 from pipeloom.importing.draft import Draft, Wired

@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pipeloom.engine import Problem
 from pipeloom.engine.addresses import Named, locate, path_from
 from pipeloom.engine.declaring.library import library
-from pipeloom.engine.errors import Problem
 from pipeloom.engine.flow.model import Flow, Node, Wire, unused_id
 from pipeloom.importing.values import Value, as_setting
 

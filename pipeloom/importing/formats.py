@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine import PipeloomError
 from pipeloom.importing.bingdog.reading import is_workflow
 from pipeloom.importing.bingdog.workflow import convert_workflow
 from pipeloom.importing.draft import Draft

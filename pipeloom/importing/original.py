@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import shorten
+from pipeloom.engine import PipeloomError, shorten
 
 LARGEST = 20_000_000
 

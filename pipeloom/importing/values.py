@@ -6,9 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pipeloom.engine.fields import as_text
-from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
-from pipeloom.engine.templates.template import template_in
+from pipeloom.engine import LOOKS_LIKE_HTML, as_text, template_in
 
 HeldKind = Literal["any", "text", "list", "flag", "row", "filled"]
 """A "filled" value is a text with no variable left to fill in."""

@@ -4,8 +4,7 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError, did_you_mean
-from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine import PipeloomError, as_text, did_you_mean, shorten
 from pipeloom.importing.original import Original, SeveralStarts
 
 Tasks = dict[str, dict[str, Any]]

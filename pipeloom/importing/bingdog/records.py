@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pipeloom.engine.fields import as_text
+from pipeloom.engine import as_text
 from pipeloom.importing.bingdog.reading import Tasks
 from pipeloom.importing.bingdog.tasks import WorkflowTask
 from pipeloom.importing.bingdog.variables import TaskVariables

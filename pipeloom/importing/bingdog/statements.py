@@ -4,9 +4,7 @@ import re
 
 from pipeloom.importing.bingdog.variables import TextPart
 from pipeloom.importing.chain import NotCarried
-from pipeloom.importing.values import (
-    Value,
-)
+from pipeloom.importing.values import Value
 
 PLACE = "\0"
 TOKEN = re.compile(r"""\$\(\(|\$\(|(?<!<)<<-?[ \t]*(?P<quote>["'\\]?)(?P<word>[\w.-]+)["']?|.""", re.DOTALL)
@@ -21,7 +19,7 @@ def script_of(pieces: list[TextPart]) -> tuple[str, list[Value]]:
     """The script, and the values of $1, $2 and so on. Each value stays one word, however it was quoted."""
     if any(PLACE in piece for piece in pieces if isinstance(piece, str)):
         raise NotCarried(f"Its statement holds a null character. {ADVICE}")
-    filled = [piece.value for piece in pieces if not isinstance(piece, str)]
+    filled = [piece for piece in pieces if not isinstance(piece, str)]
     values = [value for place, value in enumerate(filled) if value not in filled[:place]]
     text = "".join(piece if isinstance(piece, str) else PLACE for piece in pieces)
     # A backslash before a variable went before its value, where it changed nothing for a letter or digit.

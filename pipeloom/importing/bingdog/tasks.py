@@ -6,19 +6,12 @@ from dataclasses import dataclass
 from string import Template
 from typing import Any
 
-from pipeloom.engine.fields import as_text
+from pipeloom.engine import as_text
 from pipeloom.importing.bingdog.reading import children_of
 from pipeloom.importing.bingdog.statements import script_of
-from pipeloom.importing.bingdog.variables import NAME, TaskVariables, TextPart, values_of
+from pipeloom.importing.bingdog.variables import NAME, TaskVariables, TextPart
 from pipeloom.importing.chain import Chain, Miswritten, NotCarried
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    Value,
-    computed,
-    expression,
-    joined,
-)
+from pipeloom.importing.values import Constant, Held, Value, computed, expression, joined
 
 A_DAY = 86_400
 WITH_BEAN = Template(
@@ -73,10 +66,10 @@ class WorkflowTask:
 
     def filled_in(self, key: str) -> Any:
         """One of its texts as a setting, with the variables replaced."""
-        return joined(*values_of(self.pieces(key)))
+        return joined(*self.pieces(key))
 
     def path(self, key: str) -> Any:
-        values = values_of(self.pieces(key))
+        values = self.pieces(key)
         if isinstance(text := joined(*values), str):
             return self.chain.draft.address(text)
         if key == "source_file":
@@ -181,7 +174,7 @@ def write_file(task: WorkflowTask) -> None:
     if isinstance(text, Held):
         filled = joined(task.filled(text))
     else:
-        filled = joined(*values_of(task.variables.pieces(as_text(text.value), task.bean)))
+        filled = joined(*task.variables.pieces(as_text(text.value), task.bean))
     task.write(task.open_files.get(repr(settings["path"]), settings), filled)
 
 

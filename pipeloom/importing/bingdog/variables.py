@@ -3,29 +3,15 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    Value,
-    expression,
-    roots,
-)
+from pipeloom.engine import PipeloomError, as_text
+from pipeloom.importing.values import Constant, Held, Value, expression, roots
 
 NAME = re.compile(r"\$([A-Za-z_]\w*)")
 MOST_PIECES = 10_000
 LONGEST = 1_000_000
 
-
-@dataclass(frozen=True)
-class Substituted:
-    """A place where a variable stood."""
-
-    value: Value
-
-
-TextPart = str | Substituted
+TextPart = str | Value
+"""Text as it was written, or the value of a variable that stood in it."""
 
 
 @dataclass
@@ -70,26 +56,22 @@ class TaskVariables:
                 raise PipeloomError("a text has too many variables to import")
         return pieces
 
-    def _looked_up(self, bean: Held, name: str) -> Substituted:
-        otherwise = " ~ ".join(
-            expression(value) for value in values_of(self.pieces(f"${name}")) if value != Constant("")
-        )
-        return Substituted(Held(f'({bean.field}["{name}"] if "{name}" in {bean.field} else {otherwise or "none"})'))
+    def _looked_up(self, bean: Held, name: str) -> Held:
+        """The bean's entry if it has one, and otherwise what `$name` would be without it."""
+        without = (Constant(part) if isinstance(part, str) else part for part in self.pieces(f"${name}") if part)
+        otherwise = " ~ ".join(map(expression, without))
+        return Held(f'({bean.field}["{name}"] if "{name}" in {bean.field} else {otherwise})')
 
 
 def _replaced(piece: TextPart, mark: str, value: Value) -> list[TextPart]:
     if isinstance(piece, str):
         first, *others = piece.split(mark)
-        return [first, *(each for other in others for each in (Substituted(value), other))]
+        return [first, *(each for other in others for each in (value, other))]
     # A parameter may name a later variable.
-    if isinstance(piece.value, Constant) and mark in (text := as_text(piece.value.value)):
+    if isinstance(piece, Constant) and mark in (text := as_text(piece.value)):
         if isinstance(value, Held):
-            return [Substituted(each) for each in values_of(_replaced(text, mark, value))]
+            return [Constant(each) if isinstance(each, str) else each for each in _replaced(text, mark, value)]
         if len(text) + text.count(mark) * len(new := as_text(value.value)) > LONGEST:
             raise PipeloomError("a text grows too long as its variables are filled in")
-        return [Substituted(Constant(text.replace(mark, new)))]
+        return [Constant(text.replace(mark, new))]
     return [piece]
-
-
-def values_of(pieces: list[TextPart]) -> list[Value]:
-    return [Constant(piece) if isinstance(piece, str) else piece.value for piece in pieces]

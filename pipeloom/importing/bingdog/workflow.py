@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pipeloom.engine.errors import did_you_mean
-from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine import as_text, did_you_mean, shorten
 from pipeloom.importing.bingdog.reading import Tasks, family_of, listed_in, own_class, start_of, tasks_of
 from pipeloom.importing.bingdog.records import RECORD_HANDLERS, for_each_record
 from pipeloom.importing.bingdog.tasks import TASKS, WorkflowTask

@@ -5,19 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pipeloom.engine.fields import as_text
+from pipeloom.engine import as_text
 from pipeloom.importing.chain import Chain, NotCarried
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, inner_steps
 from pipeloom.importing.legs.steps import JobStep
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    HeldKind,
-    Value,
-    computed,
-    field_rows,
-    joined,
-)
+from pipeloom.importing.values import Constant, Held, HeldKind, Value, computed, field_rows, joined
 
 SAME = "="
 """An action of our own, which hands on what the browser found."""

@@ -7,16 +7,10 @@ from enum import Enum
 from inspect import signature
 from typing import Any, NamedTuple
 
-from pipeloom.engine.errors import did_you_mean
+from pipeloom.engine import did_you_mean
 from pipeloom.importing.chain import UNASKED, Chain, Miswritten, NotCarried
 from pipeloom.importing.legs.steps import JobStep, steps_in
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    HeldKind,
-    Value,
-    roots,
-)
+from pipeloom.importing.values import Constant, Held, HeldKind, Value, roots
 
 LegsAction = Callable[..., Value | None]
 """Takes the `ActionCall`, then a value for each argument, and gives the result."""

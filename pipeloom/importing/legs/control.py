@@ -4,18 +4,13 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
-from pipeloom.engine.fields import as_text
+from pipeloom.engine import as_text
 from pipeloom.engine.flow.model import Flow
 from pipeloom.importing.chain import Chain
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, Room, fixed, inner_steps, plain
 from pipeloom.importing.legs.steps import JobStep
 from pipeloom.importing.legs.texts import pattern
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    Value,
-    computed,
-)
+from pipeloom.importing.values import Constant, Held, Value, computed
 
 MOST_ROUNDS = 100_000
 FOR_EVER = 36_500

@@ -3,15 +3,10 @@
 from textwrap import indent
 from typing import Any
 
-from pipeloom.engine.fields import as_text
+from pipeloom.engine import as_text
 from pipeloom.importing.chain import Chain
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed, plain
-from pipeloom.importing.values import (
-    Held,
-    Value,
-    computed,
-    joined,
-)
+from pipeloom.importing.values import Held, Value, computed, joined
 
 MAP_REDUCE = """// The job's map and reduce
 const job = (() => {

@@ -4,20 +4,14 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine import PipeloomError
 from pipeloom.importing.chain import Chain, NotCarried
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.legs import browsing, control, effects, texts
 from pipeloom.importing.legs.calling import ActionCall, JobScope, LegsAction, LegsJob, Queued, Room, fixed, fixed_texts
 from pipeloom.importing.legs.steps import JobStep, steps_in
 from pipeloom.importing.original import Original, read_json
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    Value,
-    field_rows,
-    roots,
-)
+from pipeloom.importing.values import Constant, Held, Value, field_rows, roots
 
 
 def is_job(original: Original) -> bool:

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine import PipeloomError
 from pipeloom.importing.original import parse_json
-from pipeloom.importing.values import (
-    Constant,
-)
+from pipeloom.importing.values import Constant
 
 SEGMENT = re.compile(r"\$\{(.*?)\}(?=/|\Z)|[^/]+", re.DOTALL)
 

@@ -4,21 +4,11 @@ import json
 import re
 from typing import Any
 
-from pipeloom.engine.addresses import is_url
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text
+from pipeloom.engine import PipeloomError, as_text, is_url
 from pipeloom.importing.chain import NotCarried
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed
 from pipeloom.importing.legs.steps import steps_in
-from pipeloom.importing.values import (
-    Constant,
-    Held,
-    Value,
-    computed,
-    expression,
-    inert,
-    joined,
-)
+from pipeloom.importing.values import Constant, Held, Value, computed, expression, inert, joined
 
 JAVA_ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
 JAVA_ENDS = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)"}

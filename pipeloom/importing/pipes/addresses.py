@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pipeloom.engine import as_text, shorten
 from pipeloom.engine.addresses import Named, locate
-from pipeloom.engine.fields import as_text, shorten
 from pipeloom.importing.draft import Wired, is_remote
 from pipeloom.importing.pipes.conf import Leaf
 from pipeloom.importing.pipes.module import Module

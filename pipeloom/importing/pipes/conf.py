@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine import PipeloomError, as_text, shorten
 
 OFF = ("", "0", "false", "off", "no")
 

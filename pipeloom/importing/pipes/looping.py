@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine import PipeloomError
 from pipeloom.importing.pipes.conf import Conf
 from pipeloom.importing.pipes.module import Each, Items, Module
 from pipeloom.importing.pipes.scalars import VALUES

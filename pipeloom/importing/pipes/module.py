@@ -7,8 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from pipeloom.engine.fields import as_text, shorten
-from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
+from pipeloom.engine import LOOKS_LIKE_HTML, as_text, shorten
 from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN
 from pipeloom.importing.draft import Draft, Wired
 from pipeloom.importing.pipes.conf import Conf, Leaf, as_number

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import shorten
+from pipeloom.engine import PipeloomError, shorten
 from pipeloom.importing.pipes.addresses import with_scheme
 from pipeloom.importing.pipes.conf import Conf, as_number, us_date
 from pipeloom.importing.pipes.module import Items, Module, switched_on
@@ -96,9 +95,8 @@ def count(module: Module) -> None:
 
 def sum_(module: Module) -> None:
     by, field = module.conf.text("group_key"), module.read(module.conf.text("sum_key") or "content")
-    module.add(
-        "group", {"by": [module.read(by)] if by else [], "totals": [{"op": "sum", "field": field, "name": "sum"}]}
-    )
+    totals = [{"op": "sum", "field": field, "name": "sum"}]
+    module.add("group", {"by": [module.read(by)] if by else [], "totals": totals})
     _totalled(module, "sum", by)
 
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 from math import isfinite
 from typing import Any, NamedTuple
 
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine import PipeloomError, as_text, shorten
 from pipeloom.importing.original import Original, parse_json
 from pipeloom.importing.pipes.conf import entries
 

@@ -24,9 +24,8 @@ def stand_in(module: Module, written: Any, terminals: list[str], was: str = "", 
     """A placeholder with the module's settings, and all that was wired to it."""
     known, usual = ADVICE.get(module.type, (f"the module {module.type}", UNKNOWN))
     kept = {key: plain(value) for key, value in written.items() if key not in ("id", "type") and value}
-    id = module.draft.placeholder(
-        was or known, advice or usual, kept.get("conf") if len(kept) == 1 else kept, name=module.type
-    )
+    settings = kept["conf"] if kept.keys() == {"conf"} else kept
+    id = module.draft.placeholder(was or known, advice or usual, settings, name=module.type)
     module.added.append(id)
     module.follow(id)
     for other in module.others:

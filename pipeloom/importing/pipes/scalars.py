@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from pipeloom.engine import PipeloomError, as_text, shorten
 from pipeloom.engine.declaring.library import library
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text, shorten
 from pipeloom.engine.flow.model import MAIN
 from pipeloom.importing.draft import Wired
 from pipeloom.importing.pipes.addresses import with_scheme

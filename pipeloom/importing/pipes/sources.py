@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pipeloom.engine.fields import shorten
+from pipeloom.engine import shorten
 from pipeloom.importing.pipes.addresses import data_format, source
 from pipeloom.importing.pipes.conf import Leaf, us_date
 from pipeloom.importing.pipes.module import Module
@@ -77,9 +77,8 @@ def xpathfetchpage(module: Module) -> None:
 
 
 def fetchtext(module: Module) -> None:
-    module.add(
-        "read_lines", {"source": source(module), "encoding": module.get("encoding")}, Names.of({"content": "text"})
-    )
+    settings = {"source": source(module), "encoding": module.get("encoding")}
+    module.add("read_lines", settings, Names.of({"content": "text"}))
 
 
 def csv(module: Module) -> None:

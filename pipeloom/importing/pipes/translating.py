@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pipeloom.engine.errors import PipeloomError
-from pipeloom.engine.fields import as_text, shorten
+from pipeloom.engine import PipeloomError, as_text, shorten
 from pipeloom.engine.flow.model import reachable
 from pipeloom.importing.draft import Draft, Wired
 from pipeloom.importing.original import Original, read_json
