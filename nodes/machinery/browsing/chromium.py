@@ -29,7 +29,7 @@ FLAGS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     *("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    *("--disable-gpu", "--no-first-run"),
+    *("--disable-gpu", "--no-first-run", "--no-proxy-server"),
     # It would tell Google of each form that it sees. Turning the feature off would replace Playwright's own list.
     "--autofill-server-url=chrome://version/",
 )

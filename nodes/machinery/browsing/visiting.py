@@ -1,6 +1,7 @@
 """Loads one page in the browser and takes the steps on it."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from pipeloom.nodes.machinery.pages.selectors import selector_for
 
 QUIET_SECONDS = 0.25
 LONGEST_SETTLING = 5
+CUT_OFF = re.compile("ERR_(?:SOCKS|SOCKET|EMPTY_RESPONSE|CONNECTION)")
+"""How it looks to Chromium when the gate gets no connection."""
 
 
 def _showing(frame: Frame, selector: str) -> Locator:
@@ -84,7 +87,7 @@ class Visit:
         except TimeoutError:
             raise Unreachable(f"{shown(self.url)}: timed out, with no complete page in {self.timeout:g} s") from None
         except Error as error:
-            why = "the connection failed" if "ERR_SOCKS" in error.message else cause(error)
+            why = "the connection failed" if CUT_OFF.search(error.message) else cause(error)
             raise Unreachable(f"{shown(self.url)}: {why}") from None
         if frame.url.startswith("chrome-error:"):
             raise Unreachable(f"{shown(self.url)}: it led to a page that could not be loaded")

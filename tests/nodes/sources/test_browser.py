@@ -16,7 +16,7 @@ from pipeloom import nodes as n
 from pipeloom.engine.errors import Cancelled, InvalidFlow, RunFailed, TrustNeeded
 from pipeloom.engine.running.run import Run
 from tests.flows import command, template, text_of
-from tests.loopback import Site
+from tests.loopback import Handler, Site
 from tests.redis_server import until
 
 HTML = {"Content-Type": "text/html"}
@@ -91,6 +91,24 @@ def test_a_page_reaches_no_file_and_no_private_host_that_the_flow_does_not_name(
         with pytest.raises(RunFailed, match="private address"):
             list(n.browser(web.url + "/away"))
     assert not other.requests
+
+
+@needs_chromium
+def test_pages_go_through_the_systems_proxy(web, monkeypatch):
+    monkeypatch.setattr(Handler, "do_CONNECT", Handler.answer, raising=False)
+    with Site() as proxy:
+        for name in ("http_proxy", "https_proxy"):
+            monkeypatch.setenv(name, proxy.url.replace("//", "//desk:hunter%402@"))
+        monkeypatch.setenv("no_proxy", "127.0.0.2")
+        proxy.page(web.url + "/", '<body><script src="/a.js"></script>', headers=HTML)
+        proxy.page(web.url + "/a.js", "document.write('proxy ')")
+        assert [item["text"] for item in n.browser(web.url + "/")] == ["proxy"]
+        with pytest.raises(RunFailed, match=r"proxy gave no connection.* 404"):
+            list(n.browser(web.url.replace("http", "https")))
+    assert {request.headers["Proxy-Authorization"] for request in proxy.requests} == {"Basic ZGVzazpodW50ZXJAMg=="}
+    assert not web.requests
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert [item["text"] for item in n.browser(web.page("/", "direct", headers=HTML))] == ["direct"]
 
 
 @needs_chromium
