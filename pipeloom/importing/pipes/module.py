@@ -11,7 +11,7 @@ from pipeloom.engine import LOOKS_LIKE_HTML, as_text, shorten
 from pipeloom.engine.templates.template import NOT_FIELDS, PER_RUN
 from pipeloom.importing.draft import Draft, Wired
 from pipeloom.importing.pipes.conf import Conf, Leaf, as_number
-from pipeloom.importing.pipes.names import DATE_PARTS, Names
+from pipeloom.importing.pipes.names import DATE_PARTS, ITSELF, LACKING, Names
 from pipeloom.importing.values import Held, joined
 
 ESCAPED_TAG = re.compile(r"&lt;/?[a-z]", re.IGNORECASE)
@@ -118,10 +118,14 @@ class Module:
     def read(self, path: str) -> str:
         """Our name for a field. For a part of a date, this adds the node that makes it."""
         ours = self.items.names.read(path.strip())
-        date, _, part = ours.rpartition(".")
-        if date in self.items.names.dates and part in DATE_PARTS:
-            ours = self.items.names.ours[path] = f"{date}_{part}"
-            self.add("format_date", {"field": date, "to": ours, **_date_part(part)})
+        whole, _, part = ours.rpartition(".")
+        if whole in self.items.names.dates and part in DATE_PARTS:
+            ours = self.items.names.ours[path] = f"{whole}_{part}"
+            self.add("format_date", {"field": whole, "to": ours, **_date_part(part)})
+        elif ours in LACKING:
+            self.lost(f'a feed item has no "{path}" here: work it out with Set Fields')
+        elif whole and part in ITSELF:
+            self.note(f'"{ours}" is missing if "{whole}" is plain text: then leave out ".{part}"')
         return self._noted(path, ours)
 
     def read_whole(self, path: str) -> str:

@@ -9,15 +9,21 @@ STANDARD = {
 }  # fmt: skip
 """What a pipe means by these on any item, since its result is a feed."""
 
+ITSELF = ("content", "value")
+"""At the end of the path of a plain value, these mean the value."""
+
+
+def plain_names(ours: Mapping[str, str]) -> dict[str, str]:
+    return {f"{theirs}.{end}": field for theirs, field in ours.items() for end in ITSELF}
+
+
 _PLAIN = STANDARD | {
     "title": "title", "link": "link", "author": "author", "author.name": "author", "dc:creator": "author",
     "content:encoded": "content", "content": "content", "summary": "summary", "category": "tags",
 }  # fmt: skip
-FEED = (
-    _PLAIN
-    | {f"{theirs}.{end}": ours for theirs, ours in _PLAIN.items() for end in ("content", "value")}
-    | {"enclosure": "enclosures.0", "pubDate.utime": "published.utime"}
-)
+FEED = _PLAIN | plain_names(_PLAIN) | {"enclosure": "enclosures.0", "pubDate.utime": "published.utime"}
+LACKING = ("published.day_ordinal_suffix", "id.permalink")
+"""Parts of Yahoo's feed items that ours do not have."""
 
 DATE_PARTS = {
     "year": "%Y", "month": "%-m", "day": "%-d", "hour": "%-H", "minute": "%-M", "second": "%-S", "timezone": "%Z",

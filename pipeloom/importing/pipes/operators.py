@@ -65,8 +65,8 @@ def sort(module: Module) -> None:
 def truncate(module: Module) -> None:
     count = module.number("count")
     if start := module.number("start"):
-        module.add("skip", {"count": start, "keep": count})
-    elif count is not None:
+        module.add("skip", {"count": start})
+    if count is not None:
         module.add("limit", {"count": count})
 
 

@@ -52,28 +52,43 @@ def regex(module: Module) -> None:
         if not (path and rule):
             continue
         field = module.read(path)
-        parts = FIELD_REFERENCE.split(rule["with"]) if isinstance(rule["with"], str) else []
-        paths = parts[1::2]
-        if not paths or any(f"<{each}>" in str(rule["find"]) for each in paths):
-            rules.append({"field": field, **rule})
-            continue
-        pieces = [module.reference(part) if index % 2 else part for index, part in enumerate(parts)]
-        if not GROUP_REFERENCE.search("".join(parts[::2])) and (template := template_of(pieces)):
+        if template := _as_template(module, rule):
             rules.append({"field": field, **rule, "with": template})
             continue
-        # A template cannot name groups, so the pattern leaves a mark for each field and a further rule fills it in.
-        if own := [each for each in paths if module.read(each) == field]:
+        new_rules = marked_and_filled(module, rule)
+        if len(new_rules) > 1 and (own := module.reference(path)) in (each["with"] for each in new_rules):
+            # By the time that its own mark is filled in, the field has changed, so a copy is read.
             _replace(module, rules)
-            saved.append(f"old_{field}".replace(".", "_"))
-            module.add("rename", {"rules": [{"field": field, "to": saved[-1], "copy": True}]})
-        rules.append({"field": field, **rule, "with": FIELD_REFERENCE.sub(r"‹\1›", rule["with"])})
-        for each in dict.fromkeys(paths):
-            reference = module.reference(saved[-1] if each in own else each)
-            rules.append({"field": field, "find": f"‹{each}›", "with": reference})
+            saved.append(copy := f"old_{field}".replace(".", "_"))
+            module.add("rename", {"rules": [{"field": field, "to": copy, "copy": True}]})
+            new_rules = [each | {"with": module.reference(copy)} if each["with"] == own else each for each in new_rules]
+        rules += ({"field": field, **each} for each in new_rules)
     module.conf.ignore("convert", "multi")
     _replace(module, rules)
     if saved:
         module.add("select_fields", {"fields": list(dict.fromkeys(saved)), "mode": "drop"})
+
+
+def _parts(rule: dict[str, Any]) -> list[str]:
+    """A replacement's texts and the fields that it names as `${title}`, by turns; none if it names no field."""
+    parts = FIELD_REFERENCE.split(rule["with"]) if isinstance(rule["with"], str) else []
+    names_groups = any(f"<{path}>" in str(rule["find"]) for path in parts[1::2])
+    return parts if len(parts) > 1 and not names_groups else []
+
+
+def _as_template(module: Module, rule: dict[str, Any]) -> Any:
+    """None if the replacement names a group, which a template cannot."""
+    if not (parts := _parts(rule)) or GROUP_REFERENCE.search("".join(parts[::2])):
+        return None
+    return template_of([module.reference(part) if index % 2 else part for index, part in enumerate(parts)])
+
+
+def marked_and_filled(module: Module, rule: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rule, leaving a mark for each field that it names, and further rules that fill those in."""
+    if not (paths := _parts(rule)[1::2]):
+        return [rule]
+    filling = [{"find": f"‹{each}›", "with": module.reference(each)} for each in dict.fromkeys(paths)]
+    return [rule | {"with": FIELD_REFERENCE.sub(r"‹\1›", rule["with"])}, *filling]
 
 
 def _replace(module: Module, rules: list[dict[str, Any]]) -> None:

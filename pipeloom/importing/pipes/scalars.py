@@ -11,8 +11,8 @@ from pipeloom.importing.draft import Wired
 from pipeloom.importing.pipes.addresses import with_scheme
 from pipeloom.importing.pipes.conf import Conf, as_number, us_date
 from pipeloom.importing.pipes.module import Each, Module, switched_on, template_of
-from pipeloom.importing.pipes.names import Names
-from pipeloom.importing.pipes.rewriting import FIELD_REFERENCE, pattern_rule
+from pipeloom.importing.pipes.names import Names, plain_names
+from pipeloom.importing.pipes.rewriting import marked_and_filled, pattern_rule
 from pipeloom.importing.values import Held, field_rows
 
 ValueNode = tuple[str, dict[str, Any]]
@@ -43,7 +43,7 @@ def _apply_to_items(module: Module, each: Each, calls: list[ValueNode]) -> None:
         field = module.read(each.field or ("date" if module.type == "dateformat" else "content"))
     to = module.write(each.to) if each.to else "content"
     for type, settings in calls:
-        if type == "build_text" and (template := template_of(settings["parts"])):
+        if type == "build_text" and (template := template_of(settings["parts"])) is not None:
             module.add("set_fields", field_rows({to: template}))
         else:
             module.add(type, settings | ({"field": field} if field else {}) | ({"to": to} if to != field else {}))
@@ -56,7 +56,7 @@ def _apply_to_items(module: Module, each: Each, calls: list[ValueNode]) -> None:
     elif is_list:
         module.items.names.ours |= {f"{each.to}.{index}.content": f"{to}.{index}" for index in range(10)}
     else:
-        module.items.names.ours |= {f"{each.to}.{end}": to for end in ("content", "value")}
+        module.items.names.ours |= plain_names({each.to: to})
     if type == "parse_date":
         module.items.names.dates.add(to)
 
@@ -112,8 +112,8 @@ def dateformat(module: Module) -> list[ValueNode]:
 
 def strregex(module: Module) -> list[ValueNode]:
     rules = [rule for row in module.conf.rows("rule") if (rule := pattern_rule(module, row))]
-    if any(isinstance(rule["with"], str) and FIELD_REFERENCE.search(rule["with"]) for rule in rules):
-        module.lost("Replace Text cannot read a field as ${name}: use Replace, with a template")
+    if module.each:
+        rules = [each for rule in rules for each in marked_and_filled(module, rule)]
     return [("replace_text", {"rules": rules})] if rules else []
 
 

@@ -8,7 +8,7 @@ from pipeloom.engine import shorten
 from pipeloom.importing.pipes.addresses import data_format, source
 from pipeloom.importing.pipes.conf import Leaf, us_date
 from pipeloom.importing.pipes.module import Module
-from pipeloom.importing.pipes.names import FEED, STANDARD, Names
+from pipeloom.importing.pipes.names import FEED, STANDARD, Names, plain_names
 from pipeloom.importing.values import field_rows
 
 FEED_ITEM = {
@@ -110,6 +110,7 @@ def itembuilder(module: Module) -> None:
     # The item has no other fields, so it can join a feed's items with no renaming.
     heads = {each["name"].partition(".")[0] for each in fields}
     names.ours |= {theirs: ours for theirs, ours in STANDARD.items() if theirs.partition(".")[0] not in heads}
+    names.ours |= plain_names({each["name"]: each["name"] for each in fields if isinstance(each["value"], str)})
     if fields:
         module.add("build_item", {"fields": fields}, names)
     else:

@@ -126,6 +126,29 @@ def test_a_scalar_module_works_on_a_wire_and_in_a_loop(write, scalar, given, val
     assert "loop" not in types(imported(write, pipe(item(a=given), loop(scalar, "a", "b"))))
 
 
+@pytest.mark.parametrize(
+    ("scalar", "value"),
+    [
+        (module("strregex", RULE={"match": "x", "replace": "${b}!"}), "$1!.x"),
+        (module("strregex", RULE={"match": "(x)", "replace": "$1${b}[${a}]"}), "x$1[x.x].x"),
+        (module("strconcat", part=[{"subkey": "a.content"}, {"subkey": "b.value"}]), "x.x$1"),
+        (module("strconcat", part=""), ""),
+    ],
+)
+def test_a_scalar_module_in_a_loop_reads_other_fields(write, scalar, value):
+    assert column(run(write, pipe(item(a="x.x", b="$1"), loop(scalar, "a", "c"))), "c") == [value]
+
+
+@pytest.mark.parametrize(
+    ("field", "severity"),
+    [("y:published.day_ordinal_suffix", "partial"), ("y:id.permalink", "partial"), ("media:credit.content", "note")],
+)
+def test_a_field_that_may_be_missing_here_is_named(write, feed, field, severity):
+    first = imported(write, pipe(feed, rule(field, "is", "a"))).report[0]
+    assert (first.node, first.severity) == ("filter", severity)
+    assert field in first.message
+
+
 def test_a_part_of_a_built_date_is_read(write):
     day = module("datebuilder", DATE="01/02/1970")
     wired = pipe(item(at={"terminal": "1", "subkey": "utime"}), day=day, wires=["day m0 1"])
