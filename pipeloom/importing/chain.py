@@ -75,6 +75,8 @@ class Chain:
             values[to] = Wired(id, self.draft)
         if values:
             self.begin("build_item", field_rows(values), name="inputs", label="Start")
+        if values and not self.draft.within:
+            self.note(f"what the file reads but never sets is an input: {', '.join(self.program.inputs)}.")
         return dict(self.program.inputs)
 
     def begin(self, type: str, settings: dict[str, Any], *, name: str = "", label: str = "") -> None:

@@ -108,6 +108,10 @@ def test_the_state_wins_over_values_and_inner_steps_leave_it_alone(tmp_path):
     assert json.loads(*result(tmp_path, *steps)) == {"x": "outer", "texts": ["1", "2"], "y": ["Ou", "er"]}
 
 
+def test_a_name_that_nothing_sets_is_named_since_it_may_be_a_slip(tmp_path):
+    assert "is an input: Word." in told(imported(tmp_path, [step('TRIM/${"a"}', "word"), step("ECHO/Word")]))
+
+
 def test_elements_stay_whole_and_in_order(tmp_path):
     elements = [{"a": 1}, [1, [2]], "", 3]
     assert result(tmp_path, each("all", "e", step("ECHO/e"), yields="r"), step("ECHO/r"), all=elements) == [elements]
