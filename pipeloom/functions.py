@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any, Literal
 
@@ -34,7 +35,10 @@ class Function:
         if self._data in keywords or (self._data and 0 < names.index(self._data) < len(arguments)):
             return self.function(*arguments, **keywords)
         self._bind(arguments, keywords, None)  # a wrong argument shows here, where it was written
-        return self._flow(partial(self._call, arguments, keywords))
+        flow = self._flow(partial(self._call, arguments, keywords))
+        # The arguments are no settings, yet they tell this flow's state from that of a call with others.
+        label = repr([each for each in (*arguments, *keywords.values()) if isinstance(each, str | int | float)])
+        return replace(flow, nodes={id: replace(each, label=label) for id, each in flow.nodes.items()})
 
     def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any], data: Any) -> inspect.BoundArguments:
         if self._data == next(iter(self._signature.parameters), None):

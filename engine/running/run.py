@@ -26,6 +26,7 @@ from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.state.state import State
+from pipeloom.engine.state.unsaved import CHANGED, is_changed
 from pipeloom.engine.trust.consent import permit_for
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.engine.trust.permit import Permit
@@ -96,16 +97,16 @@ class Run:
         is_known = bool(flow.id or flow.path or ticket)
         self._is_recorded = (is_known or store is not None) and not (dry_run or preview)
         # Runs that are handed different items do different work, unless they share what they remember.
-        clashing = May.REMEMBER | (May.EFFECTS if items is None else May.NOTHING)
+        clashing = May.REMEMBER | (May.EFFECTS if is_known and items is None else May.NOTHING)
         acts = not (dry_run or preview) or bool(live)
-        self._takes_turns = is_known and acts and any(step.may & clashing for step in plan.to_run())
+        self._takes_turns = acts and any(step.may & clashing for step in plan.to_run())
         self._is_known, self._ticket = is_known, ticket
         store = store or self._around.enter_context(closing(Store()))
 
         def state() -> State:
             if ticket:
                 return State(store.tables, lambda: ticket.flow_key, inputs or {})
-            return store.state(flow.id, flow.path, inputs or {})
+            return store.state_of(flow, inputs or {})
 
         try:
             permit = permit_for(store, flow, needs_of(plan, everything=preview), given, trusted)
@@ -178,6 +179,10 @@ class Run:
     def warn(self, message: str) -> None:
         self._runtime.report(Problem(message, severity="warning"))
 
+    def redact(self, text: str) -> str:
+        """The text without any secret that the run has used."""
+        return self._runtime.secrets.redact(text)
+
     def on_success(self, pending: Pending) -> None:
         """Have a change of the caller's committed together with the flow's own."""
         self._runtime.defer("", pending)
@@ -198,6 +203,8 @@ class Run:
                 runtime.report(problem)
             if self._takes_turns:
                 around.enter_context(taking_turns(runtime, turns_of(runtime, self.plan)))
+                if not self._is_known and is_changed(runtime.store.tables, self.plan.flow):
+                    self.warn(CHANGED)
             runtime.about = self._execution.heading(self._output, runtime.about)
             on_failure.pop_all()
             self._around = around.pop_all()

@@ -14,6 +14,7 @@ from pipeloom.engine.state.home import state_folder
 from pipeloom.engine.state.sqlite_tables import SqliteTables
 from pipeloom.engine.state.state import State, flow_key
 from pipeloom.engine.state.tables import Tables, one
+from pipeloom.engine.state.unsaved import unsaved_key
 
 
 def _state_file() -> Path:
@@ -26,12 +27,16 @@ class Store:
     def __init__(self, shared: Tables | None = None) -> None:
         self.replies = ReplyCache()
         self._local = SqliteTables(_state_file)
-        self._unsaved = SqliteTables(lambda: ":memory:")
+        self._lent: dict[str, frozenset[str]] = {}
         self.tables: Tables = shared or self._local
         self.is_shared = shared is not None
 
     def grants(self, path: str) -> frozenset[str] | None:
         """The fingerprints that the user agreed to for the flow at `path`; None if it was never trusted."""
+        lasting, lent = self._lasting_grants(path), self._lent.get(path)
+        return lasting if lent is None else lent.union(lasting or ())
+
+    def _lasting_grants(self, path: str) -> frozenset[str] | None:
         # Every run asks, and one that keeps no state must work where the home folder is read-only.
         try:
             _state_file().stat()
@@ -44,17 +49,25 @@ class Store:
         """Replaces what was granted before."""
         self._local.put("grants", {os.fsencode(path): json.dumps(sorted(fingerprints)).encode()})
 
+    def lend(self, path: str, fingerprints: Iterable[str]) -> None:
+        """Grant these too, but only to the users of this object."""
+        self._lent[path] = frozenset(fingerprints)
+
     def revoke(self, path: str) -> None:
         self._local.put("grants", {}, remove=[os.fsencode(path)])
 
     def state(self, flow_id: str, path: Path | None, inputs: Mapping[str, Any]) -> State:
-        """A flow with neither id nor path cannot be told from others, so its state lasts only until `close`."""
-        tables = self.tables if flow_id or path else self._unsaved
-        return State(tables, lambda: flow_key(tables, flow_id, path), inputs)
+        """Of a flow that has an id or a path."""
+        return State(self.tables, lambda: flow_key(self.tables, flow_id, path), inputs)
+
+    def state_of(self, flow: Flow, inputs: Mapping[str, Any]) -> State:
+        if flow.id or flow.path:
+            return self.state(flow.id, flow.path, inputs)
+        return State(self.tables, lambda: unsaved_key(flow), inputs)
 
     def key_of(self, flow: Flow) -> str:
         """What names the flow in the tables, whatever its inputs."""
-        return self.state(flow.id, flow.path, {}).flow
+        return self.state_of(flow, {}).flow
 
     def history(self, flow: Flow | None = None, limit: int = 50) -> list[PastRun]:
         """The latest runs of one flow or of all, the latest first."""
@@ -62,7 +75,7 @@ class Store:
 
     def close(self) -> None:
         self.replies.close()
-        for tables in (self.tables, self._local, self._unsaved):
+        for tables in (self.tables, self._local):
             tables.close()
 
 

@@ -21,6 +21,12 @@ def grant(store: Store, flow: Flow, needs: Iterable[Need]) -> None:
         store.grant(str(flow.path.resolve()), frozenset(need.fingerprint for need in needs))
 
 
+def lend(store: Store, flow: Flow, needs: Iterable[Need]) -> None:
+    """As `grant`, but only until the store is closed: `--trust` for a command that reads the file again and again."""
+    if flow.path:
+        store.lend(str(flow.path.resolve()), frozenset(need.fingerprint for need in needs))
+
+
 def revoke(store: Store, flow: Flow) -> None:
     if flow.path:
         store.revoke(str(flow.path.resolve()))

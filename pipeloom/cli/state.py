@@ -30,7 +30,7 @@ def command(name: str, reset: bool, node: str | None, shared: bool, as_json: boo
     if node and node not in flow.nodes:
         raise click.UsageError(f'the flow has no node "{node}".{did_you_mean(node, flow.nodes)}')
     with closing(open_store(queue)) as store:
-        state = store.state(flow.id, flow.path, {})
+        state = store.state_of(flow, {})
         found = [each for each in state.memories(shared_sets(make_plan(flow))) if each.is_of(node)]
         if reset:
             left = [each for each in found if each.shared_as and not shared]

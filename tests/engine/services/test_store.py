@@ -79,10 +79,9 @@ def test_case_11_state_survives_the_save_that_gives_a_flow_its_id(store, write):
 
 
 def test_a_flow_without_an_id_inherits_nothing(store, tmp_path):
-    for path in (tmp_path / "deleted.flow.json", None):
-        store.state("", path, {}).put("n", "v", 1)
+    store.state("", tmp_path / "deleted.flow.json", {}).put("n", "v", 1)
     store.close()
-    assert [store.state("", path, {}).get("n", "v") for path in (tmp_path / "new.flow.json", None)] == [None, None]
+    assert store.state("", tmp_path / "new.flow.json", {}).get("n", "v") is None
 
 
 def test_threads_and_processes_agree_from_the_very_first_use(store):
