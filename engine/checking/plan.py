@@ -62,6 +62,13 @@ class Plan(Struct, eq=False):
         return any(step.is_root or step.may & May.CLAIM for step in self.all_to_run())
 
     @property
+    def gives_only_new(self) -> bool:
+        """Whether its result lacks what earlier runs gave, as after an Only New with no Keep Last."""
+        passing = (step for step in self.steps.values() if not step.may & May.KEEP)
+        feeders = reachable(filter(None, [self.result]), ((s.id, wire.source) for s in passing for wire in s.wires))
+        return any(self.steps[id].may & May.CLAIM for id in feeders & self.steps.keys())
+
+    @property
     def waits(self) -> bool:
         slow = May.FETCH | May.SEND | May.COMMAND | May.CODE
         return any(step.may & slow or step.type.parallel is True for step in self.all_to_run())

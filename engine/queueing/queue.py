@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -100,6 +100,14 @@ class Queue:
             if job and not self.is_running(id):
                 self.announce(job)
         self._tables.put(WORKERS, {}, remove=dead)
+
+    def outlasts_a_crash(self) -> bool:
+        """False for a Redis that says that it writes no log of its changes."""
+        if not isinstance(self._tables, RedisTables):
+            return True
+        with suppress(PipeloomError), self._tables.connected() as client:  # a hosted one may refuse the question
+            return bool(client.info("persistence").get("aof_enabled", True))
+        return True
 
     def close(self) -> None:
         with self._lock:

@@ -8,8 +8,9 @@ import click
 
 from pipeloom.cli.flows import find_flow, flow_argument, inputs_option
 from pipeloom.cli.reporting import printable
+from pipeloom.cli.trust import trust_for_good
 from pipeloom.exporting.job import Terms
-from pipeloom.exporting.targets import TARGETS, export, write_export
+from pipeloom.exporting.targets import RUN_THE_FILE, TARGETS, export, write_export
 from pipeloom.nodes.machinery.writing.formats import Format
 
 
@@ -33,7 +34,7 @@ from pipeloom.nodes.machinery.writing.formats import Format
 @click.option(
     "--install", metavar="SOURCE", default="", help="Where pip gets Pipeloom. By default this copy comes along."
 )
-@click.option("--trust", is_flag=True, help="Let the export do all that the flow does.")
+@click.option("--trust", is_flag=True, help="Let the export do all that the flow does as it stands now.")
 @click.option("--force", is_flag=True, help="Replace files that are in the way.")
 def command(
     name: str,
@@ -48,7 +49,8 @@ def command(
 ) -> None:
     """Make a Python script, a cron line, systemd units, a GitHub workflow or a Dockerfile that runs a flow."""
     place = Path(output) if output and output != "-" else None
-    made = export(find_flow(name), target, Terms(place, trust, schedule, inputs, format_ or "", install))
+    flow = find_flow(name)
+    made = export(flow, target, Terms(place, trust, schedule, inputs, format_ or "", install))
     notes = made.notes
     if place:
         write_export(made, replace=force)
@@ -60,5 +62,7 @@ def command(
         sys.stdout.buffer.write(main)
         if others:
             notes = [f"It needs {len(others)} more files beside it. Add -o FOLDER to write them all."]
+    if trust and target in RUN_THE_FILE:
+        trust_for_good(name, flow)
     for note in notes:
         click.echo(printable(note), err=True)

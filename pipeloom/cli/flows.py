@@ -1,8 +1,11 @@
 """What the commands that take a flow share: finding it, its inputs, and asking for trust."""
 
 import sys
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -10,12 +13,14 @@ from pipeloom.api import load
 from pipeloom.cli.completing import flow_names
 from pipeloom.cli.reporting import printable
 from pipeloom.engine.checking.plan import make_plan
-from pipeloom.engine.errors import InvalidFlow, Problem, explain
+from pipeloom.engine.errors import InvalidFlow, Problem, TrustNeeded, explain
 from pipeloom.engine.flow.file import parse_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, listed, unmet
 from pipeloom.engine.trust.needs import needs_of
+
+T = TypeVar("T")
 
 flow_argument = click.argument("name", metavar="FLOW", type=click.Path(), shell_complete=flow_names)
 trust_option = click.option("--trust", is_flag=True, help="Allow all that the flow does, this once.")
@@ -61,15 +66,17 @@ def find_flow(name: str) -> Flow:
     return replace(flow, path=flow.path or path)
 
 
-def ask_for_trust(flow: Flow, node: str | None = None) -> bool:
-    """On a terminal, offer to trust a flow that needs it. A yes lasts."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        return False
-    needs, store = needs_of(make_plan(flow, node)), Store()
+def asking_for_trust(start: Callable[[bool], T], flow: Flow, node: str | None, trusted: bool) -> T:
+    """`start` is told whether the flow is trusted. If it needs that, a terminal's user is asked, and a yes lasts."""
     try:
-        click.echo(printable(f"This flow wants to:\n{listed(unmet(needs, granted(store, flow)))}"), err=True)
-        if agreed := click.confirm("Trust it?", err=True):
+        return start(trusted)
+    except TrustNeeded:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise
+        needs = needs_of(make_plan(flow, node))
+        with closing(Store()) as store:
+            click.echo(printable(f"This flow wants to:\n{listed(unmet(needs, granted(store, flow)))}"), err=True)
+            if not click.confirm("Trust it?", err=True):
+                raise
             grant(store, flow, needs)
-        return agreed
-    finally:
-        store.close()
+    return start(True)

@@ -12,7 +12,7 @@ from typing import Any, get_args
 
 import click
 
-from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
+from pipeloom.cli.flows import asking_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
 from pipeloom.cli.repeating import every_option, repeat
 from pipeloom.cli.reporting import FAILED, PARTIAL, USAGE, Log, log_options
 from pipeloom.engine.declaring.node_type import May
@@ -21,6 +21,8 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.running.run import WORKERS, Run
 from pipeloom.engine.services.store import open_store
 from pipeloom.engine.state.history import Outcome, PastRun
+from pipeloom.engine.trust.consent import lend
+from pipeloom.engine.trust.needs import needs_of
 from pipeloom.nodes.machinery.writing.formats import Format, format_for, write
 
 
@@ -69,54 +71,52 @@ def command(
     chosen = format_ or _usual_format(output)
     if chosen == "xlsx" and not output and sys.stdout.isatty():
         raise click.UsageError("an Excel file cannot be shown on a terminal: add -o FILE")
-    flow = Flow()
 
-    def prepare(may_ask: bool) -> Run:
-        nonlocal flow
-        flow = flow if name == "-" and flow.nodes else find_flow(name)
-        start = partial(
-            Run,
+    def prepare(flow: Flow, trusted: bool) -> Run:
+        run = Run(
             flow,
             inputs=inputs,
             node=node,
+            trusted=trusted or flow.built_in_python,
             workers=workers,
             dry_run=dry_run,
             store=store,
             on_problem=log.problem,
             timed=log.shows("debug"),
         )
-        try:
-            run = start(trusted=trust or flow.built_in_python)
-        except TrustNeeded:
-            if not (may_ask and ask_for_trust(flow, node)):
-                raise
-            run = start(trusted=True)
         if output and not run.plan.result:
             raise InvalidFlow(Problem(f"the flow has no output to write to {output}: add one, or use --node"))
         return run
 
     try:
         store = click.get_current_context().with_resource(closing(open_store(queue)))
-        ready = [prepare(may_ask=True)]
+        flow = find_flow(name)
+        first = asking_for_trust(partial(prepare, flow), flow, node, trust)
     except (InvalidFlow, TrustNeeded) as error:
         _refuse(error, log)
         sys.exit(USAGE)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as cleanly as Ctrl-C
     if not every:
-        failure = perform(ready[0], chosen, output, log, dry_run)
-        sys.exit(FAILED if failure else PARTIAL if ready[0].partial else 0)
+        failure = _perform(first, chosen, output, log, dry_run)
+        sys.exit(FAILED if failure else PARTIAL if first.partial else 0)
+    if trust:
+        lend(store, flow, needs_of(first.plan))
+    stays_trusted, ready = trust and not flow.path, [first]
 
     def once() -> tuple[Flow, PastRun]:
         """The file is read again, so that an edit counts from the next run."""
+        nonlocal flow
         try:
-            run = ready.pop() if ready else prepare(may_ask=False)
+            if not ready and flow.path:
+                flow = find_flow(name)
+            run = ready.pop() if ready else prepare(flow, stays_trusted)
         except PipeloomError as error:
             return flow, PastRun("").finished("failed", _refuse(error, log))
-        failure = perform(run, chosen, output, log, dry_run)
+        failure = _perform(run, chosen, output, log, dry_run)
         outcome: Outcome = "stopped" if dry_run else "failed" if failure else "partial" if run.partial else "done"
         return flow, PastRun("").finished(outcome, [*filter(None, [failure]), *run.problems])
 
-    repeat(every, once, store, log, trust)
+    repeat(every, once, store, log, stays_trusted)
 
 
 def _refuse(error: PipeloomError, log: Log) -> Sequence[Problem]:
@@ -133,7 +133,7 @@ def _usual_format(output: str | None) -> Format:
         raise click.UsageError(f"{error} Choose one with -f.") from None
 
 
-def perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> Problem | None:
+def _perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> Problem | None:
     """Run to the end and write the result. Gives what made the run fail."""
     try:
         with _stdout_reserved(run), _progress(run, output), run as items:

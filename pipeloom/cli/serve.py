@@ -38,7 +38,7 @@ _positive: dict[str, Any] = {"type": click.FloatRange(0, 1e6, min_open=True), "s
 @click.option("--body-megabytes", default=5, help="Refuse a larger POST.", **_positive)
 @click.option("--cache-megabytes", default=200, help="The memory for results.", **_positive)
 @queue_option
-@click.option("--trust", is_flag=True, help="Allow all that the flows do, also those added or edited later.")
+@click.option("--trust", is_flag=True, help="Allow all that the flows do as they stand now, until the server ends.")
 @log_options
 def command(
     paths: tuple[str, ...],
@@ -77,7 +77,7 @@ def command(
         readings = Readings(
             catalogue, report, max_age=max_age, run_seconds=run_seconds, cache_bytes=cache_megabytes * MEGABYTE
         )
-        launcher = Launcher(catalogue, report, queue)
+        launcher = Launcher(catalogue, report)
         site = Site(catalogue, readings, launcher, access, max_age, log.problem)
         server, url = listen(site, address, port, int(body_megabytes * MEGABYTE))
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,13 +1,11 @@
 """`pipeloom submit`."""
 
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 import click
 
-from pipeloom.cli.flows import ask_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
-from pipeloom.engine.errors import TrustNeeded
+from pipeloom.cli.flows import asking_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
 from pipeloom.service.queue import submit
 
 
@@ -28,10 +26,8 @@ from pipeloom.service.queue import submit
 def command(name: str, inputs: dict[str, Any], queue: str | None, trust: bool, **options: Any) -> None:
     """Queue a run for `pipeloom worker`, and print the job's id."""
     flow = find_flow(name)
-    queue_it = partial(submit, flow, inputs, queue, **options)
-    try:
-        click.echo(queue_it(trusted=trust))
-    except TrustNeeded:
-        if not ask_for_trust(flow, options["node"]):
-            raise
-        click.echo(queue_it(trusted=True))
+
+    def queue_it(trusted: bool) -> str:
+        return submit(flow, inputs, queue, trusted=trusted, **options)
+
+    click.echo(asking_for_trust(queue_it, flow, options["node"], trust))

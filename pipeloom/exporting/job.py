@@ -74,6 +74,9 @@ class Job:
         for name in terms.inputs.keys() - self.plan.inputs.keys():
             raise refuse(f'the flow has no input "{name}".{did_you_mean(name, self.plan.inputs)}')
 
+    def may(self, ability: May) -> bool:
+        return any(step.may & ability for step in self.steps)
+
     @cached_property
     def slug(self) -> str:
         return slug_of(self.flow)
@@ -119,8 +122,15 @@ class Job:
     @property
     def result_format(self) -> str:
         """Empty for a flow that delivers its items itself, unless the user chose one."""
-        if not self.plan.result or any(step.may & May.EFFECTS for step in self.steps):
-            return self.terms.format if self.plan.result else ""
+        if not self.plan.result:
+            return ""
+        if self.may(May.EFFECTS):
+            return self.terms.format
+        if self.plan.gives_only_new:
+            raise refuse(
+                "each run would replace the result with only its new items, so a reader could miss some: "
+                "put Keep Last after Only New, or have the flow write or send them"
+            )
         return self.terms.format or ("rss" if any("feed" in step.type.name for step in self.steps) else "json")
 
     def run_arguments(self, path: str, *, trust: bool) -> list[str]:

@@ -62,8 +62,8 @@ def _keeps_local_time(flow: Flow) -> bool:
 def _command(job: Job, folder: Path) -> list[str]:
     if not job.flow.path:
         raise refuse("a schedule runs the flow's file, so save the flow first")
-    # Lasting trust is asked anew at each run. --trust would also cover whatever the file is changed to.
-    words = [sys.executable, "-P", "-m", "pipeloom", *job.run_arguments(str(job.flow.path), trust=job.terms.trusted)]
+    # Lasting trust is asked anew at each run, whereas --trust would cover whatever the file is changed to.
+    words = [sys.executable, "-P", "-m", "pipeloom", *job.run_arguments(str(job.flow.path), trust=False)]
     if job.lacks_trust:
         job.notes.append(f"It will not run until you trust it: pipeloom trust {shlex.quote(str(job.flow.path))}")
     if format_ := job.result_format:
@@ -74,8 +74,9 @@ def _command(job: Job, folder: Path) -> list[str]:
 
 
 def _environment() -> list[str]:
-    home = os.environ.get("PIPELOOM_HOME")
-    return [f"PIPELOOM_HOME={Path(home).expanduser().absolute()}"] if home else []
+    """What says where the state and the trust are. A scheduler does not read the shell's profile."""
+    names = ["PIPELOOM_HOME"] if os.environ.get("PIPELOOM_HOME") else ["XDG_STATE_HOME", "XDG_CACHE_HOME"]
+    return [f"{name}={Path(folder).expanduser().absolute()}" for name in names if (folder := os.environ.get(name))]
 
 
 def _secrets_file(job: Job) -> str:

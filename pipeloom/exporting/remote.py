@@ -77,9 +77,8 @@ def to_docker(job: Job) -> Export:
         next(times_of(flow, 1))
         flow = replace(flow, timezone=str(zone_of(flow)))
     path, files = _bundle(job, flow)
-    acts = any(step.may & May.EFFECTS for step in job.steps)
     variables = job.variables
-    if job.terms.inputs or (acts and not flow.schedule):
+    if job.terms.inputs or (job.may(May.EFFECTS) and not flow.schedule):
         if flow.schedule:
             raise refuse("a schedule runs a flow with its inputs' defaults: set those, and export without -i")
         command, options = job.run_arguments(f"./{path}", trust=job.is_trusted), "--rm"
@@ -112,9 +111,9 @@ def _bundle(job: Job, flow: Flow) -> tuple[str, dict[Path, bytes]]:
     files[Path("requirements.txt")] = "".join(f"{line}\n" for line in [source, *_libraries(job)]).encode()
     if job.lacks_trust:
         job.notes.append("You have not trusted the flow, so the copy will not run. Trust it, and export it again.")
-    if any(step.may & May.REMEMBER for step in job.steps):
+    if job.may(May.REMEMBER):
         job.notes.append("What the flow has seen on this machine stays here, so its first run there is a first run.")
-    if any(step.may & May.WRITE for step in job.steps):
+    if job.may(May.WRITE):
         job.notes.append("Files that the flow writes are not kept there.")
     return path.as_posix(), files
 
@@ -138,5 +137,6 @@ def _below(folder: Path, files: dict[Path, bytes]) -> dict[Path, bytes]:
 
 def _yaml(text: str) -> str:
     """A quoted scalar. JSON's would spell a rare character as two halves, which YAML refuses."""
-    plain = (each if each.isprintable() and each not in '"\\' else f"\\U{ord(each):08x}" for each in text)
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    plain = (each if each.isprintable() else f"\\U{ord(each):08x}" for each in escaped)
     return f'"{"".join(plain)}"'

@@ -10,6 +10,8 @@ from pipeloom.exporting.remote import to_docker, to_github
 from pipeloom.exporting.script import to_python
 
 TARGETS = {"python": to_python, "cron": to_cron, "systemd": to_systemd, "github": to_github, "docker": to_docker}
+RUN_THE_FILE = ("cron", "systemd")
+"""The others run a copy."""
 
 
 def export(flow: Flow, target: str, terms: Terms) -> Export:

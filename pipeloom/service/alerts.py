@@ -19,7 +19,7 @@ PARTIAL_RUNS = 3
 """So many in a row count as failing: a dead feed gives its last good copy, and so never fails a run outright."""
 
 
-def note_outcome(store: Store, flow: Flow, run: PastRun, trusted: bool) -> None:
+def note_outcome(store: Store, flow: Flow, run: PastRun, trusted: bool = False) -> None:
     """Send a message if this run changes how the flow stands. One that cannot be sent is tried after the next run."""
     if not flow.notify or run.outcome in ("running", "stopped"):
         return

@@ -1,11 +1,11 @@
 """Queues a run of a flow."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
-from pipeloom.engine.flow.file import dump_flow, name_of
+from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item
 from pipeloom.engine.queueing.job import Job
@@ -13,8 +13,7 @@ from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.queueing.packing import data_files, pack
 from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.running.run import Run
-from pipeloom.engine.services.store import open_store
-from pipeloom.engine.state.tables import digest
+from pipeloom.engine.services.store import Store, open_store
 
 
 def submit(
@@ -30,16 +29,20 @@ def submit(
     trusted: bool = False,
     visitor: bool = False,
     publishes: bool = False,
+    store: Store | None = None,
 ) -> str:
-    """Gives the job's id. The flow, its inputs and its trust are checked here as for a `Run`, with the same errors."""
+    """Gives the job's id. The flow, its inputs and its trust are checked here as for a `Run`, with the same errors.
+
+    A `store` takes the place of `queue_url`, and stays open.
+    """
     inputs, trusted = dict(inputs or {}), trusted or flow.built_in_python
-    with closing(open_store(queue_url)) as store, closing(Queue(store.tables)) as queue:
+    opened = nullcontext(store) if store else closing(open_store(queue_url))
+    with opened as store, closing(Queue(store.tables)) as queue:
         run = Run(flow, inputs=inputs, items=items, node=node, trusted=trusted, visitor=visitor, store=store)
-        is_saved = flow.id or flow.path
         job = Job(
             name_of(flow),
             pack(run.plan),
-            store.key_of(flow) if is_saved else digest(dump_flow(flow)).hex(),
+            store.key_of(flow),
             inputs,
             named=[] if visitor else list(inputs),
             items=items,

@@ -26,17 +26,16 @@ from pipeloom.engine.state.tables import Tables, one
 from pipeloom.nodes.machinery.feeds.memory import entry_of
 from pipeloom.nodes.machinery.streams.keeping import restored, stored
 from pipeloom.nodes.machinery.writing.formats import Format, write
+from pipeloom.service.backlog import with_backlog
 
 FORMATS: tuple[Format, ...] = ("html", "rss", "atom", "json", "csv", "jsonfeed")
 SERVE_ITEMS = Limit("SERVE_ITEMS", 50_000)
-MADE, ITEMS = b"made", b"items"
+MADE, ITEMS, BACKLOG = b"made", b"items", b"backlog"
 KEYS = (MADE, ITEMS, *(format.encode() for format in FORMATS))
 
 
-class TooLarge(RunFailed):
-    def __init__(self) -> None:
-        refusal = SERVE_ITEMS.refusal("the result has over {} items, too many to serve: add a Limit")
-        super().__init__(problem_of(refusal))
+class Unservable(RunFailed):
+    """The flow did its work, but its result cannot be held for readers."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +79,20 @@ def body_of(format: Format, items: Iterable[Item], about: About) -> Body:
     return Body(out.getvalue())
 
 
+def _most_items() -> int:
+    return int(min(SERVE_ITEMS.value, sys.maxsize - 1))
+
+
+def _taken(items: Iterable[Item]) -> list[Item]:
+    taken = list(islice(items, _most_items() + 1))
+    if len(taken) > _most_items():
+        refusal = SERVE_ITEMS.refusal("the result has over {} items, too many to serve: add a Limit")
+        raise Unservable(problem_of(refusal))
+    return taken
+
+
 def result_of(run: Run, items: Iterable[Item]) -> Result:
-    most = int(min(SERVE_ITEMS.value, sys.maxsize - 1))
-    taken = list(islice(items, most + 1))
-    if len(taken) > most:
-        raise TooLarge
+    taken = _taken(items)
     if packed := _packed(run, taken):
         return Result(datetime.now(UTC), packed)
     return Result(datetime.now(UTC), b"", {format: body_of(format, taken, run.about) for format in FORMATS})
@@ -115,11 +123,12 @@ def _unpacked(content: dict[str, Any]) -> Iterator[Item]:
             yield item
 
 
-def keep(tables: Tables, flow_key: str, result: Result) -> None:
-    parts = (
-        {ITEMS: result.packed} if result.packed else {key.encode(): body.data for key, body in result.bodies.items()}
-    )
-    entries = parts | {MADE: result.made.isoformat().encode()}
+def keep(tables: Tables, flow_key: str, result: Result, backlog: bytes = b"") -> None:
+    entries = {MADE: result.made.isoformat().encode(), BACKLOG: backlog}
+    if result.packed:
+        entries[ITEMS] = result.packed
+    else:
+        entries |= {format.encode(): body.data for format, body in result.bodies.items()}
     tables.put(_table(flow_key), entries, remove=[key for key in KEYS if key not in entries])
 
 
@@ -142,15 +151,26 @@ def run_and_keep(run: Run, tables: Tables, flow_key: str) -> None:
     """Run to the end, and store the result like a file: if the run succeeds, and before items count as delivered."""
     with run as items:
         try:
-            result = result_of(run, items)
-        except TooLarge as error:
+            keeping = _keeping(run, _taken(items), tables, flow_key)
+        except Unservable as error:
             # A large job that writes or sends has done its work even if nobody can read its result here.
             if not any(step.may & May.EFFECTS for step in run.plan.to_run()):
                 raise
-            tables.drop(_table(flow_key))
+            tables.put(_table(flow_key), {}, remove=KEYS)
             run.warn(str(error))
         else:
-            run.on_success(_Keeping(tables, flow_key, result))
+            run.on_success(keeping)
+
+
+def _keeping(run: Run, items: list[Item], tables: Tables, flow_key: str) -> "_Keeping":
+    backlog = b""
+    if run.plan.gives_only_new:
+        earlier = one(tables, _table(flow_key), BACKLOG)
+        try:
+            items, backlog = with_backlog(run, items, earlier, _most_items())
+        except PipeloomError as error:
+            raise Unservable(Problem(f"cannot keep the result for its readers: {error}")) from None
+    return _Keeping(tables, flow_key, result_of(run, items), backlog)
 
 
 @dataclass(eq=False)
@@ -158,10 +178,11 @@ class _Keeping:
     tables: Tables
     flow_key: str
     result: Result
+    backlog: bytes
     label: str = "the served result"
 
     def commit(self) -> None:
-        keep(self.tables, self.flow_key, self.result)
+        keep(self.tables, self.flow_key, self.result, self.backlog)
 
     def abort(self) -> None:
         """Nothing was stored yet."""

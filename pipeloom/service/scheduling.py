@@ -5,10 +5,22 @@ from datetime import datetime, timedelta
 
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import next_time
+from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.tables import Tables, one
 
-MARKS = "schedules"
+MARKS, COMMON_ZONE = "schedules", "time zone"
 CLOCK_ERROR = timedelta(hours=1)
+
+
+def timing_of(store: Store, flow: Flow) -> Flow:
+    """The flow's schedule and zone alone. Servers that share a store read a schedule with no zone in that of the first
+    of them, or it would come due once in each of theirs."""
+    zone = flow.timezone
+    if flow.schedule and store.is_shared and not zone:
+        from tzlocal import get_localzone_name
+
+        zone = store.tables.add(COMMON_ZONE, {b"": (get_localzone_name() or "UTC").encode()})[b""].decode()
+    return Flow(schedule=flow.schedule, timezone=zone)
 
 
 def take_due(tables: Tables, flow_key: str, flow: Flow, now: datetime) -> bool:

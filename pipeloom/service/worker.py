@@ -18,6 +18,7 @@ from pipeloom.service.results import run_and_keep
 IDLE_PAUSE, RESCUE_EVERY, RECONNECT_AFTER = 0.1, 1.0, 2.0
 FIRST_RETRY, LONGEST_RETRY = 1, 3600
 MOST_DEATHS = 3
+FORGETFUL = "if this Redis crashes, it loses the latest jobs and seen items: set `appendonly yes` in its configuration"
 
 
 class Worker:
@@ -44,6 +45,8 @@ class Worker:
         with closing(self._queue):
             self._queue.rescue(always=True)
             self._on_problem(Problem("waiting for jobs", severity="note"))
+            if not self._queue.outlasts_a_crash():
+                self._on_problem(Problem(FORGETFUL, severity="warning"))
             while not self._stopping:
                 try:
                     with self._queue.attending():

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from pipeloom.engine.errors import PipeloomError, Problem, explain
 from pipeloom.exporting.job import Export, Terms, slug_of
-from pipeloom.exporting.targets import export, in_the_way, write_export
+from pipeloom.exporting.targets import RUN_THE_FILE, export, in_the_way, write_export
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.problems import show_problems
+from pipeloom.studio.look.theme import code_font
 from pipeloom.studio.look.widgets import button, column, counted, label, row
 
 TITLES = {
@@ -21,7 +21,6 @@ TITLES = {
     "github": "GitHub Actions workflow",
     "docker": "Dockerfile",
 }
-RUN_THE_FILE = ("cron", "systemd")
 PAUSE_MS = 250
 Answer = QDialogButtonBox.StandardButton
 
@@ -43,7 +42,7 @@ class ExportDialog(QDialog):
         self.folder.setAccessibleName("Folder")
         self.text = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap, tabChangesFocus=True)
         self.text.setAccessibleName("The main file")
-        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text.setFont(code_font())
         self.files, self.problem = label(kind="heading", wrap=True), label(wrap=True)
         self.notes = label(kind="muted box", wrap=True)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -128,6 +128,32 @@ def test_an_export_has_only_the_trust_that_the_user_gave(sender, tmp_path, web, 
     assert len(web.requests) == 1
 
 
+@pytest.mark.parametrize("target", ["cron", "systemd"])
+def test_trust_for_a_scheduler_covers_the_flow_as_it_is_and_no_later_edit(write, target):
+    def saving(name):
+        return write("a.flow.json", text_of(["rows save"], rows="items", save=("write_file", {"path": name})))
+
+    done = pipeloom_command("export", saving("own.json"), "--to", target, "--trust")
+    assert done.returncode == 0 and "--trust" not in done.stdout
+    assert [pipeloom_command("run", saving(name)).returncode for name in ("own.json", "other.json")] == [0, 2]
+
+
+@pytest.mark.parametrize("target", ["cron", "systemd", "github"])
+def test_a_result_that_would_lose_new_items_between_reads_is_refused(write, target):
+    path = write("a.flow.json", text_of(["rows new out"], rows="items", new="only_new", out="output"))
+    with pytest.raises(pipeloom.InvalidFlow, match="put Keep Last after Only New"):
+        export(pipeloom.load(path), target, Terms())
+    write(path.name, text_of(["rows new keep out"], rows="items", new="only_new", keep="keep_last", out="output"))
+    assert export(pipeloom.load(path), target, Terms()).files
+
+
+def test_a_scheduler_is_told_where_the_state_is(sender, tmp_path, monkeypatch):
+    monkeypatch.delenv("PIPELOOM_HOME")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    assert f"XDG_STATE_HOME={tmp_path / 'state'}" in exported(sender, "cron", tmp_path / "out").read_text()
+
+
 def test_an_export_carries_the_state(sender, tmp_path, web, monkeypatch):
     monkeypatch.setenv("PIPELOOM_SECRET_HOOK_KEY", "k")
     list(pipeloom.run(sender, trust=True))
@@ -217,7 +243,8 @@ def test_actionlint_accepts_the_workflows(hostile, sender, tmp_path):
     write_export(export(weekly, "github", Terms(tmp_path, inputs={"word": HOSTILE})))
     exported(sender, "github", tmp_path, source="git+https://code.example/pipeloom")
     assert (tmp_path / "alert/requirements.txt").read_text() == "git+https://code.example/pipeloom\n"
-    call(program("actionlint"), *tmp_path.glob(".github/workflows/*.yml"))
+    # With shellcheck at hand it remarks that $(...) and a backslash do nothing in single quotes, which is the point.
+    call(program("actionlint"), "-ignore", "SC1003|SC2016", *tmp_path.glob(".github/workflows/*.yml"))
 
 
 @pytest.mark.parametrize(

@@ -265,3 +265,13 @@ def test_three_workers_finish_200_jobs_though_one_is_killed_and_a_schedule_fires
     assert Counter(paths(web)) == Counter(f"/job?{number}" for number in [0, *range(205)])
     expected = Counter([(jobs[0], "killed"), *((job, "done") for job in jobs + fired)])
     until(lambda: Counter((run.job, run.outcome) for run in store.history(limit=500)) == expected)
+
+
+def test_a_worker_says_so_if_its_redis_would_forget_in_a_crash(redis_url):
+    def start():
+        return pipeloom_command("worker", "--until-empty", "--queue", redis_url).stderr
+
+    assert "appendonly" not in start()
+    with closing(open_store(redis_url)) as store, store.tables.connected() as client:
+        client.config_set("appendonly", "no")
+    assert "set `appendonly yes`" in start()

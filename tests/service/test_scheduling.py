@@ -6,19 +6,22 @@ import subprocess
 import threading
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
+import feedparser
 import pytest
 
 from pipeloom.engine.checking.plan import make_plan
-from pipeloom.engine.flow.file import dump_flow, parse_flow
+from pipeloom.engine.flow.file import dump_flow, load_flow, parse_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.services.store import Store, open_store
+from pipeloom.service.results import kept
 from pipeloom.service.scheduling import take_due
 from pipeloom.service.serving.catalogue import Catalogue
 from pipeloom.service.serving.launching import Launcher
 from pipeloom.service.worker import Worker
-from tests.flows import command, pipeloom_command, rss
+from tests.flows import command, pipeloom_command, rss, template
 from tests.serving import eventually, flow_text, serving, titled
 
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -99,7 +102,7 @@ def scheduler(folder, queue=None, trusted=True):
     """Gives a function that sets the clock to some minutes past noon, and gives the store."""
     with closing(open_store(queue)) as store:
         catalogue = Catalogue([folder], store, trusted)
-        launcher = Launcher(catalogue, print, queue)
+        launcher = Launcher(catalogue, print)
 
         def tick(minutes, wait=60):
             launcher.start_due(catalogue.scan(), NOON + minutes * MINUTE)
@@ -221,3 +224,65 @@ def test_a_result_too_large_to_serve_loses_no_item(write, tmp_path, monkeypatch)
     with scheduler(tmp_path) as tick:
         assert {run.flow: run.outcome for run in tick(1).history()} == {"saves": "done", "new": "failed"}
     assert len(json.loads((tmp_path / "all.json").read_text())) == len(pipeloom_command("run", new).items) == 3
+
+
+def served_titles(store, path):
+    result = kept(store.tables, store.key_of(load_flow(path)))
+    return [entry.title for entry in feedparser.parse(result.body("rss", threading.Semaphore()).data).entries]
+
+
+@pytest.mark.parametrize("address", ["/", "/?key={{ secrets.key }}"])
+def test_a_reader_who_comes_seldom_misses_nothing_of_only_new(write, tmp_path, web, home, monkeypatch, address):
+    monkeypatch.setenv("PIPELOOM_SECRET_KEY", "hunter2-hunter2")
+    news = ("fetch_feed", {"sources": [template(web.url + address)]})
+    path = write("a.flow.json", flow_text(EACH_MINUTE, news=news, new="only_new", out="output"))
+    with scheduler(tmp_path) as tick:
+        for minute, titles in enumerate(("a", "ba", "ba", "cb"), 1):
+            web.page("/", rss(*titles))
+            store = tick(minute)
+        assert served_titles(store, path) == ["c", "b", "a"]
+    assert not any(b"hunter2" in file.read_bytes() for file in home.glob("state/state.sqlite3*"))
+
+
+def test_only_old_items_beyond_the_latest_hundred_leave_a_feed_and_keep_last_overrules(write, tmp_path, monkeypatch):
+    def give(*titles):
+        nodes = {"news": ("items", {"items": [{"title": str(each)} for each in titles]}), "new": "only_new"}
+        write("kept.flow.json", flow_text(EACH_MINUTE, **nodes, keep=("keep_last", {"count": 2}), out="output"))
+        return write("a.flow.json", flow_text(EACH_MINUTE, **nodes, out="output"))
+
+    path = give(*range(150))
+    with scheduler(tmp_path) as tick:
+        tick(1), give("next")
+        assert len(served_titles(tick(2), path)) == 151
+        monkeypatch.setenv("PIPELOOM_SERVE_DAYS", "0")
+        assert served_titles(store := tick(3), path) == ["next", *map(str, range(99))]
+        assert served_titles(store, tmp_path / "kept.flow.json") == ["next", "0"]
+
+
+def test_servers_in_different_zones_queue_a_daily_run_once(write, tmp_path, redis_url, monkeypatch):
+    write("a.flow.json", flow_text({"schedule": "0 9 * * *"}, news=titled("a"), out="output"))
+    with closing(open_store(redis_url)) as store:
+        timings = []
+        for zone in ("Asia/Tokyo", "America/Denver"):
+            monkeypatch.setattr("tzlocal.get_localzone_name", lambda zone=zone: zone)
+            monkeypatch.setattr("tzlocal.get_localzone", lambda zone=zone: ZoneInfo(zone))
+            timings += [served.timing for served in Catalogue([tmp_path], store, trusted=False).scan()]
+        hours = [NOON + 60 * hour * MINUTE for hour in range(24)]
+        assert [now.hour for now in hours for timing in timings if take_due(store.tables, "a", timing, now)] == [0]
+
+
+def test_run_every_with_trust_does_not_follow_an_edit_to_another_destination(write, tmp_path):
+    def saving(name):
+        return write("a.flow.json", flow_text(news=titled("a"), save=("write_file", {"path": name})))
+
+    arguments = command("run", saving("own.json"), "--every", "0.1s", "--trust")
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            for _ in range(2):
+                eventually((tmp_path / "own.json").exists)
+                (tmp_path / "own.json").unlink()
+            saving("other.json")
+            assert any("needs your trust" in line for line in process.stderr)
+        finally:
+            process.terminate()
+    assert not (tmp_path / "other.json").exists()

@@ -8,15 +8,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.checking.plan import Plan, make_plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.errors import InvalidFlow, explain
 from pipeloom.engine.flow.file import SUFFIX, load_flow, name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.stamps import Stamp, stamp_of
 from pipeloom.engine.services.store import Store
-from pipeloom.engine.trust.consent import granted, unmet
+from pipeloom.engine.trust.consent import granted, lend, unmet
 from pipeloom.engine.trust.needs import WORDING, Need, needs_of
+from pipeloom.service.scheduling import timing_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,8 @@ class Served:
     """Whether a run writes, sends or uses up new items, which a reader must not cause."""
     takes_items: bool = False
     needs_items: bool = False
+    timing: Flow = field(default_factory=Flow)
+    """Its schedule, and the zone in which that is read."""
 
     @property
     def title(self) -> str:
@@ -58,12 +61,17 @@ class Served:
 
 class Catalogue:
     def __init__(self, paths: Sequence[Path], store: Store, trusted: bool) -> None:
-        self.store, self.trusted = store, trusted
+        """`trusted` agrees to all that the flows do as they stand now."""
+        self.store = store
         self._paths = [path.absolute() for path in paths]
         self._by_path: dict[Path, Served] = {}
         self._by_name: dict[str, Served] = {}
         self._grants: dict[Path, object] = {}
         self._lock = threading.Lock()
+        for path in self._files() if trusted else ():
+            with suppress(Exception):  # the scan tells what is wrong with it
+                plan = plan_to_serve(load_flow(path))
+                lend(store, plan.flow, needs_of(plan, everything=True))
 
     def find(self, name: str) -> Served | None:
         served = self._by_name.get(name)
@@ -96,7 +104,7 @@ class Catalogue:
 
     def _current(self, path: Path) -> Served:
         old = self._by_path.get(path)
-        grants = None if self.trusted else granted(self.store, Flow(path=path))
+        grants = granted(self.store, Flow(path=path))
         # What a broken flow lacks may be a file that is not among its stamps.
         if old and old.is_current and old.obstacle != "broken" and self._grants[path] == grants:
             return old
@@ -109,9 +117,7 @@ class Catalogue:
             return replace(served, obstacle="broken", reasons=reasons)
 
     def _checked(self, served: Served, flow: Flow, grants: frozenset[str] | None) -> Served:
-        plan = make_plan(flow)
-        if needs_items := bool(plan.errors):
-            plan = make_plan(flow, takes_items=True)
+        plan, errors_without_items = plan_to_serve(flow), make_plan(flow).errors
         steps = plan.to_run()
         served = replace(
             served,
@@ -121,18 +127,25 @@ class Catalogue:
             inputs={name: step for name, step in plan.inputs.items() if step in steps},
             acts=plan.acts,
             takes_items=any(step.takes_outer_items for step in steps),
-            needs_items=needs_items,
+            needs_items=bool(errors_without_items),
+            timing=timing_of(self.store, flow),
         )
         reasons = list(map(str, plan.errors))
         if plan.has_several_outputs:
             reasons.append("the flow has several outputs, and an address can show only one: disable the others")
-        if needs_items and flow.schedule and not reasons:
-            reasons = list(map(str, make_plan(flow).errors))
+        if flow.schedule and not reasons:
+            reasons = list(map(str, errors_without_items))
         if reasons:
             return replace(served, obstacle="broken", reasons=reasons)
-        if not self.trusted and (wanted := unmet(needs_of(plan), grants)):
+        if wanted := unmet(needs_of(plan), grants):
             return replace(served, obstacle="untrusted", reasons=list(dict.fromkeys(map(_gist, wanted))))
         return served
+
+
+def plan_to_serve(flow: Flow) -> Plan:
+    """A node whose input is open is no error here, as a POST may feed it."""
+    plan = make_plan(flow)
+    return make_plan(flow, takes_items=True) if plan.errors else plan
 
 
 def _gist(need: Need) -> str:

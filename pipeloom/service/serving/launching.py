@@ -27,8 +27,8 @@ QUEUED = "scheduled jobs"
 
 
 class Launcher:
-    def __init__(self, catalogue: Catalogue, report: Callable[[Served, Problem], None], queue_url: str | None) -> None:
-        self._catalogue, self._report, self._queue_url = catalogue, report, queue_url
+    def __init__(self, catalogue: Catalogue, report: Callable[[Served, Problem], None]) -> None:
+        self._catalogue, self._report = catalogue, report
         self._store, self._tables = catalogue.store, catalogue.store.tables
         self._threads: dict[str, threading.Thread] = {}
         self._runs: set[Run] = set()
@@ -47,10 +47,10 @@ class Launcher:
                 continue
             if (thread := self._threads.get(served.key)) and thread.is_alive():
                 continue
-            if self._queue_url and (job := one(self._tables, QUEUED, served.key.encode())):
+            if self._store.is_shared and (job := one(self._tables, QUEUED, served.key.encode())):
                 if not Queue(self._tables).job(job.decode()):
                     self._on_thread(self._collect, served, job)
-            elif take_due(self._tables, served.key, served.flow, now):
+            elif take_due(self._tables, served.key, served.timing, now):
                 self._on_thread(self._run_scheduled, served)
 
     def wait(self, seconds: float) -> None:
@@ -100,7 +100,7 @@ class Launcher:
         def report(problem: Problem) -> None:
             self._report(served, problem)
 
-        run = Run(served.flow, trusted=self._catalogue.trusted, store=self._store, on_problem=report, **given)
+        run = Run(served.flow, store=self._store, on_problem=report, **given)
         self._runs.add(run)
         try:
             yield run
@@ -122,12 +122,12 @@ class Launcher:
         thread.start()
 
     def _run_scheduled(self, served: Served) -> None:
-        trusted, started, run = self._catalogue.trusted, PastRun(served.title, str(served.flow.path)), None
+        started, run = PastRun(served.title, str(served.flow.path)), None
         try:
             if served.obstacle:
                 raise PipeloomError(served.trouble)
-            if self._queue_url:
-                job = submit(served.flow, queue_url=self._queue_url, trusted=trusted, publishes=True)
+            if self._store.is_shared:
+                job = submit(served.flow, store=self._store, publishes=True)
                 self._tables.put(QUEUED, {served.key.encode(): job.encode()})
                 return
             with self._running(served) as run:
@@ -138,11 +138,11 @@ class Launcher:
             if not run:  # a run that got started has told the log and the history itself
                 self._report(served, problem_of(error))
                 record(self._tables, served.key, ended)
-        note_outcome(self._store, served.flow, ended, trusted)
+        note_outcome(self._store, served.flow, ended)
 
     def _collect(self, served: Served, job: bytes) -> None:
         """After a worker has finished the job. Of several servers, one does this."""
         if self._tables.swap(QUEUED, served.key.encode(), job, None):
             for run in past_runs(self._tables, served.key, 50):
                 if run.job == job.decode():
-                    return note_outcome(self._store, served.flow, run, self._catalogue.trusted)
+                    return note_outcome(self._store, served.flow, run)

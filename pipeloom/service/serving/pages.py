@@ -67,7 +67,7 @@ def status_page(flows: Sequence[tuple[Served, PastRun | None]], access: Access) 
     now = datetime.now(UTC)
 
     def due(served: Served) -> datetime:
-        return next_time(served.flow, now).astimezone(zone_of(served.flow))
+        return next_time(served.timing, now).astimezone(zone_of(served.timing))
 
     page = _templates.get_template("status.html").render(flows=flows, due=due, access=access, style=STYLE)
     return page.encode(errors="replace")

@@ -59,7 +59,7 @@ class Readings:
         run_seconds: float,
         cache_bytes: float,
     ) -> None:
-        self._store, self._trusted, self._report = catalogue.store, catalogue.trusted, report
+        self._store, self._report = catalogue.store, report
         self._max_age, self._run_seconds, self._cache_bytes = max_age, run_seconds, cache_bytes
         self._slots: OrderedDict[tuple[str, str], _Slot] = OrderedDict()
         self._lock = threading.Lock()
@@ -164,7 +164,6 @@ class Readings:
                 served.flow,
                 inputs=inputs,
                 visitor=True,
-                trusted=self._trusted,
                 dry_run=True,
                 served=not inputs or self._has_room(served, inputs),
                 store=self._store,
@@ -204,7 +203,7 @@ class Readings:
 
     def _has_room(self, served: Served, inputs: Mapping[str, Any]) -> bool:
         """Each set of inputs has state of its own, and visitors can make up any number."""
-        state = self._store.state(served.flow.id, served.flow.path, inputs)
+        state = self._store.state_of(served.flow, inputs)
         sizes = Counter[str]()
         for memory in state.memories():
             sizes[memory.inputs] += memory.entries

@@ -80,12 +80,13 @@ def test_a_secret_in_a_feeds_address_is_neither_served_nor_stored(write, tmp_pat
 
 def test_items_that_hold_any_object_are_served_also_after_a_restart(write, tmp_path):
     def coded(code):
-        write(
+        path = write(
             "odd.flow.json",
             flow_text(news=titled("a"), odd=("python", {"code": f"def transform(item):\n    {code}"}), out="output"),
         )
+        pipeloom_command("trust", path)
 
-    with serving(tmp_path, "--trust") as server:
+    with serving(tmp_path) as server:
         for code, expected in (("return {'n': [1]}", [1]), ("return {'n': range(2)}", [0, 1])):
             coded(code)
             assert server.get("odd.json").json() == [{"n": expected}]

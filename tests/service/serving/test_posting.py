@@ -54,3 +54,10 @@ def test_a_post_runs_a_flow_that_takes_no_items_and_tells_no_internals(write, tm
         write("a.json", '[{"title": "a"}]')
         assert server.post("new", headers=token).ok
         assert server.titles("new.json") == server.titles("new.json") == ["a"]
+
+
+def test_a_flow_with_an_open_input_can_be_trusted_for_good(write, tmp_path):
+    path = write("hook.flow.json", flow_text(first=("limit", {"count": 5}), save=SAVE, out="output"))
+    assert pipeloom_command("trust", path).returncode == 0
+    with serving(tmp_path) as server:
+        assert server.post("hook", json={"n": 1}, headers=bearer(path)).ok

@@ -267,3 +267,22 @@ def test_a_slow_run_gives_the_older_result_and_a_full_server_refuses_at_once(wri
             cache.read(served, {"q": "2"})
         release.set()
         eventually(lambda: cache.last_runs[served.key].items == 0)
+
+
+def test_trust_at_the_start_covers_harmless_edits_but_no_new_file_or_power(write, tmp_path, web):
+    def news(count, **more):
+        get = ("fetch_json", {"source": web.page("/", '[{"title": "a"}, {"title": "b"}]')})
+        return flow_text(get=get, **more, few=("limit", {"count": count}), out="output")
+
+    path = write("news.flow.json", news(1))
+    with serving(tmp_path, "--trust") as server:
+        assert server.titles("news.json") == ["a"]
+        write("news.flow.json", news(20))
+        assert server.titles("news.json") == ["a", "b"]
+        write("dropped.flow.json", news(1))
+        write("news.flow.json", news(1, code=("python", {"code": "def f(item):\n    return {'title': 'coded'}"})))
+        for name in ("dropped.json", "news.json"):
+            assert "needs its owner's trust" in server.get(name).text
+        pipeloom_command("trust", path)
+        assert server.titles("news.json") == ["coded"]
+    assert pipeloom_command("run", tmp_path / "dropped.flow.json").returncode == 2
