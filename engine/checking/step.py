@@ -46,7 +46,7 @@ class Step(Struct, eq=False, dict=True):
     def gives_value(self) -> bool:
         return self.type.kind == "value" and (self.type.reduces or not self.gets_items)
 
-    @property
+    @cached_property
     def is_root(self) -> bool:
         """Whether it runs to its end, whatever happens downstream."""
         return self.type.kind == "sink" or bool(self.may & May.EFFECTS)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
@@ -189,11 +190,12 @@ class Context:
         """Have a change committed when the run succeeds or an `after` wire waits for it, and aborted otherwise."""
         self._runtime.defer(self.node, pending, f"{self._execution.scope}{self._step.id}/")
 
-    def claim(self) -> Claim:
-        """Attach it to an item before giving that, and ask it `at_end`. Not for a dry run, which delivers nothing."""
+    @cached_property
+    def claim(self) -> Callable[[], Claim]:
+        """Makes one to attach to an item before giving that, and to ask `at_end`. Not for a dry run."""
         self._require(May.CLAIM)
         assert self._execution.ledger
-        return self._execution.ledger.claim()
+        return self._execution.ledger.claim
 
     def at_end(self, store: Callable[[bool], object]) -> None:
         """Call this after the run's files are written or given up, with whether it succeeded. Never in a dry run."""

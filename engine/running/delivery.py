@@ -7,7 +7,6 @@ would each mark something that never arrived.
 from __future__ import annotations
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -42,8 +41,8 @@ class Claim:
         return self.was_given and not (self.failure or self.undecided)
 
     def attach(self, item: Item) -> Item:
-        origin = origin_of(item) or Origin()
-        return with_origin(item, Origin(origin.source, origin.token, (*origin.claims, self)))
+        source, token, claims = origin_of(item) or (None, None, ())
+        return with_origin(item, Origin(source, token, (*claims, self)))
 
 
 def claims_of(item: Item) -> tuple[Claim, ...]:
@@ -73,8 +72,8 @@ class Ledger:
         """The ledger of the flow around this one, and the node there that runs it."""
         self._lock = threading.Lock()
         self._own: list[Claim] = []
-        self._waiting: Counter[tuple[str, Claim]] = Counter()
-        self._held: dict[str, Counter[Claim]] = {}
+        self._waiting: dict[tuple[str, Claim], int] = {}
+        self._held: dict[str, dict[Claim, int]] = {}
         """What a node that reads a whole stream has taken in and not given on."""
         self._bundles: dict[str, Claim] = {}
         """Goes with all that a node gives while it holds claims, since a count or a digest stands for them."""
@@ -92,7 +91,7 @@ class Ledger:
             ledger._hold(node, claim)
 
     def giving(self, task: Task, stream: Iterator[Any]) -> Iterator[Any]:
-        node, plan = task.step.id, self._execution.plan
+        node, plan, waiting = task.step.id, self._execution.plan, self._waiting
         readers: dict[str, list[str]] = {MAIN: [RESULT] if node == plan.result else []}
         for id, other in self._execution.tasks.items():
             for wire in (wire for wires in other.step.feeds.values() for wire in wires if wire.source == node):
@@ -108,14 +107,14 @@ class Ledger:
             for claim in claims_of(item):
                 claim.was_given = True
                 for reader in readers.get(port, ()):
-                    self._waiting[reader, claim] += 1
+                    waiting[reader, claim] = waiting.get((reader, claim), 0) + 1
             yield Routed(port, item) if port else item
 
     def holding(self, task: Task, items: Iterator[Item]) -> Iterator[Item]:
         """The input of a node that reads a whole stream."""
         for item in items:
-            self.finish(task, item)
             for claim in claims_of(item):
+                self._finish(task, claim)
                 self._hold(task.step.id, claim)
             yield item
 
@@ -151,9 +150,7 @@ class Ledger:
 
     def finish(self, task: Task, item: Item) -> None:
         for claim in claims_of(item):
-            _take_one(self._waiting, (task.step.id, claim))
-            if task.step.is_root:
-                self._delivered.add(claim)
+            self._finish(task, claim)
 
     def settle(self, succeeded: bool) -> None:
         """After a failure, only what was sent counts: files were given up, and the result may not have been shown."""
@@ -186,16 +183,19 @@ class Ledger:
             for claim in self._own:
                 claim.undecided -= is_dealt_with(claim)
 
+    def _finish(self, task: Task, claim: Claim) -> None:
+        _take_one(self._waiting, (task.step.id, claim))
+        if task.step.is_root:
+            self._delivered.add(claim)
+
     def _hold(self, node: str, claim: Claim) -> None:
         with self._lock:
-            held = self._held.get(node)
-            if held is None:
-                held = self._held[node] = Counter()
-            held[claim] += 1
+            held = self._held.setdefault(node, {})
+            held[claim] = held.get(claim, 0) + 1
 
 
-def _take_one(counts: Counter[Any], key: Any) -> None:
-    if counts[key] > 1:
-        counts[key] -= 1
-    else:
+def _take_one(counts: dict[Any, int], key: Any) -> None:
+    if (count := counts.get(key, 0)) > 1:
+        counts[key] = count - 1
+    elif count:
         counts.pop(key, None)

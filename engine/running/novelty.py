@@ -22,6 +22,7 @@ class Novelty:
         self._ctx, self._key, self._days = ctx, key, remember_days
         self._seen = ctx.seen(shared_as)
         self._today = today()
+        self._dealt_with = Entry(listed=self._today)
         # Shared by the rounds of a Loop, since nothing is stored between them.
         self._met: set[bytes] = ctx.shared(("met", ctx.node), lambda: nullcontext(set()))
         self._claims: list[tuple[bytes, int, Claim]] = []
@@ -43,7 +44,7 @@ class Novelty:
                 failed_before.append((key, entry.failures))
                 self._changes[key] = entry._replace(listed=self._today)
             elif entry.listed != self._today:
-                self._changes[key] = Entry(listed=self._today)
+                self._changes[key] = self._dealt_with
         self._read_all = True
         if resting:
             self._ctx.partial(f"{resting:,} of the items stopped earlier runs, and will be tried again in a later one")
@@ -52,7 +53,7 @@ class Novelty:
 
     def pass_over(self, items: Stream) -> int:
         """Count every item as seen without giving it. Gives how many there were."""
-        self._changes |= {key: Entry(listed=self._today) for _, key, _ in self._looked_up(items)}
+        self._changes |= {key: self._dealt_with for _, key, _ in self._looked_up(items)}
         return len(self._met)
 
     def _looked_up(self, items: Stream) -> Iterator[tuple[Item, bytes, Entry | None]]:
@@ -78,7 +79,7 @@ class Novelty:
     def _store(self, succeeded: bool) -> None:
         for key, failures, claim in self._claims:
             if claim.is_settled:
-                self._changes[key] = Entry(listed=self._today)
+                self._changes[key] = self._dealt_with
             elif claim.failure:
                 # An item that stops run after run is never given up, but is tried ever more seldom.
                 rest = min(2**failures - 1, LONGEST_REST) if claim.failure == "stopped the run" else 0

@@ -27,21 +27,21 @@ SHORTEST_GLOBAL_ID = 20
 
 def identity(item: Item) -> str:
     """Text that is equal for the same item, in any source and any run, and differs for different ones."""
-    from hashlib import blake2b
+    import hashlib
 
     origin = origin_of(item)
     # A reader that met several entries with the same marks remembers what tells this one apart.
     text = repr((marks(item), getattr(origin and origin.source, "distinction", "")))
-    return blake2b(text.encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def marks(item: Item) -> tuple[str, ...]:
     """The parts of an item that name it, and so outlast an edit to the rest."""
     own_id, link = first_text(item, ID_FIELDS), plain_link(first_text(item, LINK_FIELDS))
-    if link and plain_link(own_id) == link:
-        own_id = ""
     if own_id and link:
-        return plain_link(own_id), link
+        if (plain_id := plain_link(own_id)) != link:
+            return plain_id, link
+        own_id = ""
     feed = item.get("feed")
     if not isinstance(feed, dict):
         return (own_id, link, first_text(item, TITLE_FIELDS)) if own_id or link else (_spelled_out(item),)
