@@ -107,7 +107,7 @@ def only_new(fields: Sequence[Any] | _Late = ..., max_per_run: int | _Late = ...
 def reverse(*flows: Flow) -> Flow:
     """Give the items in the opposite order. A long stream waits on disk."""
 
-def skip(count: int | _Late = ..., keep: int | _Late = ...) -> Flow:
+def skip(count: int | _Late = ...) -> Flow:
     """Leave out the first items."""
 
 def sort(by: Sequence[Any] | _Late = ..., day_first: bool | _Late = ..., decimal_comma: bool | _Late = ...) -> Flow:
@@ -187,9 +187,6 @@ def full_text(field: str | _Late = ..., to: str | _Late = ..., selector: str | _
 
 def pluck(source: str | PathLike[str] | _Late = ..., field: str | _Late = ..., queries: Sequence[Any] | _Late = ..., gives: Literal['fields', 'lists', 'items'] | _Late = ..., max_megabytes: float | _Late = ..., encoding: str | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Take the text between literal markers, from a source or from a field, with no parsing."""
-
-def build_date(year: int | _Late = ..., month: int | _Late = ..., day: int | _Late = ..., hour: int | _Late = ..., minute: int | _Late = ..., second: int | _Late = ..., zone: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
-    """Make a date from its parts, such as a table's columns for year and month."""
 
 def build_url(base: str | _Late = ..., path: Sequence[Any] | _Late = ..., query: Sequence[Any] | _Late = ..., fragment: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Put a URL together. Each segment and parameter is encoded, so it stays one, whatever it holds."""

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -65,14 +65,6 @@ ROWS = [
         lambda it: f"{it['shop']}/{it['id']}",
         parts=[template("{{ shop }}"), template("{{ id }}")],
         separator="/",
-    ),
-    made(
-        n.build_date,
-        lambda it: datetime(it["stock"] + 1000, 3, 14, tzinfo=UTC),
-        10,
-        year=template("{{ stock + 1000 }}"),
-        month=3,
-        day=14,
     ),
     made(
         n.build_url,

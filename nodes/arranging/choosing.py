@@ -1,13 +1,14 @@
 """Nodes that choose which items go on, and in what order."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any
 
 from pipeloom.engine import ARRANGE, Field, Item, Route, Setting, Stream, node
-from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader, hashable, key_of
+from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader
+from pipeloom.nodes.machinery.values.keys import SameBy, hashable, key_of
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,7 @@ def sort(
     icon="unique",
     keywords="duplicates distinct dedupe",
 )
-def unique(
-    *,
-    fields: Annotated[
-        Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")
-    ] = (),
-) -> Callable[[Item], Item | Route]:
+def unique(*, fields: SameBy = ()) -> Callable[[Item], Item | Route]:
     """Keep the first of each set of equal items.
 
     With no fields, items are compared by their identity: id and link for feed items, else all that they hold. An item

@@ -6,16 +6,8 @@ from itertools import chain, islice, product
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import ARRANGE, AnyField, Field, Item, PipeloomError, Problem, Setting, Stream, node
-from pipeloom.nodes.machinery.values.comparing import (
-    DayFirst,
-    DecimalComma,
-    FieldReader,
-    Places,
-    evened,
-    hashable,
-    is_blank,
-    is_missing,
-)
+from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader, Places, is_blank, is_missing
+from pipeloom.nodes.machinery.values.keys import evened, hashable
 
 STUDIED = 1000
 Groups = Iterable[tuple[tuple[Any, ...], Sequence[Any]]]
@@ -65,19 +57,19 @@ def group(
     >>> list(rows | n.group(by=["shop"], totals=[{"op": "count"}, {"op": "sum", "field": "price"}]))
     [{'shop': 'a', 'count': 2, 'sum_price': 0.3}]
     """
-    from pipeloom.nodes.machinery.streams.totals import fold
+    from pipeloom.nodes.machinery.streams.totals import tally
 
     names = [*map(str, by), *(each.name or "_".join(filter(None, (each.op, each.field))) for each in totals)]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise PipeloomError(f'two results would be called "{twice}". Give one another name.', "totals")
     source = iter(items)
     first = list(islice(source, STUDIED))
-    folds, steps = [], []
+    tallies, steps = [], []
     for index, total in enumerate(totals):
         reader = FieldReader(day_first, decimal_comma)
         reader.study(map(total.field.get, first) if total.field else ())
-        folds.append(fold(total.op, reader, places))
-        steps.append((index, total.field and total.field.get, folds[-1].add))
+        tallies.append(tally(total.op, reader, places))
+        steps.append((index, total.field and total.field.get, tallies[-1].add))
     groups_of = _grouper(by, ignore_case)
     groups: dict[tuple[Any, ...], tuple[Sequence[Any], list[Any]]] = {} if by else {(): ((), [None] * len(totals))}
     for number, item in enumerate(chain(first, source), 1):
@@ -91,7 +83,7 @@ def group(
                 except PipeloomError as error:
                     raise PipeloomError(f"item {number}: {error}", error.setting or f"totals.{index}.field") from None
     for shown, states in groups.values():
-        results = (each.result(state) for each, state in zip(folds, states, strict=True))
+        results = (each.result(state) for each, state in zip(tallies, states, strict=True))
         yield dict(zip(names, (*map(_label, shown), *results), strict=True))
 
 

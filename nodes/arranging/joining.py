@@ -17,7 +17,7 @@ from pipeloom.engine import (
     node,
     paths_in,
 )
-from pipeloom.nodes.machinery.values.comparing import evened, key_of
+from pipeloom.nodes.machinery.values.keys import evened, key_of
 
 
 @node.stream(

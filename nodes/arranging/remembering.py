@@ -8,8 +8,7 @@ from math import inf
 from typing import Annotated, Literal
 
 from pipeloom.engine import ARRANGE, Context, Field, Item, May, Novelty, Setting, Spool, Stream, as_text, node
-
-SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")]
+from pipeloom.nodes.machinery.values.keys import SameBy
 
 
 def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:

@@ -21,18 +21,13 @@ def tail(items: Stream, *, count: Annotated[int, Setting("How many items to keep
 
 
 @node.stream(group=ARRANGE, summary="the first {count}", icon="skip-forward", keywords="offset start slice truncate")
-def skip(
-    items: Stream,
-    *,
-    count: Annotated[int, Setting("How many items to leave out", minimum=0)] = 1,
-    keep: Annotated[int | None, Setting("How many to keep after those; all if empty", minimum=0)] = None,
-) -> Stream:
+def skip(items: Stream, *, count: Annotated[int, Setting("How many items to leave out", minimum=0)] = 1) -> Stream:
     """Leave out the first items.
 
-    >>> list(n.number_range(end=9) | n.skip(count=2, keep=2))
+    >>> list(n.number_range(end=9) | n.skip(count=2) | n.limit(count=2))
     [{'number': 3}, {'number': 4}]
     """
-    return islice(items, count, None if keep is None else count + keep)
+    return islice(items, count, None)
 
 
 @node.stream(

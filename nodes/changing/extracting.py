@@ -19,6 +19,8 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.nodes.machinery.pages.settings import AttributeName, FieldSelector, selector_problems
+from pipeloom.nodes.machinery.text.json_paths import JsonPath, all_matches
+from pipeloom.nodes.machinery.text.json_reading import json_in_text
 
 MARKUP_FIELDS = ("html", "body", "content", "summary")
 ADDRESS_FIELDS = ("base", "url", "link")
@@ -98,8 +100,6 @@ def extract(
 
 
 def _check_path(settings: Mapping[str, Any]) -> None:
-    from pipeloom.nodes.machinery.text.json_paths import JsonPath, all_matches
-
     if settings.get("jsonpath"):
         all_matches(settings.get("path", "$"), {})
     else:
@@ -122,9 +122,6 @@ def extract_json(
     >>> [item["prices"] for item in replies | n.extract_json(field="body", path="offers[*].price", to="prices")]
     [[4, 7]]
     """
-    from pipeloom.nodes.machinery.text.json_paths import JsonPath, all_matches
-    from pipeloom.nodes.machinery.text.json_reading import json_in_text
-
     if isinstance(data, str):
         data = json_in_text(data)
     if jsonpath:

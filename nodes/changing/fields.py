@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from pipeloom.engine import (
     ABSENT,
     CHANGE,
-    TEXT,
     AnyField,
     Field,
     Item,
@@ -197,24 +196,3 @@ def _only(holder: Any, paths: list[str]) -> Any:
             key = max((key for key in holder if f"{path}.".startswith(f"{key}.")), key=len)
             within.setdefault(key, []).append(path[len(key) + 1 :])
     return {key: _only(holder[key], rests) for key, rests in within.items()}
-
-
-@node.value(
-    group=TEXT,
-    summary=lambda settings: ", ".join(shorten(rule["find"], 20) for rule in settings["rules"]),
-    icon="replace",
-    keywords="strreplace strregex string regex substitute",
-)
-def replace_text(
-    text: Annotated[str, Setting("The text to change")],
-    *,
-    rules: Annotated[list[TextReplacement], Setting("Applied one after another", minimum=1)],
-) -> str:
-    """Replace within one text, such as an input, by the same rules as Replace.
-
-    >>> list(n.replace_text("deep sea", rules=[{"find": " ", "with": "+"}]))
-    [{'value': 'deep+sea'}]
-    """
-    for rule in rules:
-        text = rule.replace(text)
-    return text

@@ -3,7 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from msgspec import json
+
 from pipeloom.engine import NO_VALUES, TEXT, Setting, node
+from pipeloom.nodes.machinery.text.json_reading import json_value
+from pipeloom.nodes.machinery.text.json_writing import encode
+from pipeloom.nodes.machinery.text.markup import plain_text, sanitise
 
 
 @node.value(group=TEXT, summary="{algorithm}", icon="hash", keywords="checksum digest fingerprint id md5 sha")
@@ -41,8 +46,6 @@ def clean_html(
     >>> list(n.clean_html("<p>Caf&eacute; <b>opens</b><script>x()</script></p>"))
     [{'value': 'Café opens'}]
     """
-    from pipeloom.nodes.machinery.text.markup import plain_text, sanitise
-
     return plain_text(html) if result == "text" else sanitise(html, base)
 
 
@@ -53,8 +56,6 @@ def parse_json(text: Annotated[Any, Setting("JSON, as text")]) -> Any:
     >>> list(n.parse_json('{"sizes": [1, 2]}'))
     [{'value': {'sizes': [1, 2]}}]
     """
-    from pipeloom.nodes.machinery.text.json_reading import json_value
-
     if not isinstance(text, str):
         return text
     return json_value(text) if text.strip() else None
@@ -72,9 +73,5 @@ def write_json(
     >>> list(n.write_json(fields={"sizes": [1, 2]}))
     [{'value': '{"sizes":[1,2]}'}]
     """
-    from msgspec import json
-
-    from pipeloom.nodes.machinery.text.json_writing import encode
-
     data = encode(fields or value)
     return (json.format(data, indent=indent) if indent else data).decode()

@@ -6,8 +6,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Annotated, Any, Literal
 
-from pipeloom.engine import TEXT, AnyField, Field, PipeloomError, Setting, Stream, as_text, inherit, node, origin_of
+from pipeloom.engine import (
+    TEXT,
+    AnyField,
+    Field,
+    PipeloomError,
+    Setting,
+    Stream,
+    as_text,
+    inherit,
+    node,
+    origin_of,
+    shorten,
+)
 from pipeloom.nodes.machinery.values.patterns import IsRegex, Pattern, as_pattern
+from pipeloom.nodes.machinery.values.replacing import TextReplacement
 
 Text = Annotated[str, Setting("The text to work on")]
 
@@ -78,12 +91,12 @@ def find_text(
     """
     if not find:
         raise PipeloomError("is empty", "find")
-    matches = Pattern(find if regex else re.escape(find), "find", ignore_case).find_all(text)
+    pattern = Pattern(find if regex else re.escape(find), "find", ignore_case)
     if take == "count":
-        return sum(1 for _ in matches)
+        return sum(1 for _ in pattern.find_all(text))
     if which == "all":
-        return [_taken(match, take) for match in matches]
-    match = next(matches if which == "first" else iter(deque(matches, 1)), None)
+        return [_taken(match, take) for match in pattern.find_all(text)]
+    match = pattern.search(text) if which == "first" else next(iter(deque(pattern.find_all(text), 1)), None)
     return match and _taken(match, take)
 
 
@@ -93,6 +106,27 @@ def _taken(match: Any, take: str) -> Any:
     if take != "match":
         return (match.string[: match.start()] if take == "before" else match.string[match.end() :]).strip()
     return match.groupdict() or (list(match.groups()) if match.re.groups > 1 else match[match.re.groups])
+
+
+@node.value(
+    group=TEXT,
+    summary=lambda settings: ", ".join(shorten(rule["find"], 20) for rule in settings["rules"]),
+    icon="replace",
+    keywords="strreplace strregex string regex substitute",
+)
+def replace_text(
+    text: Annotated[str, Setting("The text to change")],
+    *,
+    rules: Annotated[list[TextReplacement], Setting("Applied one after another", minimum=1)],
+) -> str:
+    """Replace within one text, such as an input, by the same rules as Replace.
+
+    >>> list(n.replace_text("deep sea", rules=[{"find": " ", "with": "+"}]))
+    [{'value': 'deep+sea'}]
+    """
+    for rule in rules:
+        text = rule.replace(text)
+    return text
 
 
 @node.value(group=TEXT, summary="from {start}", icon="scissors", keywords="substr slice cut left right shorten")

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from pipeloom.engine import VALUES, Context, PipeloomError, Setting, as_flag, as_text, node, shorten
+from pipeloom.engine import VALUES, Context, Setting, as_flag, as_text, node
+from pipeloom.nodes.machinery.values import arithmetic
 from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader, Places, is_blank
 
 
@@ -36,8 +37,6 @@ def calculate(
     >>> list(n.items([{"price": "$1.10"}]) | n.calculate(field="price", op="multiply", other=3, to="total"))
     [{'price': '$1.10', 'total': 3.3}]
     """
-    from pipeloom.nodes.machinery.values import arithmetic
-
     if is_blank(number) or is_blank(other):
         return None
     reader = partial(FieldReader, None, decimal_comma)
@@ -64,8 +63,6 @@ def convert(
     >>> list(n.items([{"price": "1.234,50 €"}]) | n.convert(field="price"))
     [{'price': 1234.5}]
     """
-    from pipeloom.nodes.machinery.values import arithmetic
-
     if type == "text":
         return as_text(value)
     if type == "list":
@@ -76,8 +73,6 @@ def convert(
         return bool(value) if isinstance(value, int | float) else as_flag(value)
     reader = ctx.once((day_first, decimal_comma), partial(FieldReader, day_first, decimal_comma))
     if type == "date":
-        if (moment := reader.date(value)) is None:
-            raise PipeloomError(f"{shorten(value)} is not a date. Parse Date reads other formats.", "value")
-        return moment
+        return reader.required_date(value, "value")
     number = arithmetic.decimal_in(int(value) if isinstance(value, bool) else value, reader, "value")
     return int(arithmetic.rounded(number, places)) if type == "integer" else arithmetic.plain(number, places)

@@ -1,11 +1,12 @@
-"""Nodes that build, read and write dates."""
+"""Nodes that read and write dates."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import VALUES, Context, PipeloomError, Setting, as_text, node, shorten
+from pipeloom.nodes.machinery.values import calendars, dates
 from pipeloom.nodes.machinery.values.comparing import DayFirst, FieldReader, is_blank
 
 Zone = Annotated[
@@ -22,7 +23,7 @@ Zone = Annotated[
     group=VALUES,
     summary=lambda settings: f"{settings['field'] or settings['text']} {settings['shift']}",
     icon="calendar-search",
-    keywords="datebuilder date builder time now today ago strptime add shift zone",
+    keywords="datebuilder date builder build parts time now today ago strptime add shift zone",
 )
 def parse_date(
     text: Annotated[Any, Setting("A date in any usual spelling", label="Date", example="2 days ago")] = "now",
@@ -40,11 +41,11 @@ def parse_date(
 ) -> datetime | None:
     """Read a date, such as "14. März 2026", "yesterday", "2 days ago" or "+3 hours", and move it if need be.
 
+    To build one from a table's columns, give a template such as `{{ year }}-{{ month }}-{{ day }}`.
+
     >>> list(n.parse_date("31 January 2026", shift="+1 month"))
     [{'value': datetime.datetime(2026, 2, 28, 0, 0, tzinfo=datetime.timezone.utc)}]
     """
-    from pipeloom.nodes.machinery.values import calendars
-
     if is_blank(text):
         return None
     if format and not isinstance(text, datetime):
@@ -55,28 +56,6 @@ def parse_date(
     moment = _read(text, zone, day_first, ctx, languages)
     moment = calendars.shifted(moment, shift) if shift else moment
     return calendars.start_of(moment, start_of) if start_of else moment
-
-
-@node.value(group=VALUES, summary="{year}-{month}-{day}", icon="calendar-plus", keywords="make compose parts time")
-def build_date(
-    *,
-    year: Annotated[int, Setting("The year, in full", minimum=1, maximum=9999)],
-    month: Annotated[int, Setting("The month", minimum=1, maximum=12)] = 1,
-    day: Annotated[int, Setting("The day of the month", minimum=1, maximum=31)] = 1,
-    hour: Annotated[int, Setting("The hour", minimum=0, maximum=23)] = 0,
-    minute: Annotated[int, Setting("The minute", minimum=0, maximum=59)] = 0,
-    second: Annotated[int, Setting("The second", minimum=0, maximum=59)] = 0,
-    zone: Annotated[str, Setting("UTC if empty", label="Time zone", example="Europe/Berlin")] = "",
-) -> datetime:
-    """Make a date from its parts, such as a table's columns for year and month.
-
-    >>> list(n.build_date(year=2026, month=3, day=14))
-    [{'value': datetime.datetime(2026, 3, 14, 0, 0, tzinfo=datetime.timezone.utc)}]
-    """
-    try:
-        return datetime(year, month, day, hour, minute, second, tzinfo=_zone(zone))
-    except ValueError:
-        raise PipeloomError(f"month {month} of {year} has no day {day}", "day") from None
 
 
 @node.value(
@@ -105,44 +84,24 @@ def format_date(
     >>> list(n.format_date("2026-03-14T23:30Z", format="%A, %-d. %B, %R", language="de", zone="Europe/Berlin"))
     [{'value': 'Sonntag, 15. März, 00:30'}]
     """
-    from pipeloom.nodes.machinery.values.calendars import patterned, written
-
     if is_blank(date):
         return None
     moment = _read(date, zone, day_first, ctx)
-    return patterned(moment, format, language) if format else written(moment, style, language)
-
-
-def _zone(name: str) -> tzinfo:
-    if not name:
-        return UTC
-    from pipeloom.nodes.machinery.values.dates import zone_named
-
-    try:
-        return zone_named(name.strip())
-    except PipeloomError as error:
-        raise PipeloomError(str(error), "zone") from None
+    return calendars.patterned(moment, format, language) if format else calendars.written(moment, style, language)
 
 
 def _read(value: Any, zone: str, day_first: bool | None, ctx: Context, languages: Sequence[str] = ()) -> datetime:
-    from pipeloom.nodes.machinery.values import calendars, dates
-
-    home = _zone(zone)
-    if isinstance(value, str) and value.strip().lower() == "now":
+    home = dates.zone_named(zone.strip(), "zone") if zone else UTC
+    text = value.strip() if isinstance(value, str) else ""
+    if text.lower() == "now":
         return datetime.now(home)
-    if isinstance(value, str) and calendars.OFFSET.fullmatch(value.strip()):
-        return calendars.shifted(datetime.now(home), value)
+    if calendars.OFFSET.fullmatch(text):
+        return calendars.shifted(datetime.now(home), text)
     if languages:
         from pipeloom.nodes.machinery.values.locales import locale_named
 
         languages = [locale_named(language, "languages").language for language in languages]
-    reader = ctx.once(day_first, partial(FieldReader, day_first))
-    reader.study([value])
-    reader.check_order(value)
-    try:
-        moment = dates.parse_date(value, day_first=reader.day_first, languages=languages, zone=home)
-    except dates.AmbiguousDate as error:
-        raise PipeloomError(str(error), "day_first") from None
+    moment = ctx.once(day_first, partial(FieldReader, day_first)).date(value, languages, home)
     if moment is None:
         raise PipeloomError(f"{shorten(value)} is not a date. Give its format or its language in Parse Date.")
     return moment.astimezone(home) if zone else moment

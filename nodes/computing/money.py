@@ -17,6 +17,7 @@ from pipeloom.engine import (
     did_you_mean,
     node,
 )
+from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
 from pipeloom.nodes.machinery.values.comparing import DecimalComma, FieldReader, Places, is_blank
 
 ECB_RATES = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
@@ -39,7 +40,6 @@ def format_currency(
     >>> list(n.format_currency(1234.5, currency="GBP"))
     [{'value': '£1,234.50'}]
     """
-    from pipeloom.nodes.machinery.values.arithmetic import decimal_in
     from pipeloom.nodes.machinery.values.locales import amount_writer
 
     if is_blank(amount):
@@ -77,7 +77,6 @@ def exchange_currency(
     >>> list(n.exchange_currency(10, currency="USD", into="GBP", source="rates.json"))
     [{'value': 6.4}]
     """
-    from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
     from pipeloom.nodes.machinery.values.rates import read_rates
 
     if is_blank(amount):

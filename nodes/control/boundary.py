@@ -1,5 +1,6 @@
 """Nodes at the edge of a flow: what goes in, and what comes out."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
@@ -113,10 +114,7 @@ def pick_value(
     values = (value for value in map(field.get, items) if not is_missing(value))
     if take == "all":
         return list(values)
-    picked = None
-    for picked in values:  # noqa: B007
-        if take == "first":
-            break
+    picked = next(values if take == "first" else iter(deque(values, 1)), None)
     if picked is None:
         raise PipeloomError(f'no item has a value in "{field}"', "field")
     return picked

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from decimal import Decimal
 from itertools import count as count_from
 from itertools import islice
+from math import ceil, floor
 from time import monotonic
 from typing import Annotated, Any
 
-from pipeloom.engine import SOURCES, AnyField, Context, Item, PipeloomError, Setting, Stream, node, shorten
+from pipeloom.engine import SOURCES, AnyField, Context, Item, PipeloomError, Setting, Stream, node
+from pipeloom.nodes.machinery.feeds import fields as standard
+from pipeloom.nodes.machinery.text.markup import absolute, as_html
+from pipeloom.nodes.machinery.values.arithmetic import plain
 from pipeloom.nodes.machinery.values.comparing import DayFirst, FieldReader, is_blank
 
 
@@ -30,11 +35,6 @@ def number_range(
     >>> list(n.number_range(start=0.1, end=0.3, step=0.1))
     [{'number': 0.1}, {'number': 0.2}, {'number': 0.3}]
     """
-    from decimal import Decimal
-    from math import ceil, floor
-
-    from pipeloom.nodes.machinery.values.arithmetic import plain
-
     if not step:
         raise PipeloomError("is 0, so the numbers would never move", "step")
     first, by = Decimal(str(start)), Decimal(str(step))
@@ -70,14 +70,14 @@ def ticks(
 
 
 @dataclass(frozen=True)
-class Entry:
+class GivenField:
     name: Annotated[AnyField, Setting("The field; a dotted name makes a nested one")]
     value: Annotated[Any, Setting("Its value")] = ""
 
 
-def _with(item: Item, entries: Sequence[Entry]) -> Item:
-    for entry in entries:
-        item = entry.name.set(item, entry.value)
+def _with(item: Item, fields: Sequence[GivenField]) -> Item:
+    for field in fields:
+        item = field.name.set(item, field.value)
     return item
 
 
@@ -87,7 +87,7 @@ def _with(item: Item, entries: Sequence[Entry]) -> Item:
     icon="square-plus",
     keywords="itembuilder item builder make record map",
 )
-def build_item(*, fields: Annotated[Sequence[Entry], Setting("The item's fields", minimum=1)]) -> Stream:
+def build_item(*, fields: Annotated[Sequence[GivenField], Setting("The item's fields", minimum=1)]) -> Stream:
     """Make one item from fixed or wired values. With items wired in, make a new one of each, by templates.
 
     >>> list(n.build_item(fields=[{"name": "size.width", "value": n.calculate(2, other=3)}]))
@@ -111,7 +111,7 @@ def build_feed_item(
     tags: Annotated[Sequence[str], Setting("Its categories", advanced=True)] = (),
     enclosure: Annotated[str, Setting("The address of an attached sound, film or picture", advanced=True)] = "",
     enclosure_type: Annotated[str, Setting("Its media type", example="audio/mpeg", advanced=True)] = "",
-    fields: Annotated[Sequence[Entry], Setting("Further fields, such as media:thumbnail.url", advanced=True)] = (),
+    fields: Annotated[Sequence[GivenField], Setting("Further fields, such as media:thumbnail.url", advanced=True)] = (),
     day_first: DayFirst = None,
     ctx: Context,
 ) -> Stream:
@@ -121,23 +121,17 @@ def build_feed_item(
     >>> item["summary"], item["published"].isoformat()
     ('Tea &amp; cake', '2026-03-14T00:00:00+00:00')
     """
-    from pipeloom.nodes.machinery.feeds import fields as standard
-    from pipeloom.nodes.machinery.text.markup import absolute, as_html
-
-    moment = ctx.once(day_first, lambda: FieldReader(day_first)).date(published)
-    if moment is None and not is_blank(published):
-        raise PipeloomError(f"{shorten(published)} is not a date. Parse Date reads other formats.", "published")
-    address = absolute(link)
-    attached = standard.enclosure(enclosure, enclosure_type, None)
-    item = standard.blank_item(standard.feed_field(None, None, None, None, None)) | {
-        "id": id or None,
-        "title": standard.one_line(title, is_html=False),
-        "link": address,
-        "published": moment,
-        "author": author or None,
-        "summary": as_html(summary, address or "") or None,
-        "content": as_html(content, address or "") or None,
-        "tags": standard.distinct(tags),
-        "enclosures": [attached] if attached else [],
-    }
+    item = standard.blank_item(standard.feed_field(None, None, None, None, None))
+    item["id"], item["author"] = id or None, author or None
+    item["title"] = standard.one_line(title, is_html=False)
+    item["link"] = address = absolute(link)
+    if not is_blank(published):
+        item["published"] = ctx.once(day_first, lambda: FieldReader(day_first)).required_date(published, "published")
+    for name, text in (("summary", summary), ("content", content)):
+        if text:
+            item[name] = as_html(text, address or "") or None
+    if tags:
+        item["tags"] = standard.distinct(tags)
+    if enclosure and (attached := standard.enclosure(enclosure, enclosure_type, None)):
+        item["enclosures"] = [attached]
     return [_with(item, fields)]

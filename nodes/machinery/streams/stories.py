@@ -17,9 +17,10 @@ from pipeloom.engine import Item, as_text
 from pipeloom.nodes.machinery.feeds.fields import moment
 from pipeloom.nodes.machinery.values.identity import plain_link
 
+# Beyond what `plain_link` drops: a guess here costs less than one in an item's identity.
 MORE_TRACKING = re.compile(
-    r"(?<=[?&#])(?:(?:ref_src|referrer|cmp|cmpid|ocid|ncid|smid|xtor|ito|igshid|msclkid|dclid|yclid|_ga|_hsenc|_hsmi"
-    r"|mkt_tok|wt[._]\w+|ns_\w+|[mp]t?[mk]_(?:campaign|source|medium))=[^&#]*"
+    r"(?<=[?&#])(?:(?:ref_src|referrer|cmp|cmpid|ocid|ncid|smid|ito|_ga|wt[._]\w+|ns_\w+"
+    r"|[mp]t?[mk]_(?:campaign|source|medium))=[^&#]*"
     r"|(?:ref|src|source|from|via)=(?:rss|feed|atom|twitter|facebook|newsletter)[^&#]*)&?",
     re.IGNORECASE,
 )
@@ -37,7 +38,7 @@ MOST_ADDED = 4
 CANDIDATES = 12
 
 
-class Story(NamedTuple):
+class ToldStory(NamedTuple):
     number: int
     title: str
     link: str
@@ -54,9 +55,9 @@ class Stories:
     def __init__(self, similarity: float, days: float) -> None:
         self._similarity, self._window = similarity, timedelta(days)
         self._count = 0
-        self._index: dict[int, list[Story]] = {}
+        self._index: dict[int, list[ToldStory]] = {}
 
-    def earlier(self, item: Item, title: str, link: str) -> tuple[Story, str] | None:
+    def earlier(self, item: Item, title: str, link: str) -> tuple[ToldStory, str] | None:
         """The story that the item repeats, and what shows it. A new story is remembered."""
         self._count += 1
         page = plain_link(MORE_TRACKING.sub("", link))
@@ -76,7 +77,7 @@ class Stories:
             del stories[:-CANDIDATES]
         return None
 
-    def _keys(self, story: Story) -> tuple[list[int], list[int]]:
+    def _keys(self, story: ToldStory) -> tuple[list[int], list[int]]:
         """The keys to look under, and to file under.
 
         In any fixed order of words, the first two of a headline are among the first few of one that only adds to it.
@@ -88,10 +89,10 @@ class Stories:
         exact, as_shorter = hash(story.words), [~pair for pair in pairs]
         return [exact, *pairs[:1], *as_shorter], [exact, *pairs, *as_shorter[:1]]
 
-    def _spare(self, story: Story) -> int:
+    def _spare(self, story: ToldStory) -> int:
         return min(MOST_ADDED, len(story.words) - ceil(len(story.words) * self._similarity - 1e-9))
 
-    def _same_headline(self, old: Story, new: Story) -> bool:
+    def _same_headline(self, old: ToldStory, new: ToldStory) -> bool:
         if old.telling != new.telling or (old.date and new.date and abs(old.date - new.date) > self._window):
             return False
         if old.site and old.site == new.site:  # one site repeats a headline for a daily column
@@ -101,7 +102,7 @@ class Stories:
         return len(long.words) - len(short.words) <= self._spare(long) and all(word in rest for word in short.words)
 
 
-def _same_page(old: Story, new: Story, page: str, reused: bool) -> bool:
+def _same_page(old: ToldStory, new: ToldStory, page: str, reused: bool) -> bool:
     """Some publishers give every item the same link, so a link alone proves nothing where it may be such a one."""
     if old.media and new.media and old.media != new.media:
         return False
@@ -111,7 +112,7 @@ def _same_page(old: Story, new: Story, page: str, reused: bool) -> bool:
     return one <= other or other <= one
 
 
-def _story(number: int, item: Item, title: str, link: str, page: str) -> Story:
+def _story(number: int, item: Item, title: str, link: str, page: str) -> ToldStory:
     about: Any = item["feed"] if isinstance(item.get("feed"), dict) else {}
     feed = as_text(about.get("title") or about.get("link"))
     site = intern(re.split("[/?#]", page, maxsplit=1)[0] or feed)
@@ -125,7 +126,7 @@ def _story(number: int, item: Item, title: str, link: str, page: str) -> Story:
         case _:
             media = ""
     telling = tuple(filter(TELLING.fullmatch, words))
-    return Story(number, title, link, site, feed, moment(item.get("published")), media, words, telling)
+    return ToldStory(number, title, link, site, feed, moment(item.get("published")), media, words, telling)
 
 
 def _words(title: str) -> tuple[str, ...]:

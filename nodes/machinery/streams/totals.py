@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 
 from pipeloom.engine import PipeloomError, as_text, shorten
 from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
-from pipeloom.nodes.machinery.values.comparing import FieldReader, hashable
+from pipeloom.nodes.machinery.values.comparing import FieldReader
+from pipeloom.nodes.machinery.values.keys import hashable
 
 
-class Fold(NamedTuple):
+class Tally(NamedTuple):
     """`add` takes the state so far, which starts as None, and a value. `result` takes the last state."""
 
     add: Callable[[Any, Any], Any]
     result: Callable[[Any], Any] = lambda state: state
 
 
-def fold(op: str, reader: FieldReader, places: int | None) -> Fold:
+def tally(op: str, reader: FieldReader, places: int | None) -> Tally:
     def summed(state: tuple[Decimal, int] | None, value: Any) -> tuple[Decimal, int]:
         number = decimal_in(value, reader)
         return (EXACT.add(state[0], number), state[1] + 1) if state else (number, 1)
@@ -31,15 +32,15 @@ def fold(op: str, reader: FieldReader, places: int | None) -> Fold:
             raise PipeloomError(f"{both} cannot be compared. Filter the odd values out, or replace them.") from None
 
     return {
-        "count": Fold(lambda state, _: (state or 0) + 1, lambda state: state or 0),
-        "sum": Fold(summed, lambda state: plain(state[0], places) if state else 0),
-        "mean": Fold(summed, lambda state: state and plain(EXACT.divide(*state), places)),
-        "min": Fold(extreme, lambda state: state and state[1]),
-        "max": Fold(extreme, lambda state: state and state[1]),
-        "collect": Fold(_collected, lambda state: state or []),
-        "distinct": Fold(_distinct, lambda state: list(state.values()) if state else []),
-        "first": Fold(lambda state, value: value if state is None else state),
-        "last": Fold(lambda _, value: value),
+        "count": Tally(lambda state, _: (state or 0) + 1, lambda state: state or 0),
+        "sum": Tally(summed, lambda state: plain(state[0], places) if state else 0),
+        "mean": Tally(summed, lambda state: state and plain(EXACT.divide(*state), places)),
+        "min": Tally(extreme, lambda state: state and state[1]),
+        "max": Tally(extreme, lambda state: state and state[1]),
+        "collect": Tally(_collected, lambda state: state or []),
+        "distinct": Tally(_distinct, lambda state: list(state.values()) if state else []),
+        "first": Tally(lambda state, value: value if state is None else state),
+        "last": Tally(lambda _, value: value),
     }[op]
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from email.utils import format_datetime
 from functools import lru_cache
 from typing import Any
 
@@ -57,7 +56,9 @@ def written(moment: datetime, style: str, language: str) -> Any:
         case "iso":
             return moment.isoformat()
         case "rfc822":
-            return format_datetime(moment)
+            import email.utils
+
+            return email.utils.format_datetime(moment)
         case "unix":
             return int(moment.timestamp())
         case "parts":

@@ -1,14 +1,12 @@
-"""Tells when values are equal, and reads the numbers and dates of one field by the conventions that it shows."""
+"""Reads the numbers and dates of one field, by the conventions that its values show, so that they can be compared."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime, tzinfo
 from functools import cache
-from numbers import Number
 from typing import Annotated, Any
-from unicodedata import normalize
 
-from pipeloom.engine import Field, Item, PipeloomError, Setting, as_text
+from pipeloom.engine import PipeloomError, Setting, shorten
 
 DayFirst = Annotated[
     bool | None, Setting("Whether 04/03/26 is 4 March, where the data does not show it", advanced=True)
@@ -122,19 +120,20 @@ class FieldReader:
             raise PipeloomError(f'"{value}" cannot be compared with amounts in {self.unit}. Give them all one unit.')
         return number
 
-    def date(self, value: Any) -> datetime | None:
-        if isinstance(value, str):
-            self._study_date(value)
-            self.check_order(value)
+    def date(self, value: Any, languages: Sequence[str] = (), zone: tzinfo = UTC) -> datetime | None:
+        """One that names no zone is in `zone`."""
+        if isinstance(value, str) and self._study_date(value) and len(self._orders) > 1:
+            message = f"{self._orders[True]} has the day first, but {self._orders[False]} has the month first."
+            raise PipeloomError(f"{message} Write all the dates one way.", "day_first")
         try:
-            return self._parse_date(value, day_first=self.day_first)
+            return self._parse_date(value, day_first=self.day_first, languages=languages, zone=zone)
         except PipeloomError as error:
             raise PipeloomError(str(error), "day_first") from None
 
-    def check_order(self, value: Any) -> None:
-        if len(self._orders) > 1 and DAY_AND_MONTH.match(as_text(value)):
-            message = f"{self._orders[True]} has the day first, but {self._orders[False]} has the month first."
-            raise PipeloomError(f"{message} Write all the dates one way.", "day_first")
+    def required_date(self, value: Any, setting: str) -> datetime:
+        if (moment := self.date(value)) is None:
+            raise PipeloomError(f"{shorten(value)} is not a date. Parse Date reads other formats.", setting)
+        return moment
 
     def _study_number(self, text: str) -> None:
         if self._is_mark_given or len(text) >= 40:
@@ -148,10 +147,12 @@ class FieldReader:
         elif self.decimal_comma is None and "whole" not in signs and shows("whole")(text):
             signs["whole"] = text
 
-    def _study_date(self, text: str) -> None:
+    def _study_date(self, text: str) -> bool:
+        """Whether it starts with a day and a month, in either order."""
         if (match := DAY_AND_MONTH.match(text)) and (is_day := int(match[1]) > 12) != (int(match[2]) > 12):
             self._orders.setdefault(is_day, f'"{text}"')
             self.day_first = is_day if len(self._orders) == 1 else None
+        return match is not None
 
 
 def is_missing(value: Any) -> bool:
@@ -165,38 +166,3 @@ def is_missing(value: Any) -> bool:
 def is_blank(value: Any) -> bool:
     """Whether a value is missing or only white space."""
     return not value.strip() if type(value) is str else is_missing(value)
-
-
-def hashable(value: Any) -> Hashable:
-    """Something to keep in a set in place of the value: equal for 5, 5.0 and "5", and for equal lists and objects."""
-    if type(value) is str or value is None:
-        return value
-    if isinstance(value, dict):
-        return frozenset((key, hashable(part)) for key, part in value.items())
-    if isinstance(value, list | tuple):
-        return tuple(map(hashable, value))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return as_text(value) if isinstance(value, Number | str) or not isinstance(value, Hashable) else value
-
-
-def evened(key: Hashable, ignore_case: bool) -> Hashable:
-    """A key without the differences that nobody sees: spaces around it, and how its accents are encoded."""
-    if type(key) is not str:
-        return key
-    return normalize("NFC", key.casefold() if ignore_case else key).strip() or None
-
-
-def key_of(fields: Sequence[Field]) -> Callable[[Item], Hashable]:
-    """A function from an item to a key for these fields; None if it has none of them."""
-    getters = [field.get for field in fields]
-
-    def one(item: Item, get: Callable[[Item], Any] = getters[0]) -> Hashable:
-        value = get(item)
-        return (value or None) if type(value) is str else None if is_missing(value) else hashable(value)
-
-    def several(item: Item) -> Hashable:
-        key = tuple([one(item, get) for get in getters])
-        return None if key.count(None) == len(key) else key
-
-    return one if len(getters) == 1 else several

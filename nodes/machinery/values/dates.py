@@ -80,14 +80,12 @@ class AmbiguousDate(PipeloomError):
 
 
 def parse_date(
-    value: Any, *, day_first: bool | None = None, languages: Sequence[str] = (), zone: tzinfo | str | None = None
+    value: Any, *, day_first: bool | None = None, languages: Sequence[str] = (), zone: tzinfo = UTC
 ) -> datetime | None:
-    """The moment that a value names, or None. One that names no zone is in `zone`, or else in UTC."""
-    home = zone_named(zone) if isinstance(zone, str) and zone else zone or UTC
-    assert isinstance(home, tzinfo)
+    """The moment that a value names, or None. One that names no zone is in `zone`."""
     if isinstance(value, str):
         try:
-            moment = _from_text(value.strip(), day_first, languages, home) if len(value) < 4 * LONGEST else None
+            moment = _from_text(value.strip(), day_first, languages, zone) if len(value) < 4 * LONGEST else None
         except (ValueError, OverflowError):  # such as 30 February
             return None
     elif isinstance(value, datetime):
@@ -96,7 +94,7 @@ def parse_date(
         moment = datetime(value.year, value.month, value.day)
     else:
         return _from_epoch(value) if isinstance(value, int | float) else None
-    return moment.replace(tzinfo=home) if moment and moment.tzinfo is None else moment
+    return moment.replace(tzinfo=zone) if moment and moment.tzinfo is None else moment
 
 
 def _from_epoch(number: float) -> datetime | None:
@@ -200,13 +198,14 @@ def _zone_written(name: str) -> tzinfo | None:
     return timezone(-offset if "-" in name else offset)
 
 
-def zone_named(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
+def zone_named(name: str, setting: str = "") -> tzinfo:
+    import zoneinfo
 
     try:
-        return ZoneInfo(name)
+        return zoneinfo.ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise PipeloomError(f'there is no time zone "{name}". Write one such as Europe/Berlin or UTC.') from None
+        message = f'there is no time zone "{name}". Write one such as Europe/Berlin or UTC.'
+        raise PipeloomError(message, setting) from None
 
 
 def _by_dateparser(text: str, day_first: bool | None, languages: Sequence[str], home: tzinfo) -> datetime | None:

@@ -20,7 +20,7 @@ def test_skip_and_tail_are_slices(count):
 
 
 def test_endless_sources_can_be_stopped():
-    assert numbers(n.number_range(end=None) | n.skip(2, keep=2)) == [3, 4]
+    assert numbers(n.number_range(end=None) | n.skip(2) | n.limit(2)) == [3, 4]
     assert numbers(n.ticks(seconds=0) | n.limit(5)) == [1, 2, 3, 4, 5]
     seen = numbers(n.ticks(seconds=0.01) | n.stop_after(0.05))
     assert seen == list(range(1, len(seen) + 1))

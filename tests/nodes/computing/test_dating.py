@@ -19,7 +19,7 @@ BERLIN = "Europe/Berlin"
         (n.parse_date("2026-03-28 12:00", zone=BERLIN, shift="24 hours"), "2026-03-29T13:00:00+02:00"),
         (n.parse_date("2026-03-14", shift="-1 month 2 days"), "2026-02-12T00:00:00+00:00"),
         (n.parse_date("2026-03-14 09:30", start_of="week"), "2026-03-09T00:00:00+00:00"),
-        (n.build_date(year="2026", month=7, zone=BERLIN), "2026-07-01T00:00:00+02:00"),
+        (n.parse_date("2026-7-1", zone=BERLIN), "2026-07-01T00:00:00+02:00"),
     ],
 )
 def test_reading(flow, expected):
@@ -70,7 +70,7 @@ def test_case_03_a_column_settles_whether_the_day_is_first():
         (n.parse_date("soon"), "not a date"),
         (n.parse_date(shift="a bit"), "no length of time"),
         (n.parse_date(zone="Mars/Base"), "no time zone"),
-        (n.build_date(year=2026, month=2, day=30), "has no day 30"),
+        (n.parse_date("2026-2-30"), "is not a date"),
         (n.format_date(format="YYYY-MM-DD"), "has no date code"),
         (n.format_date(language="elvish"), "no language"),
     ],

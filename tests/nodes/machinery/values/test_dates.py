@@ -9,7 +9,7 @@ from email.utils import format_datetime
 import pytest
 
 from pipeloom.engine import PipeloomError
-from pipeloom.nodes.machinery.values.dates import AmbiguousDate, parse_date
+from pipeloom.nodes.machinery.values.dates import AmbiguousDate, parse_date, zone_named
 
 
 def utc(*parts):
@@ -72,9 +72,9 @@ def test_case_03_the_order_of_day_and_month_is_never_guessed():
 
 def test_a_date_with_no_zone_is_in_the_given_one():
     for text in ("2026-07-01 12:00", "1. Juli 2026 12:00"):
-        assert parse_date(text, zone="Europe/Berlin") == utc(2026, 7, 1, 10)
+        assert parse_date(text, zone=zone_named("Europe/Berlin")) == utc(2026, 7, 1, 10)
     with pytest.raises(PipeloomError, match="Europe/Nowhere"):
-        parse_date("2026-07-01", zone="Europe/Nowhere")
+        zone_named("Europe/Nowhere")
 
 
 @pytest.mark.parametrize(("text", "options"), [("2 days ago", {}), ("vorgestern", {"languages": ["de"]})])
