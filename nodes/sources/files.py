@@ -2,6 +2,8 @@
 
 import os
 from datetime import UTC, datetime
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
 
@@ -56,33 +58,36 @@ def list_files(
     # A folder that exists is meant literally, even with [ or * in its name.
     folder = next((each for each in (Path(pattern), *Path(pattern).parents) if os.path.exists(each)), Path(pattern))
     ctx.check_read(named(folder))
+
+    @cache
+    def may_list(place: str) -> bool:
+        return named is Given or is_within(place, folder) or is_within(place, ctx.folder)
+
     count = 0
     for path in _matching(folder, Path(pattern).relative_to(folder).parts):
         # Consent was given to a pattern, which does not show where the links among its files lead.
-        if not (named is Given or is_within(str(path), folder) or is_within(str(path), ctx.folder)):
+        if not may_list(path if path == pattern or os.path.islink(path) else os.path.dirname(path)):
             ctx.partial(f"{path} is left out: it links outside {folder}. List the folder that it links to")
             continue
         try:
-            facts = path.stat()
+            facts = os.stat(path)
         except FileNotFoundError:  # gone since it was listed
-            pass
-        else:
-            count += 1
-            modified = datetime.fromtimestamp(facts.st_mtime, UTC)
-            yield {"path": named(path), "name": path.name, "size": facts.st_size, "modified": modified}
+            continue
+        count += 1
+        modified = datetime.fromtimestamp(facts.st_mtime, UTC)
+        yield {"path": named(path), "name": os.path.basename(path), "size": facts.st_size, "modified": modified}
     if not count and not optional:
         raise Unreachable(f"no file matches {pattern}", "pattern")
 
 
-def _matching(folder: Path, parts: tuple[str, ...]) -> list[Path]:
+def _matching(folder: Path, parts: tuple[str, ...]) -> list[str]:
     if not parts and folder.is_file():
-        return [folder]
+        return [str(folder)]
     if any("**" in part and part != "**" for part in parts):
         raise PipeloomError("** stands for whole folders. Write it like **/*.csv", "pattern")
     parts = (*parts, "*") if parts[-1:] in ((), ("**",)) else parts
     with_hidden, depth = any(part.startswith(".") for part in parts), len(folder.parts)
-    return sorted(
-        path
-        for path in folder.glob("/".join(parts))
-        if (with_hidden or not any(part.startswith(".") for part in path.parts[depth:])) and os.path.isfile(path)
-    )
+    paths = folder.glob("/".join(parts))
+    if not with_hidden:
+        paths = (path for path in paths if not any(part.startswith(".") for part in path.parts[depth:]))
+    return [str(path) for path in sorted(paths, key=attrgetter("parts")) if os.path.isfile(path)]

@@ -1,7 +1,7 @@
 """What a match holds: its text, its HTML or one of its attributes, with links made absolute."""
 
 import re
-from copy import deepcopy
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -95,7 +95,7 @@ def title_of(tree: Tree) -> str | None:
 def html_of(tree: Tree, element: Element, inner: bool = False) -> str:
     """The markup, not sanitised: its classes are still there for a further selector."""
     if tree.is_html:
-        element = deepcopy(element)
+        element = copy(element)  # lxml's copy is a deep one
         for each in element.iter("*"):
             for name, value in attributes_of(each):
                 if name in LINKS or name in LINK_SETS:

@@ -11,6 +11,7 @@ from pipeloom.nodes.machinery.text.markup import is_script_link
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+LINKS_AND_HEADINGS = frozenset({"a", *HEADINGS})
 NO_CONTENT = frozenset({*UNSEEN.split("|"), "svg", "select", "button"})
 MENU, MARGIN = 0.03, 0.25
 BY_ROLE = dict.fromkeys(("nav", "footer", "navigation", "contentinfo", "banner", "menu", "menubar", "dialog"), MENU)
@@ -37,16 +38,12 @@ class Survey:
         self.prose = dict(self.size)
         """The length of that part of it which is in no link."""
         for element in reversed(elements):
-            if element.tag not in NO_CONTENT:
-                own = len(own_text(element))
-                self.size[element] = own + sum(self.size.get(child, 0) for child in element)
-                if element.tag != "a":
-                    self.prose[element] = own + sum(self.prose.get(child, 0) for child in element)
+            self._measure(element)
         self.standing: dict[Element | None, float] = {None: 1.0}
         """1 for the page's content, less in its margins, little in its menus, and 0 for what is never shown."""
         for element in elements:
             self.standing[element] = min(self.standing[element.getparent()], self._own_standing(element))
-        possible = (each for each in elements if each.tag in ("a", *HEADINGS) or self._is_bare_title(each))
+        possible = (each for each in elements if each.tag in LINKS_AND_HEADINGS or self._is_bare_title(each))
         self.weights = {element: weight for element in possible if (weight := self._weight(element))}
         """Of each possible headline, in the page's order: about 1 for a long link, and more for a heading."""
 
@@ -62,17 +59,33 @@ class Survey:
         texts = [each for each in texts if not is_date(own_text(each))] or texts
         return next((each for each in texts if self.size[each] >= 15), texts[0])
 
+    def _measure(self, element: Element) -> None:
+        """Its children have added their lengths to it already."""
+        tag, size, prose = element.tag, self.size, self.prose
+        if tag in NO_CONTENT:
+            size[element] = prose[element] = 0
+            return
+        own = len(own_text(element))
+        size[element] += own
+        prose[element] = 0 if tag == "a" else prose[element] + own
+        if (parent := element.getparent()) is not None:
+            size[parent] += size[element]
+            prose[parent] += prose[element]
+
     def _is_bare_title(self, element: Element) -> bool:
-        return 0 < self.size[element] == len((element.text or "").strip()) and is_named_title(element)
+        return is_named_title(element) and 0 < self.size[element] == len((element.text or "").strip())
 
     def _own_standing(self, element: Element) -> float:
-        if element.tag in NO_CONTENT:
+        tag, given = element.tag, element.keys()
+        if tag in NO_CONTENT:
             return 0
-        if standing := BY_ROLE.get(element.get("role") or str(element.tag)):
+        if not given:
+            return BY_ROLE.get(tag, 1)
+        if standing := BY_ROLE.get(element.get("role") or tag):
             return standing
         standing = _by_name(f"{element.get('class', '')} {element.get('id', '')}")
         # A wrapper is often named for the sidebar or menu that it holds beside the content.
-        is_wrapper = element.tag in ("html", "body", "main") or self.prose[element] > self.prose[self.tree.root] / 2
+        is_wrapper = tag in ("html", "body", "main") or self.prose[element] > self.prose[self.tree.root] / 2
         return 1 if is_wrapper else standing
 
     def _weight(self, element: Element) -> float:
@@ -109,8 +122,12 @@ class Survey:
 
 def own_text(element: Element) -> str:
     """The text that is in none of its children."""
-    text = " ".join(filter(None, [element.text, *(child.tail for child in element)])) if len(element) else element.text
-    return " ".join(text.split()) if text else ""
+    words = (element.text or "").split()
+    if len(element):
+        for child in element:
+            if tail := child.tail:
+                words += tail.split()
+    return " ".join(words)
 
 
 def leads_somewhere(link: Element) -> bool:
@@ -123,7 +140,12 @@ def is_heading(element: Element) -> bool:
 
 
 def is_named_title(element: Element) -> bool:
-    return any(TITLE_NAME.search(element.get(name, "")) for name in ("class", "itemprop"))
+    return bool(element.keys()) and _names_title(element.get("class", ""), element.get("itemprop", ""))
+
+
+@lru_cache(2048)
+def _names_title(*names: str) -> bool:
+    return any(map(TITLE_NAME.search, names))
 
 
 @lru_cache(2048)

@@ -44,19 +44,29 @@ def sturdy(names: str) -> tuple[str, ...]:
 
 
 def tag_of(element: Element) -> str:
-    return str(element.tag) if PLAIN_TAG.fullmatch(str(element.tag)) else "*"
+    tag = str(element.tag)
+    return tag if PLAIN_TAG.fullmatch(tag) else "*"
 
 
 def steps(element: Element) -> list[str]:
     """Ways to name an element with no word of its surroundings, the most telling first and the bare tag last."""
     tag = tag_of(element)
-    found = [f"{tag}.{name}" for name in sturdy(element.get("class", ""))]
-    for name in ("itemprop", "data-testid"):
-        if PLAIN_NAME.fullmatch(value := element.get(name, "")):
-            found.insert(0, f'[{name}="{value}"]')
-    if PLAIN_NAME.fullmatch(kind := element.get("itemtype", "").rpartition("/")[2]):
-        found.insert(0, f'[itemtype$="/{kind}"]')
-    return [*found, tag]
+    if not element.keys():
+        return [tag]
+    get = element.get
+    return list(_steps(tag, get("class", ""), get("itemprop", ""), get("data-testid", ""), get("itemtype", "")))
+
+
+@lru_cache(2048)
+def _steps(tag: str, classes: str, itemprop: str, test_id: str, itemtype: str) -> tuple[str, ...]:
+    marks = []
+    if PLAIN_NAME.fullmatch(kind := itemtype.rpartition("/")[2]):
+        marks.append(f'[itemtype$="/{kind}"]')
+    if PLAIN_NAME.fullmatch(test_id):
+        marks.append(f'[data-testid="{test_id}"]')
+    if PLAIN_NAME.fullmatch(itemprop):
+        marks.append(f'[itemprop="{itemprop}"]')
+    return (*marks, *(f"{tag}.{name}" for name in sturdy(classes)), tag)
 
 
 def entry_selector(tree: Tree, entries: Mapping[Element, Element]) -> str:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import count, islice
+from operator import itemgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -141,7 +143,7 @@ def _entry_of(element: Element, entries: Sequence[Element]) -> Element:
 
 
 def _weight(survey: Survey, headlines: Sequence[Element]) -> float:
-    return fmean(survey.weights.get(each, LEAST_WEIGHT) for each in headlines)
+    return fmean([survey.weights.get(each, LEAST_WEIGHT) for each in headlines])
 
 
 def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str]) -> list[_List]:
@@ -153,11 +155,11 @@ def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str
         weights = [survey.weights.get(each, LEAST_WEIGHT) for each in group]
         mean = fmean(weights)
         # A menu that happens to be built like the list adds to the number, but brings no longer headlines.
-        evenness = fmean(weight > mean / 4 for weight in weights) * min(1, mean / max(weights) + 0.2)
+        evenness = fmean([weight > mean / 4 for weight in weights]) * min(1, mean / max(weights) + 0.2)
         return float(mean * variety * evenness * (len(group) - 0.7) ** 0.6)
 
     lists = []
-    for score, group in sorted(((promise(group), group) for group in groups), key=lambda pair: -pair[0])[:MOST_WEIGHED]:
+    for score, group in nlargest(MOST_WEIGHED, zip(map(promise, groups), groups, strict=True), key=itemgetter(0)):
         entries = entries_around(group)
         found = parts_of(survey, entries)
         richness = fmean(

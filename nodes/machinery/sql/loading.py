@@ -1,7 +1,7 @@
 """Loads items into a table, which is made to fit them if it is not there."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import groupby
@@ -56,7 +56,7 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
         with transaction.step():
             for batch in batches(waiting, ctx):
                 for fields, alike in groupby(batch, tuple):
-                    statement, rows = target.statement(fields), [target.row(item) for item in alike]
+                    statement, rows = target.statement(fields), target.rows(fields, alike)
                     # In a batch, PyMySQL leaves a "%" in the UPDATE clause doubled.
                     singly = key and connection.dialect.name in MYSQL and any("%" in field for field in fields)
                     for together in rows if singly else [rows]:
@@ -110,14 +110,17 @@ class Target:
         }
         self._table = sa.Table(name, sa.MetaData(), *self._columns.values(), quote=True)
         self._key = [field for field, column in names.items() if column in keys]
-        self._cells = {field: (self._columns[field].key, self._converter(types[names[field]])) for field in names}
+        self._types = {field: types[column] for field, column in names.items()}
 
-    def row(self, item: Item) -> dict[str, Any]:
+    def rows(self, fields: Sequence[str], items: Iterable[Item]) -> list[dict[str, Any]]:
+        """For items that all have just these fields, in this order. Most columns of them need no work on each cell."""
+        columns = dict(zip(fields, zip(*map(dict.values, items), strict=True), strict=True))
         for field in self._key:
-            if item.get(field) in (None, ""):
+            if any(value in (None, "") for value in columns.get(field, [None])):
                 raise PipeloomError(f'an item has no "{field}", so its row cannot be told from others', "key")
-        cells = self._cells
-        return {cells[field][0]: cells[field][1](value) for field, value in item.items()}
+        names = [self._columns[field].key for field in fields]
+        cells = (self._cells(self._types[field], values) for field, values in columns.items())
+        return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
 
     def statement(self, fields: Sequence[str]) -> sa.Insert:
         """A column that the item lacks keeps its value, or in a new row gets its default."""
@@ -139,13 +142,12 @@ class Target:
             set_={name: upsert.excluded[name] for name in changed},
         )
 
-    def _converter(self, kind: TypeEngine[Any]) -> Callable[[Any], Any]:
-        dialect = self._dialect
+    def _cells(self, kind: TypeEngine[Any], values: Sequence[Any]) -> Sequence[Any]:
         if isinstance(kind, sa.JSON):
-            return lambda value: value if value is None or type(value) is str else encode(value).decode()
-        if isinstance(kind, sa.String | NullType):
-            return lambda value: value if type(value) in PLAIN else stored(value, dialect)
-        return lambda value: None if value == "" else stored(value, dialect)  # a table's empty cell is no number
+            return [value if value is None or type(value) is str else encode(value).decode() for value in values]
+        if not isinstance(kind, sa.String | NullType) and "" in values:  # a table's empty cell is no number
+            values = [None if value == "" else value for value in values]
+        return values if PLAIN.issuperset(map(type, values)) else [stored(value, self._dialect) for value in values]
 
 
 def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:
