@@ -9,12 +9,13 @@ from typing import Any
 
 from jinja2 import nodes, pass_context, pass_eval_context
 from jinja2.filters import FILTERS as JINJA_FILTERS
-from jinja2.filters import make_attrgetter
+from jinja2.filters import do_format, make_attrgetter, sync_do_join
 from jinja2.runtime import Context, markup_join, str_join
 from jinja2.sandbox import SandboxedEscapeFormatter, SandboxedFormatter
 from jinja2.visitor import NodeTransformer
 
 from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.fields import as_text
 from pipeloom.engine.templates.allowed import CHOOSING, FILTERS, REARRANGING, formatted, listed, width_of
 from pipeloom.engine.templates.budget import (
     LONGEST_NUMBER,
@@ -28,6 +29,7 @@ from pipeloom.engine.templates.budget import (
     spend,
     tick,
 )
+from pipeloom.engine.templates.spelling import or_empty, or_missing, spelt
 
 SEQUENCES = (str, bytes, list, tuple)
 COMPUTED = (nodes.Name, nodes.Filter, nodes.Call, nodes.BinExpr)
@@ -51,6 +53,8 @@ class Metering(NodeTransformer):
                     node.iter = _through(node.iter, "_unpacked")
             case nodes.Call() | nodes.Filter() | nodes.Test() if node.dyn_args:
                 node.dyn_args = _through(node.dyn_args, "_unpacked")
+            case nodes.Operand(op="in" | "notin"):
+                node.expr = _through(node.expr, "_or_missing")
             case nodes.Concat():
                 return _through(nodes.List(node.nodes), "_concatenated")
             case nodes.Getitem(arg=nodes.Slice()):
@@ -77,7 +81,7 @@ def _turn(literal: str) -> None:
 def _unpacked(value: Any) -> Any:
     tick()
     reserve(listed(value))
-    return value
+    return or_missing(value)
 
 
 def _rearranged(value: Any) -> Any:
@@ -87,17 +91,17 @@ def _rearranged(value: Any) -> Any:
 @pass_eval_context
 def _concatenated(context: nodes.EvalContext, parts: list[Any]) -> str:
     reserve(sum(map(size_of, parts)))
-    return built(markup_join(parts) if context.autoescape else str_join(parts))
+    return built((markup_join if context.autoescape else str_join)(map(spelt, parts)))
 
 
 # A template can name these too, so none takes a size on trust.
-METERS: dict[str, Any] = {"_built": lambda value: built(value), "_printed": printed}
+METERS: dict[str, Any] = {"_built": lambda value: built(value), "_printed": printed, "_or_missing": or_missing}
 METERS |= {meter.__name__: meter for meter in (_stored, _turn, _unpacked, _rearranged, _concatenated)}
 
 
 def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> str:
     """Jinja's may escape the text first, and so find more than was forecast."""
-    return str(text).replace(str(old), str(new), -1 if count is None else count)
+    return str(text).replace(as_text(old), as_text(new), -1 if count is None else count)
 
 
 @pass_context
@@ -108,8 +112,21 @@ def _sum(context: Context, parts: Iterable[Any], attribute: Any = None, start: A
     return start
 
 
+@pass_context
+def _join(context: Context, parts: Iterable[Any], d: Any = "", attribute: Any = None) -> str:
+    values = parts if attribute is None else map(make_attrgetter(context.environment, attribute), parts)
+    return sync_do_join(context.eval_ctx, map(spelt, values), d)
+
+
+def _format(pattern: Any, /, *values: Any, **named: Any) -> str:
+    return do_format(pattern, *map(or_empty, values), **{name: or_empty(value) for name, value in named.items()})
+
+
+OWN_FILTERS: dict[str, Any] = {"replace": _replace, "sum": _sum, "join": _join, "format": _format}
+
+
 def metered_filter(name: str) -> Callable[..., Any]:
-    filter: Any = {"replace": _replace, "sum": _sum}.get(name) or JINJA_FILTERS[name]
+    filter: Any = OWN_FILTERS.get(name) or JINJA_FILTERS[name]
     if not (forecast := FILTERS[name]):
         return filter  # type: ignore[no-any-return]
     place, is_lazy = int(hasattr(filter, "jinja_pass_arg")), name in CHOOSING
@@ -143,6 +160,7 @@ def operated(operator: str, left: Any, right: Any) -> Any:
     if operator == "+":
         reserve(size := size_of(left) + size_of(right))
     elif operator == "%" and isinstance(left, SEQUENCES):
+        right = tuple(map(or_empty, right)) if type(right) is tuple else or_empty(right)
         reserve(formatted(left, right))
     elif operator == "*":
         sequence, times = (right, left) if isinstance(left, int) else (left, right)
@@ -161,7 +179,7 @@ class Formatter(SandboxedFormatter):
         reserve(512 * len(spec))  # for a date
         for digits in re.findall(r"\d{6,}", spec):
             width_of(int(digits))
-        return printed(super().format_field(value, spec))  # type: ignore[no-any-return]
+        return printed(super().format_field(or_empty(value), spec))  # type: ignore[no-any-return]
 
 
 class MarkupFormatter(Formatter, SandboxedEscapeFormatter):

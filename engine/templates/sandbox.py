@@ -24,6 +24,7 @@ from pipeloom.engine.templates.metering import (
     metered_filter,
     operated,
 )
+from pipeloom.engine.templates.spelling import taking_fields
 
 TOO_DEEP = "the template is nested too deeply"
 
@@ -46,7 +47,7 @@ GLOBALS: dict[str, Any] = {
     "joiner": utils.Joiner,
     "namespace": Namespace,
 }
-METERED_FILTERS = {name: metered_filter(name) for name in FILTERS}
+METERED_FILTERS = {name: taking_fields(name, metered_filter(name)) for name in FILTERS}
 METERED_TESTS: dict[str, Any] = {
     "in": _is_in,
     # On a text, Jinja's own would fill in a format.
