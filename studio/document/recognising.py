@@ -13,7 +13,6 @@ from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.client import HttpClient
 from pipeloom.engine.services.http.request import Request
 from pipeloom.engine.trust.permit import Permit
-from pipeloom.importing import format_name
 
 A_FLOW = "a flow"
 """In place of a node type: the file is to be opened or imported, not read."""
@@ -33,6 +32,8 @@ JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|-?[\d.]+\s*(?:,|\]\s*$)))')
 
 def reader_for(address: str) -> str:
     """A node type's name, or A_FLOW. Raises PipeloomError if no node reads it."""
+    from pipeloom.importing import format_name
+
     if is_url(address):
         suffix = PurePosixPath(urlsplit(address).path).suffix.lower() if host_of(address) else ""
         try:

@@ -69,7 +69,8 @@ class Completion(QObject):
         wanted = typed.strip().casefold()
         found = [each for each in self._known() if wanted in each.name.casefold()]
         found.sort(key=lambda each: (each.name != typed, not each.name.casefold().startswith(wanted)))
-        is_complete = self._whole and [each.name for each in found] == [typed]
+        # The list covers the boxes below, so it goes as soon as typing on could lead to no other field.
+        is_complete = self._whole and [each.name for each in found if each.name.startswith(typed)] == [typed]
         self._show([] if is_complete else found, choose_first=bool(wanted) and self._role is not Role.ANY_FIELD)
 
     def _show(self, found: list[Suggestion], choose_first: bool = False) -> None:

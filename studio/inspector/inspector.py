@@ -24,7 +24,7 @@ from pipeloom.studio.inspector.form import Form
 from pipeloom.studio.inspector.inputs import InputsForm
 from pipeloom.studio.inspector.relevance import settings_left_out, shape_in_place
 from pipeloom.studio.look.icons import tile
-from pipeloom.studio.look.problems import is_routine, show_problems
+from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import button, column, counted, label, push_button, row
 from pipeloom.studio.picking import opening
 from pipeloom.studio.preview.results import Results
@@ -120,7 +120,6 @@ class Inspector(QScrollArea):
         self._binding.sub_flow_wanted.connect(self.sub_flow_wanted)
         self._binding.reshaped.connect(self._rebuild)
         self._problems = label(kind="error box", wrap=True)
-        self.notes = label(kind="muted box", wrap=True)
         layout = column(spacing=12, margin=14)
         page.setLayout(layout)
         if document.current:
@@ -130,7 +129,6 @@ class Inspector(QScrollArea):
             layout.addWidget(self._problems)
         else:
             self._fill_for_flow(layout)
-        layout.insertWidget(layout.indexOf(self._problems) + 1, self.notes)
         layout.addStretch(1)
         self.setWidget(page)
         page.show()
@@ -242,8 +240,5 @@ class Inspector(QScrollArea):
         if self._binding.id:
             self._results.arriving(self._binding.id)  # asked for now, so that it is there when a box wants it
         problems = self._results.problems(self._binding.id) if self._document.flow.nodes else []
-        if ":pick" in self._binding.boxes:  # its routine note spells out the selectors that the picker shows
-            problems = [problem for problem in problems if not is_routine(problem)]
-        general = advise(self._binding, problems)
-        show_problems(self._problems, [each for each in general if each.severity != "note"], boxed=True)
-        show_problems(self.notes, [each for each in general if each.severity == "note"], boxed=True)
+        faults = [each for each in problems if each.severity != "note"]  # notes stand above the items
+        show_problems(self._problems, advise(self._binding, faults), boxed=True)

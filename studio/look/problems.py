@@ -35,7 +35,7 @@ def sentence(problem: Problem) -> str:
     if problem.unfinished and setting:
         return f"Fill in “{setting}”" + "".join(problem.message.partition(": ")[1:])
     text = ": ".join(filter(None, (problem.item, problem.message)))
-    if setting:
+    if setting and f"the {setting.lower()} " not in text:
         joint = " " if text.startswith(("must ", "is ", "needs ", "takes ", "cannot use")) else ": "
         text = setting + joint + text
     return text[0].upper() + text[1:] if text.partition(" ")[0].rstrip(":").isalpha() else text
@@ -46,7 +46,8 @@ def show_problems(where: QLabel, problems: Iterable[Problem], *, boxed: bool) ->
     ordered = gravest_first(problems)
     lines = list(dict.fromkeys(sentence(problem)[:400] for problem in ordered))
     more = [f"…and {len(lines) - PROBLEMS_SHOWN:,} more"] if len(lines) > PROBLEMS_SHOWN else []
-    where.setText("\n".join(lines[:PROBLEMS_SHOWN] + more))
+    bullet = "•  " if len(lines) > 1 else ""
+    where.setText("\n".join([bullet + line for line in lines[:PROBLEMS_SHOWN]] + more))
     if ordered:
         restyle(where, "kind", role_of(ordered[0]) + " box" * boxed)
     where.setVisible(bool(ordered))

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from pipeloom.engine.errors import PipeloomError, Problem
 from pipeloom.nodes.machinery.pages.selectors import selector_for
-from pipeloom.nodes.machinery.pages.trees import Tree, parse_html
+from pipeloom.nodes.machinery.pages.trees import MarkupTree, parse_html
 from pipeloom.nodes.machinery.scraping.declared import JSON_LD
 from pipeloom.nodes.machinery.scraping.recipes import Recipe, recipe_with
 from pipeloom.nodes.machinery.text.xml_parsing import Element
@@ -36,7 +36,7 @@ def entries(count: int) -> str:
 class Picker(QDialog):
     picked = Signal(object)
     """The settings `item` and `fields`, as a flow writes them."""
-    _tree: Tree
+    _tree: MarkupTree
 
     def __init__(self, parent: QWidget, results: Results, id: str, saved: Recipe | None, with_fields: bool) -> None:
         super().__init__(parent)

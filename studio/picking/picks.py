@@ -9,7 +9,7 @@ from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.fields import fields_within
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.scraping.declared import JSON_LD, declared_entries
 from pipeloom.nodes.machinery.scraping.lists import spans
 from pipeloom.nodes.machinery.scraping.naming import first_within
@@ -23,7 +23,7 @@ MOST_LIT = 500
 class Picks:
     """All that it tells comes from running the recipe's selectors, as the node will."""
 
-    def __init__(self, tree: Tree, recipe: Recipe) -> None:
+    def __init__(self, tree: MarkupTree, recipe: Recipe) -> None:
         self._tree = tree
         entries = [] if recipe.item == JSON_LD else selector_for(recipe.item).elements(tree)
         self.recipe = replace(recipe, count=len(entries) or recipe.count)

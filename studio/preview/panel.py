@@ -9,7 +9,7 @@ from pipeloom.engine.fields import shorten
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.problems import gravest_first, sentence
+from pipeloom.studio.look.problems import gravest_first, is_routine, sentence, show_problems
 from pipeloom.studio.look.widgets import button, column, counted, holding, label, row, tooltip
 from pipeloom.studio.preview.following import FollowBar
 from pipeloom.studio.preview.messages import Slice
@@ -44,6 +44,8 @@ class PreviewPanel(QWidget):
         self.time.setToolTip(tooltip("The node's own time, without waiting for its inputs"))
         self.sides, self.following, self.problems = Sides(results), FollowBar(results), ProblemList(results)
         self.notice = label(kind="notice", wrap=True)
+        self.notes = label(wrap=True)
+        self.notes.setContentsMargins(14, 6, 10, 6)
         self.search = QLineEdit(placeholderText="Search these items", clearButtonEnabled=True, accessibleName="Search")
         self.search.installEventFilter(self)
         self.anywhere = button("route", "Find in the whole flow", self._find_anywhere, "link")
@@ -104,7 +106,7 @@ class PreviewPanel(QWidget):
         self.finder.setCheckable(True)
         self.problem_switch.setCheckable(True)
         self.problem_switch.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        parts = (top, self._searching, self.following, self.notice, self._effect, self.stack, self.problems)
+        parts = (top, self._searching, self.following, self.notice, self._effect, self.notes, self.stack, self.problems)
         self.setLayout(layout := column(*parts, spacing=0))
         layout.setStretchFactor(self.stack, 1)
         layout.setStretchFactor(self.problems, 1)
@@ -130,6 +132,7 @@ class PreviewPanel(QWidget):
         self._say(notice)
         self._offer_step(node)
         self._offer_problems()
+        self._show_notes(node)
 
     def _shown(self, node: str | None) -> tuple[Slice | None, str]:
         """Which items to show, and what to say above them."""
@@ -144,15 +147,23 @@ class PreviewPanel(QWidget):
             return slice._replace(side="in", port=""), f"{why} Meanwhile, these are the items that come in."
         return None, ""
 
+    def _show_notes(self, node: str | None) -> None:
+        """Not in the inspector, where one that comes up would push away the box that is being typed in."""
+        problems = self._results.problems(node) if node and not self.problem_switch.isChecked() else []
+        notes = (each for each in problems if each.severity == "note" and not is_routine(each))
+        show_problems(self.notes, (labelled(self._document.flow, each) for each in notes), boxed=False)
+
     def _offer_step(self, node: str | None) -> None:
         results, document = self._results, self._document
         step = document.plan.steps.get(node or "")
         can_act = bool(step and step.may & May.EFFECTS and results.output(step.id) and not document.takes_items)
         self._effect.setVisible(can_act)
         self.step.setEnabled(not results.run.is_busy)
-        self.would.setText(
-            "The items are those of the last run." if results.is_of_run else "The preview does not do this step."
-        )
+        if results.is_of_run:
+            self.would.setText("The items are those of the last run.")
+        else:
+            would = [sentence(each)[:200] for each in results.problems(node or "") if is_routine(each)]
+            self.would.setText("\n".join(["The preview does not do this step.", *would[:1]]))
 
     def _offer_problems(self) -> None:
         problems, notes = self.problems.refresh()

@@ -32,7 +32,7 @@ class RunsPanel(QFrame):
         self._memories: list[Memory] = []
         self.sides = QTabBar(drawBase=False, expanding=False)
         self.sides.setProperty("kind", "sides")
-        self.runs = _table("Past runs", "Started", "Outcome", "Items", "Took", "Problems")
+        self.runs = _table("Past runs", "Started", "Outcome", "Items", "Took", "Problems and notes")
         self.state = _table("State", "Node", "Remembers", "Count", "For")
         self._pages = QStackedWidget()
         for table in (self.runs, self.state):

@@ -11,7 +11,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import schedule_problems, zone_of
 from pipeloom.exporting.timing import times_of
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.inspector.secrets import SecretDialog
+from pipeloom.studio.inspector.secrets import SecretDialog, placeholder
 from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import button, column, label, row
 
@@ -56,7 +56,7 @@ class ScheduleDialog(QDialog):
         self.problem = label(wrap=True)
         self.buttons = QDialogButtonBox(Answer.Ok | Answer.Cancel)
         file = shlex.quote(document.path.name) if document.path else "FLOW"
-        how = f"The studio does not run schedules. `pipeloom serve {file}` does, and so does an export."
+        how = f"The studio does not run schedules. “pipeloom serve {file}” does, and so does an export."
         self.setLayout(
             column(
                 *(label("When", "heading"), row(self.preset, self.cron), label("Time zone", "heading"), self.zone),
@@ -87,7 +87,7 @@ class ScheduleDialog(QDialog):
 
     def _ask_for_secret(self) -> None:
         dialog = SecretDialog(self)
-        dialog.accepted.connect(lambda: self.notify.setText(f"{{{{ secrets.{dialog.name} }}}}"))
+        dialog.accepted.connect(lambda: self.notify.setText(placeholder(dialog.name)))
         dialog.open()
 
     def _refresh(self) -> None:

@@ -115,12 +115,12 @@ class FileActions:
                 return False
         return self._save_to(path)
 
-    def save_as(self) -> bool:
+    def save_as(self, title: str = "Save the flow") -> bool:
         flow = self._window.workspace.file_tab.document.flow
         name = (
             flow.path.name if flow.path else (re.sub(r"\W+", "-", flow.name.lower()).strip("-") or "untitled") + SUFFIX
         )
-        dialog = QFileDialog(self._window, "Save the flow", str(self._folder() / name), FLOWS)
+        dialog = QFileDialog(self._window, title, str(self._folder() / name), FLOWS)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(SUFFIX)
         chosen = dialog.selectedFiles() if dialog.exec() else []

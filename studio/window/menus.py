@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from pipeloom.studio.look.icons import icon
@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 THEMES = {"system": "Same as the &System", "light": "&Light", "dark": "&Dark"}
 
 
-class Menus:
+class Menus(QObject):
     def __init__(self, window: Window) -> None:
+        super().__init__(window)
         self._window = window
         self.actions = {name: self._action(command) for name, command in COMMANDS.items()}
         self._submenus = {"theme": _theme_menu(window).menuAction()}
@@ -39,7 +40,16 @@ class Menus:
         self.in_bar = [window.menuBar().addMenu(text) for text in MENUS]
         for menu, names in zip(self.in_bar, MENUS.values(), strict=True):
             self._fill(menu, names)
+        for each in (window.menuBar(), *window.findChildren(QMenu)):
+            each.installEventFilter(self)
         self._make_tool_bar()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A plain letter is the open menu's. Qt would take it for one of the canvas's shortcuts, which menus list."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        event.setAccepted(event.modifiers() in (Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier))
+        return event.isAccepted()
 
     def refresh(self) -> None:
         window, workspace = self._window, self._window.tabs.current

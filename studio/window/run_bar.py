@@ -36,7 +36,7 @@ class RunBar(QProgressBar):
             return
         # Until a flow is saved, a relative path has no folder that the user chose.
         writes = any(each.may & May.WRITE for each in document.plan.to_run() if step in (None, each.id))
-        if document.path or not writes or window.files.save_as():
+        if document.path or not writes or window.files.save_as("Save the flow first: its paths start at its folder"):
             window.workspace.results.start_run(step)
 
     def refresh(self) -> None:
@@ -55,7 +55,8 @@ class RunBar(QProgressBar):
 
 def describe(report: Report) -> str:
     counts = [each.given for each in report.stats.values()]
-    items = counted(report.stats[report.result].given if report.result else max(counts, default=0), "item")
+    last = report.result or next(reversed(report.stats), "")
+    items = counted(report.stats[last].given if last else 0, "item")
     written = f" Finished: {', '.join(report.committed)}." if any(report.committed) else ""
     cause = next(map(str, gravest_first(report.problems)), "")
     return {

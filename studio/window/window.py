@@ -97,9 +97,7 @@ class Window(QMainWindow):
 
     def add_node(self, node_type: NodeType) -> None:
         self.workspace.canvas.add_next(node_type)
-        self.workspace.canvas.setFocus()
-        self.workspace.inspector.focus_setting()
-        self.node_palette.search.clear()
+        self._begin_with_new_node()
 
     def say(self, text: str, role: str = "muted") -> None:
         """In the status bar, until the next edit."""
@@ -135,12 +133,16 @@ class Window(QMainWindow):
         self.tabs.relabel()
         self.menus.refresh()
 
+    def _begin_with_new_node(self) -> None:
+        self.workspace.canvas.setFocus()  # for a node with no settings
+        self.workspace.inspector.focus_setting()
+        self.node_palette.search.clear()
+
     def _drop_node(self, node_type: NodeType, place: QPoint) -> None:
         canvas = self.workspace.canvas
         if canvas.rect().contains(point := canvas.mapFromGlobal(place)):
             canvas.add_at(node_type, point)
-            canvas.setFocus()
-            self.node_palette.search.clear()
+            self._begin_with_new_node()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_flows_in(event.mimeData())))

@@ -115,6 +115,14 @@ def test_a_field_that_no_item_has_is_mended_in_one_click(studio, rule, mended):
     assert settings(user) == {"rules": [mended]} and not part(user, "rules.0:fix").isVisible()
 
 
+def test_the_list_of_fields_uncovers_the_next_box_once_a_name_is_whole(studio):
+    user = ready(studio, node("filter", rules=[{}]), rows=node("items", items=[{"title": "a", "feed": {"title": "b"}}]))
+    user.fill("rules.0.field", "titl")
+    assert [name for name, _ in suggested()] == ["title", "feed.title"]
+    QTest.keyClicks(QApplication.activePopupWidget(), "e")
+    assert settings(user) == {"rules": [{"field": "title"}]} and not QApplication.activePopupWidget()
+
+
 def test_the_fix_puts_in_the_field_that_the_message_names(studio, write):
     write("a.rss", "<rss><channel><item><title>a</title><pubDate>2026-06-01</pubDate></item></channel></rss>")
     user = ready(studio, node("sort", by=[{"field": "pubDate"}]), rows=node("fetch_feed", sources=["a.rss"]))
@@ -124,13 +132,13 @@ def test_the_fix_puts_in_the_field_that_the_message_names(studio, write):
     assert settings(user) == {"by": [{"field": "published"}]}
 
 
-def test_a_note_is_on_the_card_in_the_inspector_and_in_the_list(studio, write):
+def test_a_note_is_on_the_card_above_the_items_and_in_the_list(studio, write):
     write("a.csv", "Qty\n1\n")
     user = ready(studio, node("sort", by=[{"field": "qty"}]), rows=node("read_table", source="a.csv"))
     user.settle()
     note = 'Renamed the field "Qty" to "qty"'
     assert (user.card("it").status.role, user.card("it").status.message) == ("muted", note)
-    assert user.inspector.notes.isVisible() and user.inspector.notes.text() == note
+    assert user.preview.notes.isVisible() and user.preview.notes.text() == note
     assert user.preview.problem_switch.accessibleName() == "1 note"
     assert user.preview.problems.item(0).text() == f"Sort: {note}"
 
@@ -141,7 +149,7 @@ def test_the_note_that_every_page_gets_calls_for_no_attention(studio, write):
     user = studio({"it": node("page_to_feed", source="a.html")})
     user.document.select(["it"])
     assert len(user.sees("title")) == 5 and user.results.problems("it")
-    assert not (user.inspector.notes.isVisible() or user.preview.problems.count() or user.card("it").status.role)
+    assert not (user.preview.notes.isVisible() or user.preview.problems.count() or user.card("it").status.role)
 
 
 def lit(user, name):

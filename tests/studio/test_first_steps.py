@@ -17,7 +17,6 @@ from pipeloom.engine.flow.file import load_flow
 from pipeloom.engine.flow.model import Flow, Node, Wire
 from pipeloom.examples import examples
 from pipeloom.studio.document.edits import add_node
-from tests.studio.test_inspector import texts
 from tests.studio.user import FRUIT, node
 
 
@@ -112,7 +111,7 @@ def test_a_note_calls_a_setting_as_the_form_does(studio, web):
     user = studio({"it": node("fetch_json", source=url)})
     user.push(user.banner.accept)
     user.select("it")
-    user.until(lambda: 'set “Next page” to "links.next"' in " ".join(texts(user)))
+    user.until(lambda: 'set “Next page” to "links.next"' in user.preview.notes.text())
 
 
 def test_a_new_database_is_named_in_the_file_dialog_and_found_after_save_as(studio, tmp_path):

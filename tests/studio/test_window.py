@@ -7,10 +7,12 @@ import sys
 
 import msgspec
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from pipeloom.examples import examples
-from pipeloom.studio.window.palette import search_nodes
+from pipeloom.studio.look.node_search import search_nodes
 from pipeloom.studio.window.preferences import recent_files
 from tests.studio.user import FRUIT, node
 
@@ -131,3 +133,33 @@ def test_search_and_enter_add_a_node_wired_to_the_selected_one(studio):
     user.type("limit")
     user.press("Return")
     assert user.wires == [("rows", "limit")] and QApplication.focusWidget() is user.inspector.box("count")
+
+
+def test_a_letter_in_an_open_menu_is_not_a_shortcut_of_the_canvas(studio):
+    user = studio({"rows": FRUIT})
+    user.select("rows")
+    user.press("Alt+V")
+    user.until(QApplication.activePopupWidget)
+    QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_D)
+    QApplication.activePopupWidget().close()
+    assert not user.flow.nodes["rows"].disabled
+
+
+def test_a_node_dragged_from_the_palette_is_ready_for_typing(studio):
+    user = studio({})
+    user.drag_in("Output", 200, 200)
+    user.type("Tides")
+    assert user.flow.nodes["output"].settings == {"title": "Tides"}
+
+
+def test_a_run_that_only_writes_counts_the_items_written(studio):
+    nodes = {
+        "save": node("write_file", path="a.csv"),
+        "rows": FRUIT,
+        "few": node("filter", rules=[{"field": "name", "value": "pear"}]),
+    }
+    user = studio(nodes, [["rows", "few"], ["few", "save"]])
+    user.push(user.banner.accept)
+    user.window.commands["run"].trigger()
+    user.until(lambda: user.window.status.text().startswith("Done"))
+    assert user.window.status.text().startswith("Done: 1 item in")

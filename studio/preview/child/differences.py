@@ -86,4 +86,8 @@ def _compared(old: list[str], new: list[str]) -> Iterator[Piece]:
 
 
 def _brief(text: str, each_end: int) -> str:
-    return text if len(text) <= 2 * each_end + 10 else f"{text[:each_end]} {MORE} {text[-each_end:]}"
+    """Its two ends, cut between words where it has any."""
+    if len(text) <= 2 * each_end + 10:
+        return text
+    start, end = text[:each_end], text[-each_end:]
+    return f"{start.rpartition(' ')[0] or start} {MORE} {end.partition(' ')[2] or end}"

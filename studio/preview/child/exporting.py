@@ -10,7 +10,7 @@ from msgspec import structs
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
 from pipeloom.engine.services import files
-from pipeloom.nodes.machinery.writing.files import Layout
+from pipeloom.nodes.machinery.writing.files import FileFiller
 from pipeloom.nodes.machinery.writing.formats import extension_of, format_for
 from pipeloom.studio.preview.child.charting import chart
 from pipeloom.studio.preview.child.job import Job
@@ -39,7 +39,7 @@ def _own_format(job: Job, node: str, items: list[Item]) -> str:
 
 
 def _encoded(job: Job, node: str, items: list[Item], format: str) -> bytes:
-    layout, step = Layout(job.run.about, "utf-8", "", str, "", ""), job.run.plan.steps.get(node)
+    layout, step = FileFiller(job.run.about, "utf-8", "", str, "", ""), job.run.plan.steps.get(node)
     if step and step.type.role == "output" and node in job.run.stats:
         layout = replace(layout, about=structs.replace(job.run.about, **job.run.settings_of(node, {})))
     elif (settings := _settings(job, node)) and format == _own_format(job, node, items):
