@@ -4,8 +4,9 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from tempfile import TemporaryFile
 from time import monotonic
 
@@ -19,17 +20,16 @@ Process = subprocess.Popen[bytes]
 
 def output_of(command: Sequence[str], stdin: str, timeout: float, ctx: Context) -> str:
     """What it printed, less the last line break."""
-    running = ctx.shared("commands", _all_running)
+    programs = ctx.shared("commands", lambda: closing(_Programs()))
     ctx.sleep()
-    with _start(command, stdin, ctx) as process:
-        running.add(process)
+    with programs.start(lambda: _start(command, stdin, ctx)) as process:
         try:
             output, errors = _wait(process, timeout, ctx)
         except BaseException:
             _kill(process)
             raise
         finally:
-            running.discard(process)
+            programs.running.discard(process)
     ctx.sleep()
     said = ctx.redact(errors.decode(errors="replace")).strip()[-ERROR_SHOWN:]
     if code := process.returncode:
@@ -38,6 +38,28 @@ def output_of(command: Sequence[str], stdin: str, timeout: float, ctx: Context) 
     if said:
         ctx.note(said)
     return output.decode(errors="replace").removesuffix("\n").removesuffix("\r")
+
+
+class _Programs:
+    """Those of one run, killed at its end: a worker thread may get no time to kill its own before Pipeloom exits."""
+
+    def __init__(self) -> None:
+        self.running: set[Process] = set()
+        # No signal interrupts this thread and `close` waits for it, so none is started without being listed.
+        self._starter = ThreadPoolExecutor(1, "pipeloom-commands")
+        self._starter.submit(lambda: None).result()  # `close` would not wait for a thread that was still starting
+
+    def start(self, make: Callable[[], Process]) -> Process:
+        def listed() -> Process:
+            self.running.add(process := make())
+            return process
+
+        return self._starter.submit(listed).result()
+
+    def close(self) -> None:
+        self._starter.shutdown()
+        for process in self.running.copy():
+            _kill(process)
 
 
 def _start(command: Sequence[str], stdin: str, ctx: Context) -> Process:
@@ -75,15 +97,6 @@ def _wait(process: Process, timeout: float, ctx: Context) -> tuple[bytes, bytes]
             raise COMMAND_MEGABYTES.refusal("printed more than {} MB: have it write a file instead")
         if monotonic() > end:
             raise PipeloomError(f"was stopped after {timeout:g} s. Raise `timeout` if it needs longer.")
-
-
-@contextmanager
-def _all_running() -> Iterator[set[Process]]:
-    """A worker thread may get no time to kill its own before the program exits."""
-    running: set[Process] = set()
-    yield running
-    for process in running.copy():
-        _kill(process)
 
 
 def _kill(process: Process) -> None:

@@ -3,6 +3,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -214,6 +215,27 @@ def test_nothing_that_a_command_started_outlives_it(write, tmp_path, ending):
             assert alive.read() == ""  # ends when the last process that holds it does
         assert time.monotonic() - start < 90
         assert process.wait() == (1 if ending == "timeout" else 130)
+
+
+@posix
+def test_nor_does_a_command_outlive_a_run_that_is_stopped_just_as_it_starts(monkeypatch):
+    started, start = [], subprocess.Popen
+
+    def interrupted(*arguments, **options):
+        started.append(start(*arguments, **options))
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+        time.sleep(0.1)
+        return started[0]
+
+    monkeypatch.setattr("pipeloom.nodes.machinery.code.commands.subprocess.Popen", interrupted)
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            list(n.shell(["sleep", "30"]))
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    with started[0] as process:
+        assert process.wait() == -signal.SIGKILL
 
 
 @posix
