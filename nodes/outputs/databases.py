@@ -1,7 +1,7 @@
 """Nodes that read and write databases."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pipeloom.engine import (
@@ -73,7 +73,7 @@ def write_sql(
     *,
     database: Address,
     table: Annotated[Code, Setting("The table's name", fixed=True, example="prices")],
-    key: Annotated[list[str], Setting("Columns that identify a row: one that is there already is updated")] = (),  # type: ignore[assignment]
+    key: Annotated[Sequence[str], Setting("Columns that identify a row: one that is there already is updated")] = (),
     columns: Annotated[Mapping[str, Field], Setting("The field for each column; if empty, all fields")] = NO_VALUES,
     create: Annotated[bool, Setting("Make the table if it is not there")] = True,
     ctx: Context,

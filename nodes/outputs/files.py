@@ -1,6 +1,8 @@
 """Nodes that write files."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from typing import Annotated, Any, Literal
@@ -9,16 +11,15 @@ from pipeloom.engine import (
     OUTPUTS,
     Context,
     Destination,
-    Field,
     Item,
     May,
     PerItem,
     PipeloomError,
     Problem,
     Setting,
+    Shelf,
     Source,
     Stream,
-    inherit,
     node,
 )
 from pipeloom.nodes.machinery.values.replacing import TextReplacement
@@ -35,7 +36,7 @@ FORMATS_WITH = {
     "footer": ("text",),
 }
 NO_TEXT = PerItem.fixed("")
-FILE_NUMBER = Field("\0file")
+BATCH = 500
 
 
 def _format_of(path: str, settings: Mapping[str, Any]) -> str:
@@ -97,31 +98,30 @@ def write_file(
     >>> open("list.txt").read()
     '- tea\n'
     """
-    from pipeloom.nodes.machinery.writing.files import Layout
+    from pipeloom.nodes.machinery.writing.files import FileFiller
 
     chosen = {"format": format, "append": append, "text": text, "header": header, "footer": footer, "exact": exact}
-    layout = Layout(ctx.about, encoding, separator, text.get, header, footer, exact)
+    filler = FileFiller(ctx.about, encoding, separator, text.get, header, footer, exact)
     if append:  # an earlier node that adds to the same file has done so by the time it gives an item
         items = iter(items)
         items = chain(list(islice(items, 1)), items)
     for target, group in _by_path(items, path) if path.varies else [(path.get({}), items)]:
         own_format = _format_of(target, {**chosen, "separator": separator, "encoding": encoding})
-        with ctx.create(target, append, partial(layout.heading_size, own_format)) as out:
-            layout.fill(out, own_format, group)
+        with ctx.create(target, append, partial(filler.heading_size, own_format)) as out:
+            filler.fill(out, own_format, group)
 
 
 def _by_path(items: Stream, path: PerItem[str]) -> Iterator[tuple[str, Stream]]:
-    """Sorting by file, which spills to disk, needs neither all the items in memory nor all the files open."""
-    from itertools import groupby
-
-    from pipeloom.nodes.machinery.streams.sorting import sorted_items
-    from pipeloom.nodes.machinery.values.comparing import FieldReader
-
-    numbers: dict[str, int] = {}
-    tagged = (inherit({**item, FILE_NUMBER: numbers.setdefault(path.get(item), len(numbers))}, item) for item in items)
-    ordered = sorted_items(tagged, [(FILE_NUMBER, False, FieldReader(None, None))])
-    for target, (_, group) in zip(numbers, groupby(ordered, FILE_NUMBER.get), strict=True):
-        yield target, (inherit(FILE_NUMBER.drop(item), item) for item in group)
+    """The items wait on disk, so that neither all of them are in memory nor all the files open."""
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    numbered = enumerate(items)
+    with closing(Shelf()) as shelf:
+        while batch := list(islice(numbered, BATCH)):
+            shelf.extend([item for _, item in batch])
+            for place, item in batch:
+                places[path.get(item)].append(place)
+        for target, own in places.items():
+            yield target, (shelf[place] for place in own)
 
 
 @node.source(

@@ -24,12 +24,12 @@ from pipeloom.engine import (
     is_url,
     node,
 )
-from pipeloom.nodes.machinery.messages.addresses import named_by_flow, shown
+from pipeloom.nodes.machinery.messages.addresses import named_by_flow, service_of
 from pipeloom.nodes.machinery.messages.dispatch import Dispatch
 
 if TYPE_CHECKING:
     from pipeloom.nodes.machinery.messages.channel import Channel
-    from pipeloom.nodes.machinery.messages.wording import Entry
+    from pipeloom.nodes.machinery.messages.wording import Passage
 
 SENDS = May.SEND | May.SECRETS
 THE_ITEM: PerItem[Any] = PerItem.fixed(None)
@@ -48,7 +48,7 @@ def _check_webhook(settings: Mapping[str, Any]) -> Iterator[Problem]:
 
 @node.each(
     group=OUTPUTS,
-    summary=lambda settings: f"{settings['method']} {shown(settings['url'])}",
+    summary=lambda settings: f"{settings['method']} {service_of(settings['url'])}",
     icon="webhook",
     keywords="post http hook callback push notify alert api deliver",
     may=SENDS,
@@ -99,7 +99,7 @@ def send_webhook(
 
 @node.each(
     group=OUTPUTS,
-    summary=lambda settings: f"to {shown(settings['address'])}",
+    summary=lambda settings: f"to {service_of(settings['address'])}",
     icon="message-square",
     keywords="notify notification alert chat push apprise slack discord telegram matrix ntfy teams sms",
     may=SENDS,
@@ -123,8 +123,8 @@ def send_message(
     """
     from pipeloom.nodes.machinery.messages.wording import chat_message
 
-    def send(_: str, entries: Sequence["Entry"]) -> None:
-        _channel(ctx, address).send(*chat_message(entries, _heading(ctx)))
+    def send(_: str, passages: Sequence["Passage"]) -> None:
+        _channel(ctx, address).send(*chat_message(passages, _heading(ctx)))
 
     return Batches(batch, _dispatch(ctx, title, text, send))
 
@@ -181,8 +181,8 @@ def send_email(
     query = urlencode({name: value for name, value in options.items() if value}, quote_via=quote)
     address = f"mailto{'s' * (security != 'none')}://{host}:{port}?{query}"
 
-    def send(_: str, entries: Sequence["Entry"]) -> None:
-        _channel(ctx, address).send(*digest(entries, _heading(ctx), subject))
+    def send(_: str, passages: Sequence["Passage"]) -> None:
+        _channel(ctx, address).send(*digest(passages, _heading(ctx), subject))
 
     return Batches(batch or sys.maxsize, _dispatch(ctx, title, text, send))
 
@@ -199,8 +199,8 @@ def _channel(ctx: Context, address: str) -> "Channel":
 
 
 def _dispatch(
-    ctx: Context, title: PerItem[str], text: PerItem[str], send: Callable[[str, Sequence["Entry"]], None]
-) -> Dispatch["Entry"]:
-    from pipeloom.nodes.machinery.messages.wording import entry_of
+    ctx: Context, title: PerItem[str], text: PerItem[str], send: Callable[[str, Sequence["Passage"]], None]
+) -> Dispatch["Passage"]:
+    from pipeloom.nodes.machinery.messages.wording import passage_of
 
-    return Dispatch(ctx, lambda item: ("", entry_of(item, title.get(item), text.get(item))), send)
+    return Dispatch(ctx, lambda item: ("", passage_of(item, title.get(item), text.get(item))), send)

@@ -71,7 +71,7 @@ def browser(
         ctx.note(f"would run: {shown(source)}")
         return []
     from pipeloom.nodes.machinery.browsing.chromium import Chromium
-    from pipeloom.nodes.machinery.browsing.visiting import Visit
+    from pipeloom.nodes.machinery.browsing.visiting import BrowserVisit
 
     chromium = ctx.shared(Chromium, lambda: closing(Chromium()))
-    return [chromium.do(ctx, Visit(ctx, source, steps, user_agent, timeout).made)]
+    return [chromium.do(ctx, BrowserVisit(ctx, source, steps, user_agent, timeout).made)]

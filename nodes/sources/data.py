@@ -1,4 +1,4 @@
-"""Nodes that read tables, JSON and lines of text."""
+"""Nodes that read tables, JSON, lines of text, XML and OPML."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -10,6 +10,7 @@ from pipeloom.engine import (
     Context,
     Document,
     Http,
+    Item,
     May,
     PipeloomError,
     Problem,
@@ -21,7 +22,10 @@ from pipeloom.engine import (
     is_url,
     node,
 )
+from pipeloom.nodes.machinery.pages.settings import checking_selector
 from pipeloom.nodes.machinery.text.settings import Encoding
+
+ACCEPT_XML = "application/xml, text/xml, */*;q=0.8"
 
 
 @node.source(
@@ -62,19 +66,20 @@ def read_table(
     from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, naming
     from pipeloom.nodes.machinery.text.emptiness import may_be_empty
 
-    read = partial(
-        read_items,
-        sheet=sheet,
-        table=table,
-        header_row=header_row,
-        columns=columns,
-        separator=separator,
-        encoding=encoding,
-        quotes=quotes,
-    )
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
-        kind, status = content_type_of(stream), getattr(stream, "status", 200)
-        read = partial(read, content_type=kind, may_be_empty=may_be_empty(source, kind, status))
+        content_type, status = content_type_of(stream), getattr(stream, "status", 200)
+        read = partial(
+            read_items,
+            sheet=sheet,
+            table=table,
+            header_row=header_row,
+            columns=columns,
+            separator=separator,
+            encoding=encoding,
+            quotes=quotes,
+            content_type=content_type,
+            may_be_empty=may_be_empty(source, content_type, status),
+        )
         if skip_totals:
             yield from without_totals(stream, read, ctx.note, ctx.warn)
         else:
@@ -142,24 +147,18 @@ def fetch_json(
     >>> list(n.fetch_json("stock.json", path="shop.goods"))
     [{'name': 'tea'}, {'name': 'rice'}]
     """
-    from pipeloom.nodes.machinery.paging.following import Page, paged
+    from pipeloom.nodes.machinery.paging.following import paged
     from pipeloom.nodes.machinery.paging.json_pages import JsonPages
     from pipeloom.nodes.machinery.text.decoding import chunks_of, naming
     from pipeloom.nodes.machinery.text.emptiness import may_be_empty
-    from pipeloom.nodes.machinery.text.json_reading import as_items, parse_json, unwrapped
+    from pipeloom.nodes.machinery.text.json_reading import as_items, read_json, unwrapped
 
     if is_url(source) or path or next:
         request = Request(timeout=timeout, accept="application/json", options=http)
-        pages = JsonPages(ctx, path, next, paging, parameter)
-
-        def read(address: str, document: Document) -> Page:
-            has_none = not document.body and may_be_empty(address, document.content_type)
-            return Page([], None) if has_none else pages.read(address, document)
-
-        yield from paged(ctx, source, read, request, max_pages)
+        yield from paged(ctx, source, JsonPages(ctx, path, next, paging, parameter).read, request, max_pages)
     else:  # a file of JSON Lines may be too large to hold
         with ctx.open(source) as stream, naming(source):
-            data = parse_json(chunks_of(stream), ctx.note, may_be_empty=may_be_empty(source))
+            data = read_json(chunks_of(stream), ctx.note, may_be_empty=may_be_empty(source))
             yield from as_items(unwrapped(data, ctx.note))
 
 
@@ -190,3 +189,69 @@ def read_lines(
         for number, line in enumerate(lines, 1):
             if keep_blank or not line.isspace():
                 yield {"text": line.rstrip("\r\n"), "line": number}
+
+
+@node.source(
+    group=SOURCES,
+    summary="{source}",
+    icon="code-xml",
+    keywords="data sitemap xpath fetchdata xpathfetchpage",
+    may=May.LOAD,
+    check=checking_selector("path"),
+)
+def read_xml(
+    *,
+    source: Annotated[Source, Setting("A file or URL of XML", example="catalogue.xml")],
+    path: Annotated[
+        str, Setting("The elements to read: names, XPath or CSS; those that repeat if empty", example="goods/good")
+    ] = "",
+    encoding: Encoding = "",
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    """Read XML: one item for each element at `path`.
+
+    Attributes and children become fields, a repeated child a list, and an element's own text `content`. With a path
+    of plain names, a file of any size is read piece by piece. Given a selector, it reads a web page's elements too.
+
+    >>> _ = Path("shop.xml").write_text('<shop><good id="1"><name>tea</name></good><good id="2">rice</good></shop>')
+    >>> list(n.read_xml("shop.xml", path="good"))
+    [{'id': '1', 'name': 'tea'}, {'id': '2', 'content': 'rice'}]
+    """
+    from pipeloom.nodes.machinery.pages.xml_reading import xml_items
+    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, decoded_markup, naming
+
+    with ctx.open(source, Request(timeout=timeout, accept=ACCEPT_XML, options=http)) as stream, naming(source):
+        address = ctx.redact(getattr(stream, "address", ""))
+        texts = decoded_markup(chunks_of(stream), encoding, ctx.note, content_type_of(stream))
+        yield from xml_items(texts, path, address, ctx.note)
+
+
+@node.source(
+    group=SOURCES, summary="{source}", icon="list-tree", keywords="subscriptions blogroll feeds outline", may=May.LOAD
+)
+def read_opml(
+    *,
+    source: Annotated[Source, Setting("A feed reader's list of subscriptions", example="subscriptions.opml")],
+    timeout: Timeout = 30.0,
+    http: Http = PLAIN_HTTP,
+    ctx: Context,
+) -> Stream:
+    """Read an OPML list: one item for each feed, with `title`, `url`, the site's `link`, and its folders as `tags`.
+
+    To read the feeds themselves, wire it into Fetch Feed with `{{ url }}` as the source.
+
+    >>> _ = Path("my.opml").write_text('<opml><body><outline text="Tides" xmlUrl="https://a.example/f"/></body></opml>')
+    >>> list(n.read_opml("my.opml"))
+    [{'title': 'Tides', 'url': 'https://a.example/f', 'tags': []}]
+    """
+    from pipeloom.nodes.machinery.pages.opml import subscriptions
+    from pipeloom.nodes.machinery.text.decoding import decoded_markup, naming
+
+    def read(document: Document) -> list[Item]:
+        with naming(source):
+            text = "".join(decoded_markup([document.body], "", ctx.note, document.content_type))
+            return subscriptions(text, ctx.redact(document.address))
+
+    return ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_XML, options=http))

@@ -205,8 +205,7 @@ def watch_page(
 
     def read(document: Document) -> list[Item]:
         with naming(source):
-            text = page_source(document)
-            return page_items(text, [text], ctx.redact(str(document.address)), selector)
+            return page_items(page_source(document), ctx.redact(str(document.address)), selector)
 
     parts = ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http))
     text = "\n".join(part["text"] for part in parts)

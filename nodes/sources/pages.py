@@ -1,7 +1,7 @@
-"""Nodes that read web pages, XML and lists of feeds."""
+"""Nodes that read web pages."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 from pipeloom.engine import (
@@ -23,15 +23,13 @@ from pipeloom.engine import (
 )
 from pipeloom.nodes.machinery.pages.settings import (
     ACCEPT_PAGE,
+    FieldSelector,
     MaxPages,
     NextLink,
     PageParameter,
     Paging,
     checking_selector,
 )
-from pipeloom.nodes.machinery.text.settings import Encoding
-
-ACCEPT_XML = "application/xml, text/xml, */*;q=0.8"
 
 
 @node.source(
@@ -74,62 +72,71 @@ def fetch_page(
     ['Leek soup', 'Rye bread']
     """
     from pipeloom.nodes.machinery.pages.cutting import between, page_items, pieces
-    from pipeloom.nodes.machinery.paging.following import paged
+    from pipeloom.nodes.machinery.paging.following import ItemPage, paged
     from pipeloom.nodes.machinery.paging.turning import Turning
-    from pipeloom.nodes.machinery.text.decoding import naming, page_source
+    from pipeloom.nodes.machinery.text.decoding import page_source
 
-    request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http)
+    turning = Turning(ctx, paging, next, parameter, max_pages)
 
     def cut(document: Document) -> list[Item]:
         text = page_source(document)
         parts = pieces(between(text, from_, to, keep_from), split)
-        return page_items(text, parts, ctx.redact(str(document.address)), selector)
+        return page_items(text, ctx.redact(str(document.address)), selector, parts)
 
-    def read(address: str, document: Document) -> list[Item]:
-        with naming(address):
-            return ctx.parsing(lambda: cut(document))
+    def read(address: str, document: Document) -> ItemPage:
+        return ctx.parsing(lambda: turning.parts(cut, address, document))
 
-    turning = Turning(ctx, paging, next, parameter, max_pages)
-    if not turning.is_wanted:
-        return ctx.load(source, partial(read, source), request)
-    return paged(ctx, source, turning.reader(read), request, max_pages)
+    return paged(ctx, source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http), max_pages)
 
 
 @node.source(
     group=SOURCES,
     summary="{source}",
-    icon="code-xml",
-    keywords="data sitemap xpath fetchdata xpathfetchpage",
+    icon="newspaper",
+    keywords="scrape website html rss list headlines selector css xpath xpathfetchpage",
     may=May.LOAD,
-    check=checking_selector("path"),
+    check=checking_selector("item", "next"),
+    title="Page to Feed",
 )
-def read_xml(
+def page_to_feed(
     *,
-    source: Annotated[Source, Setting("A file or URL of XML", example="catalogue.xml")],
-    path: Annotated[
-        str, Setting("The elements to read: names, XPath or CSS; those that repeat if empty", example="goods/good")
+    source: Annotated[Source, Setting("The URL or file of a page that lists entries", example="https://town.example/")],
+    item: Annotated[
+        str, Setting("CSS or XPath for each entry; found if empty", label="Entries", example="article.post")
     ] = "",
-    encoding: Encoding = "",
+    fields: Annotated[Sequence[FieldSelector], Setting("What to take from each entry; found if empty")] = (),
+    alternative: Annotated[
+        int,
+        Setting("Which of the lists found to take: 1 is the likeliest", minimum=1, only_if=lambda s: not s.get("item")),
+    ] = 1,
+    max_pages: MaxPages = None,
+    paging: Paging = "next",
+    next: NextLink = "",
+    parameter: PageParameter = "page",
+    day_first: Annotated[
+        bool | None, Setting("Whether 04/03/26 is 4 March; found from the other dates if empty", advanced=True)
+    ] = None,
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
     ctx: Context,
 ) -> Stream:
-    """Read XML: one item for each element at `path`.
+    """Turn a page that lists things into a feed, with no selector to write.
 
-    Attributes and children become fields, a repeated child a list, and an element's own text `content`. With a path
-    of plain names, a file of any size is read piece by piece. Given a selector, it reads a web page's elements too.
+    It finds the entries, and in each the `title`, `link`, `published`, `summary` and `image`. A dry run says which
+    selectors it chose and which other lists the page has. An entry with no date keeps the time when it was first seen.
+    A page with no entries is an error, so an empty feed is never published.
 
-    >>> _ = Path("shop.xml").write_text('<shop><good id="1"><name>tea</name></good><good id="2">rice</good></shop>')
-    >>> list(n.read_xml("shop.xml", path="good"))
-    [{'id': '1', 'name': 'tea'}, {'id': '2', 'content': 'rice'}]
+    >>> post = '<div><h2><a href="https://a.example/{0}">{0}</a></h2><p>3 March 2026</p></div>'
+    >>> _ = Path("news.html").write_text(post.format("Tides") + post.format("Ferries"))
+    >>> [(item["title"], item["link"], item["published"].day) for item in n.page_to_feed("news.html")]
+    [('Tides', 'https://a.example/Tides', 3), ('Ferries', 'https://a.example/Ferries', 3)]
     """
-    from pipeloom.nodes.machinery.pages.xml_reading import read_items
-    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, decoded_markup, naming
+    from pipeloom.nodes.machinery.paging.following import paged
+    from pipeloom.nodes.machinery.paging.turning import Turning
+    from pipeloom.nodes.machinery.scraping.listing import Listing
 
-    with ctx.open(source, Request(timeout=timeout, accept=ACCEPT_XML, options=http)) as stream, naming(source):
-        address = ctx.redact(getattr(stream, "address", ""))
-        texts = decoded_markup(chunks_of(stream), encoding, ctx.note, content_type_of(stream))
-        yield from read_items(texts, path, address, ctx.note)
+    listing = Listing(ctx, item, fields, alternative, Turning(ctx, paging, next, parameter, max_pages), day_first)
+    return paged(ctx, source, listing.read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http), max_pages)
 
 
 @node.source(
@@ -162,32 +169,3 @@ def find_feeds(
         raise PipeloomError(f"{shown(source)}: this is not a page that names a feed")
 
     return ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http))
-
-
-@node.source(
-    group=SOURCES, summary="{source}", icon="list-tree", keywords="subscriptions blogroll feeds outline", may=May.LOAD
-)
-def read_opml(
-    *,
-    source: Annotated[Source, Setting("A feed reader's list of subscriptions", example="subscriptions.opml")],
-    timeout: Timeout = 30.0,
-    http: Http = PLAIN_HTTP,
-    ctx: Context,
-) -> Stream:
-    """Read an OPML list: one item for each feed, with `title`, `url`, the site's `link`, and its folders as `tags`.
-
-    To read the feeds themselves, wire it into Fetch Feed with `{{ url }}` as the source.
-
-    >>> _ = Path("my.opml").write_text('<opml><body><outline text="Tides" xmlUrl="https://a.example/f"/></body></opml>')
-    >>> list(n.read_opml("my.opml"))
-    [{'title': 'Tides', 'url': 'https://a.example/f', 'tags': []}]
-    """
-    from pipeloom.nodes.machinery.pages.opml import subscriptions
-    from pipeloom.nodes.machinery.text.decoding import decoded_markup, naming
-
-    def read(document: Document) -> list[Item]:
-        with naming(source):
-            text = "".join(decoded_markup([document.body], "", ctx.note, document.content_type))
-            return subscriptions(text, ctx.redact(document.address))
-
-    return ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_XML, options=http))

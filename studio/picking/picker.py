@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -47,11 +48,9 @@ class Picker(QDialog):
         self._suggested: list[Recipe] = []
         self.picks: Picks | None = None
         self.page, self.fields, self.suggestions = PageView(), FieldList(), QListWidget()
-        self._step, self._advice, self._problem = (
-            label("Loading the page…", "heading"),
-            label("", "muted", True),
-            label(kind="warning box", wrap=True),
-        )
+        self._step = label("Loading the page…", "heading")
+        self._advice = label(kind="muted", wrap=True)
+        self._problem = label(kind="warning box", wrap=True)
         self._problem.hide()
         self.again = button("rotate-ccw", "Start again", lambda: self._choose(None), "link")
         self.use = QPushButton("Use these entries", enabled=False, autoDefault=False, toolTip="Ctrl+Enter")
@@ -200,9 +199,8 @@ class Picker(QDialog):
         self._problem.hide()
         self.fields.show_fields(self.picks if self._with_fields else None)
         self.use.setEnabled(bool(self.picks))
-        last: QWidget = self.again
-        for widget in (*self.fields.stops, self.suggestions):
-            self.setTabOrder(last, last := widget)
+        for first, second in pairwise((self.again, *self.fields.stops, self.suggestions)):
+            self.setTabOrder(first, second)
         self._light(0)
 
     def _light(self, index: int) -> None:

@@ -15,6 +15,7 @@ from pipeloom.nodes.machinery.browsing.gate import Gate
 from pipeloom.nodes.machinery.browsing.steps import MOST_ROUNDS, BrowserStep, block_ends
 from pipeloom.nodes.machinery.pages.cutting import page_items
 from pipeloom.nodes.machinery.pages.selectors import selector_for
+from pipeloom.nodes.machinery.paging.following import without_login
 
 QUIET_SECONDS = 0.25
 LONGEST_SETTLING = 5
@@ -27,8 +28,16 @@ def _showing(frame: Frame, selector: str) -> Locator:
     return frame.locator(f"{language}={selector or 'html'}").filter(visible=True)
 
 
+def _login_in(url: str) -> HttpCredentials | None:
+    parts = urlsplit(url)
+    if parts.username is None:
+        return None
+    site = without_login(f"{parts.scheme}://{parts.netloc}").removesuffix(":80" if parts.scheme == "http" else ":443")
+    return {"username": unquote(parts.username), "password": unquote(parts.password or ""), "origin": site}
+
+
 @dataclass
-class Visit:
+class BrowserVisit:
     """Each has cookies and storage of its own."""
 
     ctx: Context
@@ -38,25 +47,18 @@ class Visit:
     timeout: float
     _loading: set[Request] = field(default_factory=set)
     _last_request: Request | None = None
-    _checks: Item = field(default_factory=dict)
+    _fields: Item = field(default_factory=dict)
 
     async def made(self, browser: Browser) -> Item:
-        self._checks = {step.value or "pages": [] for step in self.steps if step.action == "read"}
+        self._fields = {step.value or "pages": [] for step in self.steps if step.action == "read"}
         # In the address, a login would be there for the page's scripts to read, and in every link of the item.
-        parts = urlsplit(self.url)
-        public = parts._replace(netloc=parts.netloc.rpartition("@")[2])
-        login: HttpCredentials = {
-            "username": unquote(parts.username or ""),
-            "password": unquote(parts.password or ""),
-            "origin": f"{public.scheme}://{public.netloc}".removesuffix(":80" if public.scheme == "http" else ":443"),
-        }
-        self.url = public.geturl() if public != parts else self.url
+        login, self.url = _login_in(self.url), without_login(self.url)
         gate = Gate(self.ctx.check_private)
         async with gate.opened() as proxy:
             context = await browser.new_context(
                 proxy={"server": proxy, "bypass": "<-loopback>"},
                 user_agent=self.user_agent or None,
-                http_credentials=login if public != parts else None,
+                http_credentials=login,
                 accept_downloads=False,
             )
             context.set_default_timeout(0)  # ours also cover a page whose script never ends
@@ -92,7 +94,7 @@ class Visit:
         if frame.url.startswith("chrome-error:"):
             raise Unreachable(f"{shown(self.url)}: it led to a page that could not be loaded")
         address = frame.url if is_url(frame.url) else page.url
-        return page_items(html, [html], self.ctx.redact(address), "")[0] | self._checks
+        return page_items(html, self.ctx.redact(address))[0] | self._fields
 
     async def _follow(self, frame: Frame, place: int, stop: int) -> Frame:
         ends = block_ends(self.steps)
@@ -153,10 +155,10 @@ class Visit:
             case "wait_for":
                 await element.wait_for()
             case "check":
-                self._checks[step.value or "visible"] = await element.is_visible()
+                self._fields[step.value or "visible"] = await element.is_visible()
             case "read":
                 html = await (element.evaluate("each => each.outerHTML") if selector else frame.content())
-                self._checks[step.value or "pages"].append(html)
+                self._fields[step.value or "pages"].append(html)
             case "scroll" if selector:
                 await shown_matches.last.scroll_into_view_if_needed()
             case "scroll":

@@ -23,6 +23,7 @@ TELLING = 20
 """A text of this many letters is not found in the article by chance."""
 CLUTTER = ("script", "style", "template", "nav", "button", "select", "textarea", "svg", "iframe")
 PARTS = frozenset(BLOCKS.split("|")) - {"br", "hr"}
+HOLDERS = ("body", "div", "main", "section", "article", "td")
 WHOLES = frozenset({"p", "pre", "figure"})
 LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-url")
 LAZY_SETS = ("data-srcset", "data-lazy-srcset")
@@ -77,9 +78,7 @@ class _Weights:
 
     def holder(self, body: Element) -> Element:
         """The innermost element that has all of the article, or the <article> around it, for its leading picture."""
-        holders = [
-            each for each in body.iter("body", "div", "main", "section", "article", "td") if self._has(each, body)
-        ]
+        holders = [each for each in body.iter(*HOLDERS) if self.telling[each] == self.telling[body]]
         return next((each for each in reversed(holders) if each.tag == "article"), holders[-1])
 
     def prune(self, holder: Element) -> None:
@@ -91,9 +90,6 @@ class _Weights:
                 elif part.tag not in WHOLES and not (part.tag == "table" and self._is_mostly_wanted(part)):
                     waiting.append(part)
         etree.strip_elements(holder, "dropped", with_tail=False)
-
-    def _has(self, element: Element, body: Element) -> bool:
-        return self.telling[element] == self.telling[body]
 
     def _is_mostly_wanted(self, part: Element) -> bool:
         return self.wanted[part] >= 0.8 * self.all[part]
@@ -137,7 +133,8 @@ def _show_pictures(body: Element) -> None:
 
 def _address(picture: Element) -> str:
     def last_of(element: Element, name: str) -> str:
-        return ["", *(match[1] for match in IN_LINK_SET.finditer(element.get(name, "")))][-1]
+        links = [link for link, _ in IN_LINK_SET.findall(element.get(name, ""))]
+        return links[-1] if links else ""
 
     sources = [source for around in picture.iterancestors("picture") for source in around.iter("source")]
     addresses = [

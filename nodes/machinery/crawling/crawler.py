@@ -25,7 +25,7 @@ REMEMBER_DAYS = 365
 DOWNLOADS = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/x-tar")
 
 
-class Visit(NamedTuple):
+class CrawledPage(NamedTuple):
     url: str
     """Where its redirects ended."""
     item: Item
@@ -52,9 +52,7 @@ class Crawler:
         ctx, start = self.ctx, _spelled(self.source)
         if not start:
             raise PipeloomError(f"{shown(self.source)} is not a URL: a crawl starts at http:// or https://", "source")
-        novelty = None
-        if remember:
-            novelty = Novelty(ctx, lambda item: item["url"], REMEMBER_DAYS)
+        novelty = Novelty(ctx, lambda item: item["url"], REMEMBER_DAYS) if remember else None
         self._met.add(start)
         level, room = [start], max_pages
         for distance in range(depth + 1):
@@ -78,21 +76,21 @@ class Crawler:
         if self._forbidden:
             ctx.note(f"robots.txt forbids {len(self._forbidden):,} of the pages, such as {shown(min(self._forbidden))}")
 
-    def _start(self, url: str) -> Visit:
+    def _start(self, url: str) -> CrawledPage:
         if not (visit := self._visit(url)):
             why = "robots.txt forbids crawling it" if self._forbidden else "this is not a web page"
             raise PipeloomError(f"{shown(url)}: {why}", "source")
         self._sites = {_site(url), _site(visit.url)}
         return visit
 
-    def _attempt(self, url: str) -> Visit | None:
+    def _attempt(self, url: str) -> CrawledPage | None:
         try:
             return self._visit(url)
         except PipeloomError as error:
             self.ctx.partial(str(error))
             return None
 
-    def _visit(self, url: str) -> Visit | None:
+    def _visit(self, url: str) -> CrawledPage | None:
         if not self._is_allowed(url):
             return None
         request = self._request(url)
@@ -101,15 +99,15 @@ class Crawler:
         is_wanted = visit and (not self._sites or self._is_on_site(visit.url)) and self._is_allowed(visit.url)
         return visit if is_wanted else None
 
-    def _read(self, url: str, document: Document) -> Visit | None:
+    def _read(self, url: str, document: Document) -> CrawledPage | None:
         if not may_be_page(document):
             return None
         with naming(url):
             text = page_source(document)
-            (item,) = page_items(text, [text], self.ctx.redact(document.address), "")
+            (item,) = page_items(text, self.ctx.redact(document.address))
             tree = parse_html(text, document.address)
         links = (absolute(link.get("href", ""), tree.base) for link in tree.root.iter("a", "area"))
-        return Visit(_spelled(document.address), item, [_spelled(link) for link in links if link])
+        return CrawledPage(_spelled(document.address), item, [_spelled(link) for link in links if link])
 
     def _request(self, url: str) -> Request:
         request = self.request.onward(self.source, url)
@@ -154,7 +152,7 @@ def _spelled(link: str) -> str:
         if is_url(link) and host_of(link):
             scheme, place, path, query, _ = urlsplit(link)
             host = place.rpartition("@")[2].lower().removesuffix(":80" if scheme == "http" else ":443")
-            return f"{scheme}://{host}" + requote_uri(f"{path or '/'}{'?' * bool(query)}{query}")
+            return f"{scheme}://{host}" + requote_uri((path or "/") + (f"?{query}" if query else ""))
     return ""
 
 

@@ -9,7 +9,7 @@ PLACEHOLDER = re.compile(r"\{\{.*?\}\}")
 HOST = re.compile(r"(?:[\w-]+\.[\w.-]+|localhost)(?::\d+)?")
 
 
-def shown(address: str) -> str:
+def service_of(address: str) -> str:
     """The service and, where it cannot be a token, its host."""
     scheme, found, rest = address.strip().partition("://")
     if not found:

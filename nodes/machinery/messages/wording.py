@@ -13,7 +13,7 @@ LONGEST_TEXT = 500
 MOST_FIELDS = 30
 
 
-class Entry(NamedTuple):
+class Passage(NamedTuple):
     title: str
     link: str
     byline: str
@@ -26,11 +26,11 @@ class Message(NamedTuple):
     html: str
 
 
-def entry_of(item: Item, title: str, text: str) -> Entry:
+def passage_of(item: Item, title: str, text: str) -> Passage:
     """With no `title` or `text`, the item's own. A `text` that is given stands alone, without link or byline."""
     title = " ".join((title or first_text(item, TITLE_FIELDS)).split())
     if text:
-        return Entry(title, "", "", text)
+        return Passage(title, "", "", text)
     link = first_text(item, LINK_FIELDS)
     link = link if is_url(link) and len(link.split()) == 1 else ""
     lines, byline, fields = [], "", item
@@ -40,41 +40,41 @@ def entry_of(item: Item, title: str, text: str) -> Entry:
         byline, fields = " · ".join(filter(None, names)), added_fields(item)
     texts = {name: as_text(value) for name, value in fields.items()}
     rows = [f"{name}: {_short(value)}" for name, value in texts.items() if value.strip() not in ("", title, link)]
-    return Entry(title, link, byline, "\n".join(filter(None, lines + rows[:MOST_FIELDS])))
+    return Passage(title, link, byline, "\n".join(filter(None, lines + rows[:MOST_FIELDS])))
 
 
-def chat_message(entries: Sequence[Entry], heading: str) -> Message:
-    if len(entries) == 1:
-        (entry,) = entries
-        title = entry.title or heading
+def chat_message(passages: Sequence[Passage], heading: str) -> Message:
+    if len(passages) == 1:
+        (passage,) = passages
+        title = passage.title or heading
         return Message(
-            title, _lines(entry.text, entry.link), _broken(_lines(escape(entry.text), _link(entry.link, "")))
+            title, _lines(passage.text, passage.link), _broken(_lines(escape(passage.text), _link(passage.link, "")))
         )
     # A list has room for each item's title and link only, unless its text is all that it has.
-    short = [entry._replace(text="") if entry.link and entry.title else entry for entry in entries]
-    text = "\n\n".join(_lines(entry.title, entry.text, entry.link) for entry in short)
-    html = "\n\n".join(_lines(_link(entry.link, entry.title), escape(entry.text)) for entry in short)
-    return Message(f"{heading}: {len(entries):,} items", text, _broken(html))
+    short = [passage._replace(text="") if passage.link and passage.title else passage for passage in passages]
+    text = "\n\n".join(_lines(passage.title, passage.text, passage.link) for passage in short)
+    html = "\n\n".join(_lines(_link(passage.link, passage.title), escape(passage.text)) for passage in short)
+    return Message(f"{heading}: {len(passages):,} items", text, _broken(html))
 
 
-def digest(entries: Sequence[Entry], heading: str, subject: str) -> Message:
+def digest(passages: Sequence[Passage], heading: str, subject: str) -> Message:
     """Styles are inline, as mail programs drop style sheets. Nothing in it loads from the web."""
-    usual = (entries[0].title or heading) if len(entries) == 1 else f"{heading}: {len(entries):,} items"
-    text = "\n\n".join(_lines(entry.title, entry.byline, entry.text, entry.link) for entry in entries)
+    usual = (passages[0].title or heading) if len(passages) == 1 else f"{heading}: {len(passages):,} items"
+    text = "\n\n".join(_lines(passage.title, passage.byline, passage.text, passage.link) for passage in passages)
     html = (
         '<div style="max-width:40em;font:16px/1.5 system-ui,sans-serif">'
-        f'<h1 style="font-size:22px">{escape(heading)}</h1>{"".join(map(_card, entries))}</div>'
+        f'<h1 style="font-size:22px">{escape(heading)}</h1>{"".join(map(_card, passages))}</div>'
     )
     return Message(subject or usual, text, html)
 
 
-def _card(entry: Entry) -> str:
+def _card(passage: Passage) -> str:
     parts = (
-        ("h2", "font-size:18px", _link(entry.link, entry.title)),
-        ("p", "font-size:14px;color:#6b7585", escape(entry.byline)),
-        ("p", "font-size:16px", _broken(escape(entry.text))),
+        ("h2", "font-size:18px", _link(passage.link, passage.title)),
+        ("p", "font-size:14px;color:#6b7585", escape(passage.byline)),
+        ("p", "font-size:16px", _broken(escape(passage.text))),
         # The plain-text part is made from this, and has only what shows.
-        ("p", "font-size:13px;overflow-wrap:anywhere", _link(entry.link, "") if entry.title else ""),
+        ("p", "font-size:13px;overflow-wrap:anywhere", _link(passage.link, "") if passage.title else ""),
     )
     inner = "".join(
         f'<{tag} dir="auto" style="margin:0 0 4px;{css}">{html}</{tag}>' for tag, css, html in parts if html

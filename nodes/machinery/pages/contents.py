@@ -7,8 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from pipeloom.nodes.machinery.pages.selectors import Attribute, Found
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import Attribute, Found, MarkupTree
 from pipeloom.nodes.machinery.text.markup import absolute, xml_safe
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of, text_of
 
@@ -36,7 +35,7 @@ READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transf
 </stylesheet>"""
 
 
-def content(tree: Tree, found: Found, attribute: str = "") -> Any:
+def content(tree: MarkupTree, found: Found, attribute: str = "") -> Any:
     """A match's text or, as `attribute` says, its "html", its "inner_html" or that attribute. None if it has none."""
     if isinstance(found, Attribute):
         return attribute_value(tree, *found)
@@ -56,7 +55,7 @@ def content(tree: Tree, found: Found, attribute: str = "") -> Any:
     return None if value is None else attribute_value(tree, name, value)
 
 
-def attribute_value(tree: Tree, name: str, value: str) -> str | None:
+def attribute_value(tree: MarkupTree, name: str, value: str) -> str | None:
     """None for a link that is empty or would run a script."""
     value = xml_safe(value)
     if name in LINKS:
@@ -87,12 +86,12 @@ def _collapsed(text: str) -> str:
     return text.strip() if text.isprintable() and "  " not in text else xml_safe(" ".join(text.split()))
 
 
-def title_of(tree: Tree) -> str | None:
+def title_of(tree: MarkupTree) -> str | None:
     titles = (title for title in tree.root.iter("title") if next(title.iterancestors("svg"), None) is None)
     return next(map(text_line, titles), None) or None
 
 
-def html_of(tree: Tree, element: Element, inner: bool = False) -> str:
+def html_of(tree: MarkupTree, element: Element, inner: bool = False) -> str:
     """The markup, not sanitised: its classes are still there for a further selector."""
     if tree.is_html:
         element = copy(element)  # lxml's copy is a deep one

@@ -4,13 +4,13 @@ from html import escape
 
 from pipeloom.engine import Item, PipeloomError, as_text, shorten
 from pipeloom.nodes.machinery.pages.contents import content, html_of, text_lines, title_of
-from pipeloom.nodes.machinery.pages.selectors import Found, selector_for
-from pipeloom.nodes.machinery.pages.trees import Tree, parse_html
+from pipeloom.nodes.machinery.pages.selectors import selector_for
+from pipeloom.nodes.machinery.pages.trees import Found, MarkupTree, parse_html
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 
-def page_items(source: str, parts: list[str], address: str, selector: str) -> list[Item]:
-    """An item for each part of a page's source or, with a selector, for each match in those parts."""
+def page_items(source: str, address: str, selector: str = "", parts: list[str] | None = None) -> list[Item]:
+    """An item for the page, or for each of these parts of its source; with a selector, for each match in them."""
     if not source.strip():
         raise PipeloomError("the page is empty")
     if source.startswith("%PDF-") or source.count("\0", 0, 1000) > 5:
@@ -19,6 +19,7 @@ def page_items(source: str, parts: list[str], address: str, selector: str) -> li
     shared = {"url": address, "title": title_of(page)}
     if page.base not in ("", address):  # a part has lost the <base> that its links depend on
         shared["base"] = page.base
+    parts = [source] if parts is None else parts
     trees = (page if part == source else parse_html(part, page.base) for part in parts)
     if not selector.strip():
         return [
@@ -31,7 +32,7 @@ def page_items(source: str, parts: list[str], address: str, selector: str) -> li
     return [shared | _html_and_text(tree, match) for tree, match in matches]
 
 
-def _html_and_text(tree: Tree, match: Found) -> Item:
+def _html_and_text(tree: MarkupTree, match: Found) -> Item:
     if isinstance(match, Element):
         return {"html": html_of(tree, match), "text": text_lines(match)}
     text = as_text(content(tree, match))
@@ -43,7 +44,8 @@ def between(source: str, start: str, end: str, keep_start: bool) -> str:
     _require(source, start, "from")
     before, _, rest = source.partition(start) if start else ("", "", source)
     _require(rest, end, "to", " after the `from` marker" if end in before + start else "")
-    return start * keep_start + (rest.partition(end)[0] if end else rest)
+    inside = rest.partition(end)[0] if end else rest
+    return start + inside if keep_start else inside
 
 
 def pieces(source: str, separator: str) -> list[str]:

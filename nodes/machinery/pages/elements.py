@@ -4,12 +4,11 @@ from typing import Any
 
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.pages.contents import attribute_value, content
-from pipeloom.nodes.machinery.pages.selectors import Found
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import Found, MarkupTree
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of
 
 
-def as_item(tree: Tree, found: Found) -> Item:
+def as_item(tree: MarkupTree, found: Found) -> Item:
     try:
         value = _value(tree, found) if isinstance(found, Element) else content(tree, found)
     except RecursionError:
@@ -26,7 +25,7 @@ def name_of(element: Element) -> str:
     return f"{element.prefix}:{local}" if element.prefix else local
 
 
-def _value(tree: Tree, element: Element) -> Any:
+def _value(tree: MarkupTree, element: Element) -> Any:
     attributes = attributes_of(element)
     if not attributes and not len(element):
         return content(tree, element) if tree.is_html else (element.text or "").strip()

@@ -5,18 +5,18 @@ from typing import Any
 
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.pages.contents import content
-from pipeloom.nodes.machinery.pages.selectors import Found, selector_for
+from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import Found, MarkupTree
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 
-def contents_of(tree: Tree, matches: Iterable[Found], attribute: str) -> Iterable[Any]:
+def contents_of(tree: MarkupTree, matches: Iterable[Found], attribute: str) -> Iterable[Any]:
     """The content of each match that has the attribute."""
     return (value for match in matches if (value := content(tree, match, attribute)) is not None)
 
 
-def fields_within(tree: Tree, match: Element, fields: Sequence[FieldSelector], onto: Item | None = None) -> Item:
+def fields_within(tree: MarkupTree, match: Element, fields: Sequence[FieldSelector], onto: Item | None = None) -> Item:
     """The fields of one match, set on a copy of `onto`. One that is not found is taken out of that copy."""
     item = onto or {}
     for number, field in enumerate(fields):

@@ -4,12 +4,12 @@ import re
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from lxml import etree
 
 from pipeloom.engine import PipeloomError
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import Attribute, Found, MarkupTree
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 QUOTED = r""""[^"]*"|'[^']*'"""
@@ -23,16 +23,7 @@ XPATH1_CALLS = frozenset(
     substring-after substring-before sum text translate true""".split()  # noqa: SIM905
 )
 
-
-class Attribute(NamedTuple):
-    """What a selector such as `a/@href` finds. The name tells whether the value is a link."""
-
-    name: str
-    value: str
-
-
-Found = Element | Attribute | str | int | float | bool
-Search = Callable[[Tree, Element], Any]
+Search = Callable[[MarkupTree, Element], Any]
 
 
 class Selector:
@@ -58,12 +49,12 @@ class Selector:
             self._paths = dict.fromkeys((True, False), self.text)
         self._prefixes = sorted({*PREFIX.findall(re.sub(QUOTED, "", self._paths[False]))} - {"xml", "xs", "fn"})
         try:
-            self._search(Tree(etree.Element("html")), False)
+            self._search(MarkupTree(etree.Element("html")), False)
         except ValueError as error:
             kinds = f"neither CSS ({css_fault}) nor XPath" if css_fault else "not valid XPath"
             raise PipeloomError(f'"{self.text}" is {kinds} ({error})', setting) from None
 
-    def find(self, tree: Tree, within: Element | None = None) -> list[Found]:
+    def find(self, tree: MarkupTree, within: Element | None = None) -> list[Found]:
         """The matches in document order. With `within`, an XPath that starts with `//` stays inside that element."""
         try:
             result = self._search(tree, within is not None)(tree, tree.root if within is None else within)
@@ -76,19 +67,19 @@ class Selector:
             return result[1:] if len(result) > 1 and result[0] is within else result
         return [each if type(each) is Element else _plain(each) for each in result]
 
-    def require(self, tree: Tree) -> list[Found]:
+    def require(self, tree: MarkupTree) -> list[Found]:
         """The matches. Finding none is an error, so that a changed page is never taken for an empty one."""
         if found := self.find(tree):
             return found
         raise self.no_match(tree)
 
-    def no_match(self, tree: Tree) -> PipeloomError:
+    def no_match(self, tree: MarkupTree) -> PipeloomError:
         hint = ""
         if "tbody" in self.text and tree.root.find(".//tbody") is None:
             hint = ". Leave out tbody: browsers add it, but the page has none"
         return PipeloomError(f'"{self.text}" matches nothing{hint}', self.setting)
 
-    def elements(self, tree: Tree) -> list[Element]:
+    def elements(self, tree: MarkupTree) -> list[Element]:
         """As `require`, for a selector whose matches are searched further."""
         found = self.require(tree)
         elements = [each for each in found if isinstance(each, Element)]
@@ -96,7 +87,7 @@ class Selector:
             raise PipeloomError(f'"{self.text}" must find elements, but finds text or attributes', self.setting)
         return elements
 
-    def _search(self, tree: Tree, is_inside: bool) -> Search:
+    def _search(self, tree: MarkupTree, is_inside: bool) -> Search:
         # lxml lets one thread at a time into a compiled XPath, so each thread has its own.
         compiled: dict[tuple[object, ...], Search] = self._threads.__dict__.setdefault("compiled", {})
         key = (tree.is_html, is_inside, *map(tree.prefixes.get, self._prefixes))
@@ -139,7 +130,7 @@ def _compiled(path: str, namespaces: dict[str, str]) -> Search:
             return lambda _, element: xpath(element)
     from pipeloom.nodes.machinery.pages.xpath2 import compile_xpath2
 
-    return compile_xpath2(path, namespaces, Attribute)
+    return compile_xpath2(path, namespaces)
 
 
 def _plain(value: Any) -> Found:

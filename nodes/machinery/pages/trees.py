@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from lxml import etree
 
@@ -23,7 +23,7 @@ PAGE_TAGS = ("html", "head", "body")
 
 
 @dataclass(eq=False)
-class Tree:
+class MarkupTree:
     """For one thread at a time."""
 
     root: Element
@@ -34,6 +34,16 @@ class Tree:
     """The namespace of each prefix in XML."""
     xpath2_nodes: Any = None
     """The view that XPath 2 works on, built when it is first needed."""
+
+
+class Attribute(NamedTuple):
+    """What a selector such as `a/@href` finds. The name tells whether the value is a link."""
+
+    name: str
+    value: str
+
+
+Found = Element | Attribute | str | int | float | bool
 
 
 def may_be_page(document: Document) -> bool:
@@ -49,12 +59,12 @@ def may_be_page(document: Document) -> bool:
     )
 
 
-def parse_page(document: Document) -> Tree:
+def parse_page(document: Document) -> MarkupTree:
     """A page. Links are resolved against its address, so take any secret out of that first."""
     return parse_html(text_and_utf8(document)[1], document.address)
 
 
-def parse_markup(text: str, address: str = "", markup: Markup = "auto") -> Tree:
+def parse_markup(text: str, address: str = "", markup: Markup = "auto") -> MarkupTree:
     """HTML or XML, whole or a fragment. With "auto" the content tells which."""
     if markup == "html" or (markup == "auto" and _seems_html(text)):
         return parse_html(text, address)
@@ -66,7 +76,7 @@ def parse_markup(text: str, address: str = "", markup: Markup = "auto") -> Tree:
         return parse_html(text, address)
 
 
-def parse_html(source: str | bytes, address: str = "") -> Tree:
+def parse_html(source: str | bytes, address: str = "") -> MarkupTree:
     """Bytes are UTF-8."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True, collect_ids=False)
     body = source.encode(errors="replace") if isinstance(source, str) else source
@@ -84,7 +94,7 @@ def parse_html(source: str | bytes, address: str = "") -> Tree:
     address = address if is_url(address) else ""
     declared = next((tag.get("href", "") for tag in root.iter("base") if tag.get("href")), "")
     base = absolute(declared, address) or ""
-    return Tree(root, base if is_url(base) else address)
+    return MarkupTree(root, base if is_url(base) else address)
 
 
 def _end_head(root: Element) -> None:
@@ -97,10 +107,10 @@ def _end_head(root: Element) -> None:
         body[:0] = content
 
 
-def parse_xml(text: str, address: str = "") -> Tree:
+def parse_xml(text: str, address: str = "") -> MarkupTree:
     """Names lose their default namespace, so that selectors can spell them as the document does."""
     root = _xml_root(text)
-    tree = Tree(root, address if is_url(address) else "", is_html=False)
+    tree = MarkupTree(root, address if is_url(address) else "", is_html=False)
     if "xmlns" in text or root.nsmap:
         for _, (prefix, namespace) in etree.iterwalk(root, events=("start-ns",)):
             tree.prefixes.setdefault(prefix, namespace)

@@ -10,7 +10,7 @@ from lxml import etree
 from pipeloom.engine import Item, PipeloomError, did_you_mean
 from pipeloom.nodes.machinery.pages.elements import as_item, name_of
 from pipeloom.nodes.machinery.pages.selectors import Selector, selector_for
-from pipeloom.nodes.machinery.pages.trees import Tree, first_tag, is_page, not_xml, parse_html, parse_xml
+from pipeloom.nodes.machinery.pages.trees import MarkupTree, first_tag, is_page, not_xml, parse_html, parse_xml
 from pipeloom.nodes.machinery.text.crowding import refuse_crowded_xml
 from pipeloom.nodes.machinery.text.decoding import Tell
 from pipeloom.nodes.machinery.text.xml_parsing import Element, safe_parser
@@ -21,7 +21,7 @@ NAME = r"(?:\*|[^\W\d][\w.-]*(?::[\w.-]+)?)"
 PLAIN_PATH = re.compile(rf"/{{0,2}}{NAME}(?:/{NAME})*")
 
 
-def read_items(texts: Iterable[str], path: str, address: str, tell: Tell) -> Iterator[Item]:
+def xml_items(texts: Iterable[str], path: str, address: str, tell: Tell) -> Iterator[Item]:
     """`path` is names with dots or slashes between them, any selector, or empty for the elements that repeat."""
     rest, path = iter(texts), path.strip()
     start = _take(rest, HELD_WHOLE)
@@ -70,7 +70,7 @@ def _streamed(text: str, rest: Iterator[str], root_name: str, path: str, tell: T
             raise not_xml(error) from None
         roots = [element for _, element in parser.read_events()]
         if tree is None:
-            tree = Tree(roots[0], is_html=False)
+            tree = MarkupTree(roots[0], is_html=False)
             path, names = path or _repeating(tree.root, tell), _names_in(tree.root)
         unfinished = list(_last_descendants(tree.root)) if text else []
         before = count

@@ -22,7 +22,7 @@ from elementpath.datatypes import Integer
 from lxml import etree
 
 from pipeloom.engine import Limit
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import Attribute, MarkupTree
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 # unparsed-text() and environment-variable() came with XPath 3, which this parser does not know.
@@ -38,7 +38,7 @@ class TooMuch(Exception):
 
 
 @dataclass
-class Budget:
+class SearchAllowance:
     """What one search has left."""
 
     deadline: float
@@ -56,12 +56,12 @@ class Budget:
             raise TooMuch(XPATH_SECONDS.refusal("it takes more than {} s: simplify it"))
 
 
-_budget: ContextVar[Budget] = ContextVar("budget")
+_allowance: ContextVar[SearchAllowance] = ContextVar("_allowance")
 
 
 @contextmanager
 def _bounded() -> Iterator[None]:
-    _budget.set(Budget(thread_time() + XPATH_SECONDS.value))
+    _allowance.set(SearchAllowance(thread_time() + XPATH_SECONDS.value))
     try:
         yield
     except TooMuch as error:
@@ -72,13 +72,13 @@ def _range(token: Any, context: XPathContext | None = None) -> Any:
     start, stop = token.get_operands(context, cls=Integer)
     if start is None or stop is None:
         return []
-    _budget.get().spend(values=max(0, stop + 1 - start))
+    _allowance.get().spend(values=max(0, stop + 1 - start))
     return list(range(start, stop + 1))
 
 
 def _built_text(token: Any, context: XPathContext | None = None) -> Any:
     text = TOKENS[token.symbol].evaluate(token, context)
-    _budget.get().spend(characters=len(text))
+    _allowance.get().spend(characters=len(text))
     return text
 
 
@@ -91,7 +91,7 @@ BOUNDED = {
 class TimedContext(XPathContext):
     def __copy__(self) -> XPathContext:
         """Every turn of a loop or a predicate makes a copy."""
-        _budget.get().spend()
+        _allowance.get().spend()
         return super().__copy__()
 
 
@@ -102,10 +102,8 @@ class ClosedParser(XPath2Parser):
 
 
 @_bounded()
-def compile_xpath2(
-    path: str, namespaces: dict[str, str], attribute: Callable[[str, str], Any]
-) -> Callable[[Tree, Element], Any]:
-    """Compiling and searching raise ValueError. `attribute` makes the result for an attribute's name and value."""
+def compile_xpath2(path: str, namespaces: dict[str, str]) -> Callable[[MarkupTree, Element], Any]:
+    """Compiling and searching raise ValueError."""
     try:
         expression = ClosedParser(namespaces).parse(path)
     except (ElementPathError, ArithmeticError, RecursionError) as error:
@@ -116,17 +114,19 @@ def compile_xpath2(
         if "XPST" in str(getattr(error, "code", "")):  # a fault of the expression, whatever the tree
             raise ValueError(_cause(error)) from None
 
-    def plain(value: Any, tree: Tree) -> Any:
+    def plain(value: Any, tree: MarkupTree) -> Any:
         if isinstance(value, AttributeNode):
-            return attribute(value.name or "", value.string_value)
-        if isinstance(value, ElementNode | DocumentNode):
-            return value.value if isinstance(value, ElementNode) else tree.root
+            return Attribute(value.name or "", value.string_value)
+        if isinstance(value, ElementNode):
+            return value.value
+        if isinstance(value, DocumentNode):
+            return tree.root
         if isinstance(value, XPathNode):
             return value.string_value
         return float(value) if isinstance(value, Decimal) else value
 
     @_bounded()
-    def search(tree: Tree, element: Element) -> Any:
+    def search(tree: MarkupTree, element: Element) -> Any:
         if tree.xpath2_nodes is None:
             tree.xpath2_nodes = get_node_tree(tree.root.getroottree())
         try:

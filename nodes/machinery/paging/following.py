@@ -1,5 +1,6 @@
 """Follows a source from page to page, whatever the pages hold."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from hashlib import sha256
@@ -12,7 +13,7 @@ from pipeloom.nodes.machinery.text.json_writing import encode
 MOST_PAGES = 1000
 
 
-class Page(NamedTuple):
+class ItemPage(NamedTuple):
     items: list[Item]
     next: str | None = None
     """The next page's address, which may be relative."""
@@ -21,14 +22,14 @@ class Page(NamedTuple):
 
 
 def paged(
-    ctx: Context, source: str, read: Callable[[str, Document], Page], request: Request, max_pages: int | None
+    ctx: Context, source: str, read: Callable[[str, Document], ItemPage], request: Request, max_pages: int | None
 ) -> Iterator[Item]:
     """The items of each page in turn. A page is fetched only when the items before it have been taken.
 
     `read` gets the address that was asked for, and the reply. If a page after the first fails, the run is partial.
     """
     seen: set[str | bytes] = set()
-    address, page = source, Page([])
+    address, page = source, ItemPage([])
     for number in range(1, (max_pages or MOST_PAGES) + 1):
         try:
             document, page = ctx.load(address, partial(_with_document, read, address), request.onward(source, address))
@@ -61,7 +62,9 @@ def paged(
         ctx.partial(f"stopped after {MOST_PAGES:,} pages, and there are more. Raise `max_pages`", "max_pages")
 
 
-def _with_document(read: Callable[[str, Document], Page], address: str, document: Document) -> tuple[Document, Page]:
+def _with_document(
+    read: Callable[[str, Document], ItemPage], address: str, document: Document
+) -> tuple[Document, ItemPage]:
     return document, read(address, document)
 
 
@@ -72,6 +75,10 @@ def with_login(source: str, address: str) -> str:
     parts = urlsplit(address)
     login = urlsplit(source).netloc.rpartition("@")[0]
     return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
+
+
+def without_login(address: str) -> str:
+    return re.sub(r"^(\w+://)[^/?#]*@", r"\1", address)
 
 
 def linked_next(document: Document) -> str | None:

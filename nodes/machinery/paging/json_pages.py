@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from pipeloom.engine import ABSENT, Context, Document, PipeloomError, as_text, find, shorten
-from pipeloom.nodes.machinery.paging.following import Page, counted_on, linked_next, with_parameter
+from pipeloom.nodes.machinery.paging.following import ItemPage, counted_on, linked_next, with_parameter
 from pipeloom.nodes.machinery.text.decoding import naming
+from pipeloom.nodes.machinery.text.emptiness import may_be_empty
 from pipeloom.nodes.machinery.text.json_paths import JsonPath
-from pipeloom.nodes.machinery.text.json_reading import as_items, parse_json, unwrapped
+from pipeloom.nodes.machinery.text.json_reading import as_items, read_json, unwrapped
 
 USUAL_PARAMETERS = {"page_number": "page", "offset": "offset", "cursor": "cursor"}
 USUAL_LINKS = ("next", "next_page", "next_url", "links.next", "_links.next.href", "paging.next", "info.next")
@@ -25,9 +26,10 @@ class JsonPages:
         self._parameter = parameter or USUAL_PARAMETERS.get(paging, "")
         self._is_first = True
 
-    def read(self, address: str, document: Document) -> Page:
+    def read(self, address: str, document: Document) -> ItemPage:
         with naming(address):
-            data = [] if document.status == 204 else parse_json([document.body], self._tell, document.content_type)
+            may_lack = may_be_empty(address, document.content_type, document.status)
+            data = read_json([document.body], self._tell, document.content_type, may_lack)
             data = list(data) if isinstance(data, Iterator) else data
             if self._path is None:
                 found = unwrapped(data, self._tell)
@@ -36,7 +38,7 @@ class JsonPages:
             items = list(as_items(found))
             following = self._following(address, document, data, len(items))
         self._is_first = False
-        return Page(items, following, guessed=self._paging in ("page_number", "offset"))
+        return ItemPage(items, following, guessed=self._paging in ("page_number", "offset"))
 
     def _tell(self, message: str) -> None:
         if self._is_first:
@@ -45,7 +47,7 @@ class JsonPages:
     def _following(self, address: str, document: Document, data: Any, count: int) -> str | None:
         if self._paging == "link_header":
             return linked_next(document)
-        mark = self._mark(data) if self._next else None
+        mark = self._mark(self._next, data) if self._next else None
         if self._paging in ("page_number", "offset"):
             if not count or (self._next and not mark):
                 return None
@@ -65,11 +67,10 @@ class JsonPages:
             raise PipeloomError(f"`next` leads to the number {mark}, not an address. Set `paging` to cursor", "next")
         return mark
 
-    def _mark(self, data: Any) -> Any:
-        assert self._next
-        mark = self._next.find(data)
-        if mark is ABSENT and self._is_first and "Did you mean" in (hint := self._next.hint(data)):
-            self._ctx.warn(f'read one page only, as it has nothing at "{self._next.text}".{hint}', "next")
+    def _mark(self, path: JsonPath, data: Any) -> Any:
+        mark = path.find(data)
+        if mark is ABSENT and self._is_first and "Did you mean" in (hint := path.hint(data)):
+            self._ctx.warn(f'read one page only, as it has nothing at "{path.text}".{hint}', "next")
         return None if mark is ABSENT else mark
 
 

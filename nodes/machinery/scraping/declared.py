@@ -7,7 +7,7 @@ from typing import Any
 
 from pipeloom.engine import Item
 from pipeloom.nodes.machinery.feeds.fields import one_line
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.text.markup import absolute, xml_safe
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
@@ -26,7 +26,7 @@ def is_json_ld(element: Element) -> bool:
     return element.tag == "script" and element.get("type") == "application/ld+json"
 
 
-def declared_entries(tree: Tree) -> list[Item]:
+def declared_entries(tree: MarkupTree) -> list[Item]:
     """Each has a link, and whichever other standard fields the page gives."""
     found: dict[str, Item] = {}
     for script in filter(is_json_ld, tree.root.iter("script")):

@@ -1,6 +1,5 @@
 """Makes feed items of the fields found in a page."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from pipeloom.engine import Context, Item, as_text, is_url
 from pipeloom.nodes.machinery.feeds.fields import enclosure, feed_field
 from pipeloom.nodes.machinery.pages.contents import title_of
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.scraping.dates import date_in, is_date, is_relative, orders_shown
 from pipeloom.nodes.machinery.text.markup import ENTITY, TAG, absolute, sanitise, xml_safe
 from pipeloom.nodes.machinery.values.dates import AmbiguousDate
@@ -23,7 +22,7 @@ PROSE_FIELDS = {"summary": ("summary", "description"), "content": ("content",)}
 LONGEST_TITLE = 200
 
 
-def feed_of(tree: Tree, address: str) -> Item:
+def feed_of(tree: MarkupTree, address: str) -> Item:
     said = {
         (meta.get("name") or meta.get("property", "")).lower(): xml_safe(meta.get("content", ""))
         for meta in tree.root.iterfind("head/meta")
@@ -37,7 +36,7 @@ def feed_of(tree: Tree, address: str) -> Item:
     )
 
 
-def as_feed_items(tree: Tree, rows: Sequence[Item], fields: Sequence[FieldSelector], feed: Item) -> list[Item]:
+def as_feed_items(tree: MarkupTree, rows: Sequence[Item], fields: Sequence[FieldSelector], feed: Item) -> list[Item]:
     """Every field of a row stays. The standard ones are added from those with another usual name, such as `url`."""
     marked_up = {field.name for field in fields if field.attribute in ("html", "inner_html")}
     items = []
@@ -94,10 +93,6 @@ def set_dates(items: Sequence[Item], day_first: bool | None, orders: set[bool], 
         kept = ctx.state.first_seen(ctx.node, keys, moments, record=ctx.keeps)
         for (item, _), moment in zip(unsettled, kept, strict=True):
             item["published"] = moment
-
-
-def without_login(address: str) -> str:
-    return re.sub(r"^(\w+://)[^/?#]*@", r"\1", address)
 
 
 def _date_line(item: Item) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 from pipeloom.nodes.machinery.pages.contents import UNSEEN, text_line
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.scraping.dates import is_date
 from pipeloom.nodes.machinery.text.markup import is_script_link
 from pipeloom.nodes.machinery.text.xml_parsing import Element
@@ -27,10 +27,10 @@ FULL_LENGTH = 36
 LONGEST = 300
 
 
-class Survey:
+class PageMeasures:
     """What is measured once for a page, in time that grows only with its size."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: MarkupTree) -> None:
         self.tree = tree
         elements = list(tree.root.iter("*"))
         self.size = dict.fromkeys(elements, 0)

@@ -1,5 +1,6 @@
 """Reads the pages of one listing: the entries of each, as feed items."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -8,11 +9,11 @@ from pipeloom.engine import Context, Document, Item, NothingFound, PipeloomError
 from pipeloom.nodes.machinery.pages.fields import fields_within, never_found
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.pages.trees import Tree, parse_page
-from pipeloom.nodes.machinery.paging.following import Page
+from pipeloom.nodes.machinery.pages.trees import MarkupTree, parse_page
+from pipeloom.nodes.machinery.paging.following import ItemPage, without_login
 from pipeloom.nodes.machinery.paging.turning import Turning
 from pipeloom.nodes.machinery.scraping.declared import declared_entries, is_json_ld
-from pipeloom.nodes.machinery.scraping.feed_items import as_feed_items, feed_of, set_dates, without_login
+from pipeloom.nodes.machinery.scraping.feed_items import as_feed_items, feed_of, set_dates
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS
 
@@ -33,18 +34,17 @@ class Listing:
 
     def __post_init__(self) -> None:
         self._is_unaided = not self.item.strip()
-        self._pages = 0
         self._feed: Item = {}
         self._given: set[str] = set()
         self._orders: set[bool] = set()
 
-    def read(self, address: str, document: Document) -> Page:
+    def read(self, address: str, document: Document) -> ItemPage:
         # Dating may wait for the store. By then the tree, which is many times the page's size, is gone.
         page = self.ctx.parsing(lambda: self._undated(address, document))
         set_dates(page.items, self.day_first, self._orders, self.ctx)
         return page
 
-    def _undated(self, address: str, document: Document) -> Page:
+    def _undated(self, address: str, document: Document) -> ItemPage:
         public = without_login(self.ctx.redact(document.address))
         try:
             tree = parse_page(replace(document, address=public))
@@ -55,9 +55,6 @@ class Listing:
         items = as_feed_items(tree, rows, self.fields, self._feed)
         if self._is_unaided:  # a front page shows some stories twice
             items = [item for item in items if self._is_new(item["id"])]
-        self._pages += 1
-        if self._pages == self.turning.max_pages or not (items and self.turning.is_wanted):
-            return Page(items)
         return self.turning.page(items, address, document, tree)
 
     def _is_new(self, name: str) -> bool:
@@ -65,12 +62,12 @@ class Listing:
         self._given.add(name)
         return is_new
 
-    def _rows(self, tree: Tree) -> list[Item]:
+    def _rows(self, tree: MarkupTree) -> list[Item]:
         if not self.item.strip():
             recipe = self._chosen(tree)
             self.item, self.fields = recipe.item, self.fields or recipe.fields
         selector = selector_for(self.item, "item")
-        if self._pages and self.turning.paging == "page_number" and not selector.find(tree):
+        if self.turning.may_be_past_the_end and not selector.find(tree):
             return []
         entries = selector.elements(tree)
         declared = {entry["link"]: entry for entry in declared_entries(tree)}
@@ -82,24 +79,24 @@ class Listing:
             raise PipeloomError(f'"{self.item}" matches only what is empty', "item")
         return [declared.get(str(row.get("link")), {}) | row for row in rows] if declared else rows
 
-    def _within(self, tree: Tree, entries: list[Element]) -> list[Item]:
+    def _within(self, tree: MarkupTree, entries: list[Element]) -> list[Item]:
         if not self.fields:
             from pipeloom.nodes.machinery.scraping.recipes import recipe_with
 
             self.fields = recipe_with(tree, self.item, entries).fields
         rows = [row for entry in entries if any((row := fields_within(tree, entry, self.fields)).values())]
-        for field in self.fields:
+        for number, field in enumerate(self.fields):
             is_vital = field.name in TITLE_FIELDS + LINK_FIELDS
             for error in never_found([row for row in rows if not is_vital or field.name.get(row)], [field]):
-                setting = f"fields.{self.fields.index(field)}.selector"
+                setting = f"fields.{number}.selector"
                 # A day with no picture is no reason to stop a feed, but one with no titles or links is broken.
                 if not rows or is_vital:
                     raise PipeloomError(str(error), setting)
-                if not self._pages:
+                if not self.turning.count:
                     self.ctx.warn(f"{error}, so no item has `{field.name}`", setting)
         return rows
 
-    def _chosen(self, tree: Tree) -> "Recipe":
+    def _chosen(self, tree: MarkupTree) -> "Recipe":
         from pipeloom.nodes.machinery.scraping.recipes import alternatives
 
         recipes = alternatives(tree)
@@ -114,8 +111,6 @@ class Listing:
 
 
 def _choice(recipes: Sequence["Recipe"], number: int) -> str:
-    import json
-
     chosen = recipes[number - 1]
     lines = [f"found {chosen.count} entries. To keep to them, set {json.dumps(chosen.settings())}"]
     lines += (

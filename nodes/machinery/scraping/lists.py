@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from pipeloom.nodes.machinery.scraping.headlines import HEADINGS, Survey, own_text
+from pipeloom.nodes.machinery.scraping.headlines import HEADINGS, PageMeasures, own_text
 from pipeloom.nodes.machinery.scraping.naming import LONGEST_SPAN, steps
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
@@ -15,12 +15,12 @@ Entries = dict[Element, Element]
 """The headline of each entry."""
 
 
-def fellows(survey: Survey, headlines: Iterable[Element]) -> list[tuple[Element, ...]]:
+def fellows(measures: PageMeasures, headlines: Iterable[Element]) -> list[tuple[Element, ...]]:
     """Every set of headlines that have the same way up to one element, or to elements of one name."""
     groups: dict[Hashable, list[Element]] = defaultdict(list)
     for headline in headlines:
         for key in dict.fromkeys(_keys(headline)):
-            groups[survey.standing[headline], key].append(headline)
+            groups[measures.standing[headline], key].append(headline)
     return list(dict.fromkeys(map(tuple, groups.values())))
 
 
@@ -57,13 +57,15 @@ def holders(elements: Iterable[Element]) -> set[Element]:
     return found
 
 
-def strays(survey: Survey, entries: Entries) -> Entries:
+def strays(measures: PageMeasures, entries: Entries) -> Entries:
     """Linked headings among or just beside a list that are built in another way, such as its lead story."""
     taken = holders(entries)
     children = Counter(each.getparent() for each in taken)
-    container = next(each for each in survey.size if children[each] > 1 or each in entries)
+    container = next(each for each in measures.size if children[each] > 1 or each in entries)
     inside = {each for span in spans(list(entries)).values() for part in span for each in part.iter("a")}
-    others = [each for each, weight in survey.weights.items() if weight > 1 and each.tag == "a" and each not in inside]
+    others = [
+        each for each, weight in measures.weights.items() if weight > 1 and each.tag == "a" and each not in inside
+    ]
     headings = Counter(above for each in others for above in islice(each.iterancestors(), HIGHEST))
     folders = {_folder(headline) for headline in entries.values()}
     among = set(container.iter("a"))
@@ -75,7 +77,7 @@ def strays(survey: Survey, entries: Entries) -> Entries:
                 break
             root = above
         # A heading over a box of further headlines names a section.
-        if len({link.get("href") for link in root.iter("a") if survey.weights.get(link, 0) > 0.5}) > 4:
+        if len({link.get("href") for link in root.iter("a") if measures.weights.get(link, 0) > 0.5}) > 4:
             continue
         is_lead = root.getparent() in taken and _folder(headline) in folders and root.tag not in ("li", "tr")
         if root.tag not in HEADINGS and (headline in among or is_lead):

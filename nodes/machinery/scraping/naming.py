@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeVar
 
 from pipeloom.nodes.machinery.pages.selectors import selector_for
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 T = TypeVar("T")
@@ -69,7 +69,7 @@ def _steps(tag: str, classes: str, itemprop: str, test_id: str, itemtype: str) -
     return (*marks, *(f"{tag}.{name}" for name in sturdy(classes)), tag)
 
 
-def entry_selector(tree: Tree, entries: Mapping[Element, Element]) -> str:
+def entry_selector(tree: MarkupTree, entries: Mapping[Element, Element]) -> str:
     """A selector for these entries, each given with its headline, and for as few other elements as can be."""
     wanted, missing = set(entries), list(entries)
     parts: list[str] = []
@@ -96,7 +96,7 @@ def entry_selector(tree: Tree, entries: Mapping[Element, Element]) -> str:
     return ", ".join(parts)
 
 
-def field_selector(tree: Tree, targets: Mapping[Element, Element | None]) -> str | None:
+def field_selector(tree: MarkupTree, targets: Mapping[Element, Element | None]) -> str | None:
     """A selector that finds each entry's target first, and nothing in an entry with none. None if there is none."""
     hits: set[Element] = set()
     parts: list[str] = []
@@ -121,7 +121,7 @@ def field_selector(tree: Tree, targets: Mapping[Element, Element | None]) -> str
     return _either(parts) if parts else None
 
 
-def first_within(tree: Tree, entry: Element, selector: str) -> object:
+def first_within(tree: MarkupTree, entry: Element, selector: str) -> object:
     return next(iter(selector_for(selector).find(tree, entry)), None) if selector else entry
 
 
@@ -158,11 +158,11 @@ def ways_to(entry: Element, target: Element) -> Iterator[str]:
     yield start + "".join(f"> {_placed(each)} " for each in chain).strip()
 
 
-def _matches(tree: Tree, selector: str) -> set[Element]:
+def _matches(tree: MarkupTree, selector: str) -> set[Element]:
     return {each for each in selector_for(selector).find(tree) if isinstance(each, Element)}
 
 
-def _narrowed(tree: Tree, selector: str, needed: set[Element], wanted: set[Element]) -> str:
+def _narrowed(tree: MarkupTree, selector: str, needed: set[Element], wanted: set[Element]) -> str:
     """The selector less its other matches, if one thing that they hold tells them apart."""
     others = [each for each in selector_for(selector).elements(tree) if each not in wanted]
     parts = [part for other in others[:1] for part in islice(other.iterdescendants("*"), 12)]
@@ -180,7 +180,7 @@ def _either(parts: Iterable[str]) -> str:
     return ", ".join([first or ":scope", *(f":scope {p}".strip() if p[:1] in ">+" else p for p in others)])
 
 
-def _in_page(tree: Tree, entry: Element, headline: Element) -> Iterator[str]:
+def _in_page(tree: MarkupTree, entry: Element, headline: Element) -> Iterator[str]:
     own = steps(entry)
     tag = own[-1]
     yield from own if tag == "article" else own[:-1]

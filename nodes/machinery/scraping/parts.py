@@ -10,7 +10,7 @@ from pipeloom.engine import Field
 from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
 from pipeloom.nodes.machinery.scraping.dates import is_date
-from pipeloom.nodes.machinery.scraping.headlines import ASIDE_NAME, Survey, leads_somewhere, own_text
+from pipeloom.nodes.machinery.scraping.headlines import ASIDE_NAME, PageMeasures, leads_somewhere, own_text
 from pipeloom.nodes.machinery.scraping.lists import spans
 from pipeloom.nodes.machinery.scraping.naming import field_selector, first_within, sample
 from pipeloom.nodes.machinery.text.xml_parsing import Element
@@ -36,10 +36,10 @@ class Parts(NamedTuple):
     image: Element | None
 
 
-def parts_of(survey: Survey, entries: Mapping[Element, Element | None]) -> dict[Element, Parts]:
+def parts_of(measures: PageMeasures, entries: Mapping[Element, Element | None]) -> dict[Element, Parts]:
     """The parts of some entries from all along the list. Each comes with its headline, if that is known."""
     whole = spans(list(entries))
-    found = {entry: _parts(survey, whole[entry], entries[entry]) for entry in sample(list(entries))}
+    found = {entry: _parts(measures, whole[entry], entries[entry]) for entry in sample(list(entries))}
     # What is the same in most entries is a label or an ornament.
     texts = Counter(text_line(parts.summary) for parts in found.values() if parts.summary is not None)
     pictures = Counter(_picture(parts.image) for parts in found.values() if parts.image is not None)
@@ -52,15 +52,15 @@ def parts_of(survey: Survey, entries: Mapping[Element, Element | None]) -> dict[
     return found
 
 
-def fields_of(survey: Survey, found: Mapping[Element, Parts]) -> list[FieldSelector]:
+def fields_of(measures: PageMeasures, found: Mapping[Element, Parts]) -> list[FieldSelector]:
     fields = []
     for name in Parts._fields:
         targets = {entry: getattr(parts, name) for entry, parts in found.items()}
         present = [target for target in targets.values() if target is not None]
         # A date in one entry of many is more likely a part of its text.
         if name == "published" and len(present) < len(targets) / 3:
-            fields += _loose_date(survey, list(found))
-        elif (selector := field_selector(survey.tree, targets)) is not None:
+            fields += _loose_date(measures, list(found))
+        elif (selector := field_selector(measures.tree, targets)) is not None:
             fields.append(FieldSelector(Field(name), selector, attribute_for(name, present)))
     return fields
 
@@ -84,26 +84,26 @@ def holds_date(element: Element) -> bool:
     return bool(_date_attribute(element)) or is_date(own_text(element))
 
 
-def _loose_date(survey: Survey, entries: list[Element]) -> list[FieldSelector]:
+def _loose_date(measures: PageMeasures, entries: list[Element]) -> list[FieldSelector]:
     """The date where it is bare text beside each entry. The list's ends tell on which side."""
     for side, end in (("following", entries[-1]), ("preceding", entries[0])):
         selector = f"./{side}-sibling::node()[1]/self::text()"
-        dated = [each for each in entries if is_date(str(first_within(survey.tree, each, selector)).strip())]
+        dated = [each for each in entries if is_date(str(first_within(measures.tree, each, selector)).strip())]
         if end in dated and len(dated) > len(entries) / 2:
             return [FieldSelector(Field("published"), selector)]
     return []
 
 
-def _parts(survey: Survey, span: list[Element], headline: Element | None) -> Parts:
+def _parts(measures: PageMeasures, span: list[Element], headline: Element | None) -> Parts:
     everything = islice(chain.from_iterable(part.iter("*") for part in span), MOST_ELEMENTS)
-    elements = [each for each in everything if survey.standing[each]]
+    elements = [each for each in everything if measures.standing[each]]
     if headline is None:
-        headlines = [each for each in elements if each in survey.weights]
-        headline = max(headlines, key=lambda each: survey.weights[each] + (each.tag != "a") / 2, default=span[0])
-    title = survey.title_in(headline)
+        headlines = [each for each in elements if each in measures.weights]
+        headline = max(headlines, key=lambda each: measures.weights[each] + (each.tag != "a") / 2, default=span[0])
+    title = measures.title_in(headline)
     links = (each for each in chain([headline], headline.iterancestors("a"), elements) if each.tag == "a")
     link = min(filter(leads_somewhere, links), key=lambda each: _doubt_as_link(each, headline), default=None)
-    if link is not None and headline.tag != "a" and _is_in_text(survey, link):
+    if link is not None and headline.tag != "a" and _is_in_text(measures, link):
         link = None
     in_title = set(islice(title.iter(), MOST_ELEMENTS))
     rest = [each for each in elements if each not in in_title]
@@ -112,8 +112,8 @@ def _parts(survey: Survey, span: list[Element], headline: Element | None) -> Par
         dates = [title]
     date = min(dates, key=_doubt_as_date, default=None)
     holding = {*title.iterancestors()}
-    blocks = [each for each in rest if each not in holding and survey.standing[each] >= survey.standing[title]]
-    return Parts(title, link, date, _summary(survey, blocks, date), next(filter(_is_picture, elements), None))
+    blocks = [each for each in rest if each not in holding and measures.standing[each] >= measures.standing[title]]
+    return Parts(title, link, date, _summary(measures, blocks, date), next(filter(_is_picture, elements), None))
 
 
 def _doubt_as_link(link: Element, headline: Element) -> tuple[bool, bool, bool]:
@@ -121,21 +121,21 @@ def _doubt_as_link(link: Element, headline: Element) -> tuple[bool, bool, bool]:
     return link is not headline, bool(ASIDE_NAME.search(names)), not OWN_LINK_NAME.search(names)
 
 
-def _is_in_text(survey: Survey, link: Element) -> bool:
+def _is_in_text(measures: PageMeasures, link: Element) -> bool:
     parent = link.getparent()
     return parent is not None and len(own_text(parent)) > SHORTEST_SUMMARY and len((link.tail or "").strip()) > 1
 
 
-def _summary(survey: Survey, elements: list[Element], date: Element | None) -> Element | None:
+def _summary(measures: PageMeasures, elements: list[Element], date: Element | None) -> Element | None:
     byline = set() if date is None else {date, *date.iterancestors()}
-    blocks = [each for each in elements if survey.size[each] and (each not in byline or survey.size[each] > 120)]
+    blocks = [each for each in elements if measures.size[each] and (each not in byline or measures.size[each] > 120)]
     for each in blocks:
         if each.tag == "dd" or SUMMARY_NAME.search(f"{each.get('class', '')} {each.get('itemprop', '')}"):
             return each
     texts = [each for each in blocks if each.tag not in INLINE and len(own_text(each)) >= SHORTEST_SUMMARY]
     best = next((each for each in texts if each.tag == "p"), None)
     if best is None:
-        return max(texts, key=survey.size.__getitem__, default=next((b for b in blocks if b.tag == "ul"), None))
+        return max(texts, key=measures.size.__getitem__, default=next((b for b in blocks if b.tag == "ul"), None))
     parent = best.getparent()
     return parent if parent in blocks else best
 

@@ -13,9 +13,9 @@ from pipeloom.engine import Field, PipeloomError
 from pipeloom.nodes.machinery.pages.contents import content, text_line
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.scraping.declared import JSON_LD, declared_entries, is_marked_entry
-from pipeloom.nodes.machinery.scraping.headlines import HEADINGS, Survey, is_heading
+from pipeloom.nodes.machinery.scraping.headlines import HEADINGS, PageMeasures, is_heading
 from pipeloom.nodes.machinery.scraping.lists import Entries, entries_around, fellows, holders, spans, strays
 from pipeloom.nodes.machinery.scraping.naming import (
     LONGEST_SPAN,
@@ -59,16 +59,16 @@ class _List(NamedTuple):
     entries: Entries
 
 
-def alternatives(tree: Tree) -> list[Recipe]:
+def alternatives(tree: MarkupTree) -> list[Recipe]:
     """The page's lists, the likeliest first."""
-    survey = Survey(tree)
+    measures = PageMeasures(tree)
     declared = declared_entries(tree)
     links = {entry["link"] for entry in declared} if len(declared) > 1 else set()
-    groups = [group for group in fellows(survey, survey.weights) if _weight(survey, group) >= LEAST_WEIGHT]
+    groups = [group for group in fellows(measures, measures.weights) if _weight(measures, group) >= LEAST_WEIGHT]
     recipes: dict[str, Recipe] = {}
     used: set[Element] = set()
     shown: set[str] = set()
-    for _, quality, entries in _ranked(survey, groups, links):
+    for _, quality, entries in _ranked(measures, groups, links):
         if len(recipes) == MOST_ALTERNATIVES:
             break
         if quality < (LEAST_WEIGHT if recipes else LEAST_QUALITY):
@@ -76,10 +76,10 @@ def alternatives(tree: Tree) -> list[Recipe]:
         if sum(entry in used or headline in used for entry, headline in entries.items()) >= len(entries) / 2:
             continue
         if not recipes:
-            entries = _with_strays(survey, entries)
+            entries = _with_strays(measures, entries)
             shown = {content(tree, headline, "href") for headline in entries.values()}
         used.update(each for span in spans(list(entries)).values() for part in span for each in part.iter())
-        recipe = _recipe(survey, entries)
+        recipe = _recipe(measures, entries)
         recipes.setdefault(recipe.item, recipe)
     ranked = list(recipes.values())
     if (titled := sum("title" in entry for entry in declared)) > 1:
@@ -89,24 +89,24 @@ def alternatives(tree: Tree) -> list[Recipe]:
     return ranked
 
 
-def recipe_for(tree: Tree, clicked: Element) -> Recipe:
+def recipe_for(tree: MarkupTree, clicked: Element) -> Recipe:
     """The list that has the clicked element as one of its headlines."""
-    survey = Survey(tree)
+    measures = PageMeasures(tree)
     near = [clicked, *islice(clicked.iterancestors(), 4)]
     heading = next((each for each in near if each.tag in HEADINGS), clicked)
-    headline = next((each for each in (*near, *heading.iter("a")) if each in survey.weights), clicked)
-    peers = survey.weights if headline in survey.weights else tree.root.iter(clicked.tag)
-    groups = [group for group in fellows(survey, peers) if headline in group] or [(headline,)]
-    return _recipe(survey, _with_strays(survey, _ranked(survey, groups, set())[0].entries))
+    headline = next((each for each in (*near, *heading.iter("a")) if each in measures.weights), clicked)
+    peers = measures.weights if headline in measures.weights else tree.root.iter(clicked.tag)
+    groups = [group for group in fellows(measures, peers) if headline in group] or [(headline,)]
+    return _recipe(measures, _with_strays(measures, _ranked(measures, groups, set())[0].entries))
 
 
-def recipe_with(tree: Tree, item: str, entries: Sequence[Element]) -> Recipe:
+def recipe_with(tree: MarkupTree, item: str, entries: Sequence[Element]) -> Recipe:
     """The fields of entries that are already chosen."""
-    survey = Survey(tree)
-    return Recipe(item, fields_of(survey, parts_of(survey, dict.fromkeys(entries))), len(entries))
+    measures = PageMeasures(tree)
+    return Recipe(item, fields_of(measures, parts_of(measures, dict.fromkeys(entries))), len(entries))
 
 
-def field_for(tree: Tree, recipe: Recipe, clicked: Element) -> FieldSelector:
+def field_for(tree: MarkupTree, recipe: Recipe, clicked: Element) -> FieldSelector:
     """A field that gives the clicked element, and its like in the other entries, under a name that is still free."""
     entries = selector_for(recipe.item, "item").elements(tree)
     entry = _entry_of(clicked, entries)
@@ -142,17 +142,17 @@ def _entry_of(element: Element, entries: Sequence[Element]) -> Element:
     raise PipeloomError("this is in none of the entries. Click a part of one that is lit")
 
 
-def _weight(survey: Survey, headlines: Sequence[Element]) -> float:
-    return fmean([survey.weights.get(each, LEAST_WEIGHT) for each in headlines])
+def _weight(measures: PageMeasures, headlines: Sequence[Element]) -> float:
+    return fmean([measures.weights.get(each, LEAST_WEIGHT) for each in headlines])
 
 
-def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str]) -> list[_List]:
+def _ranked(measures: PageMeasures, groups: list[tuple[Element, ...]], declared: set[str]) -> list[_List]:
     def promise(group: Sequence[Element]) -> float:
         some = sample(group)
         variety = len({text_line(each) for each in some}) / len(some)
         linked = [link for each in some if (link := each.get("href"))]
         variety *= max(0.5, len(set(linked)) / len(linked)) if linked else 1
-        weights = [survey.weights.get(each, LEAST_WEIGHT) for each in group]
+        weights = [measures.weights.get(each, LEAST_WEIGHT) for each in group]
         mean = fmean(weights)
         # A menu that happens to be built like the list adds to the number, but brings no longer headlines.
         evenness = fmean([weight > mean / 4 for weight in weights]) * min(1, mean / max(weights) + 0.2)
@@ -161,38 +161,38 @@ def _ranked(survey: Survey, groups: list[tuple[Element, ...]], declared: set[str
     lists = []
     for score, group in nlargest(MOST_WEIGHED, zip(map(promise, groups), groups, strict=True), key=itemgetter(0)):
         entries = entries_around(group)
-        found = parts_of(survey, entries)
+        found = parts_of(measures, entries)
         richness = fmean(
             1
             + (parts.summary is not None)
             + (parts.published is not None)
             + 0.7 * (parts.image is not None)
-            + 2 * (is_marked_entry(entry) or content(survey.tree, entries[entry], "href") in declared)
+            + 2 * (is_marked_entry(entry) or content(measures.tree, entries[entry], "href") in declared)
             - 0.5 * (parts.link is None)
             for entry, parts in found.items()
         )
         likeness = Counter(steps(entry)[0] for entry in found).most_common(1)[0][1] / len(found)
         # One entry alone could be any notice, unless it has both a link and a date.
         is_list = len(found) > 1 or all(each.link is not None and each.published is not None for each in found.values())
-        lists.append(_List(score * richness * (0.3 + likeness), _weight(survey, group) * richness * is_list, entries))
+        lists.append(_List(score * richness * (0.3 + likeness), _weight(measures, group) * richness * is_list, entries))
     return sorted(lists, key=lambda each: -each.score)
 
 
-def _with_strays(survey: Survey, entries: Entries) -> Entries:
+def _with_strays(measures: PageMeasures, entries: Entries) -> Entries:
     if len(entries) < 2:
         return entries
     others = {}
-    for entry, headline in strays(survey, entries).items():
-        parts = parts_of(survey, {entry: headline})[entry]
+    for entry, headline in strays(measures, entries).items():
+        parts = parts_of(measures, {entry: headline})[entry]
         has_text = parts.summary is not None and parts.summary.tag != "ul"
-        if is_heading(survey.title_in(headline)) and (has_text or parts.image is not None):
+        if is_heading(measures.title_in(headline)) and (has_text or parts.image is not None):
             others[entry] = headline
     return entries | others
 
 
-def _recipe(survey: Survey, entries: Entries) -> Recipe:
-    item = entry_selector(survey.tree, entries)
-    matches = selector_for(item).elements(survey.tree)
+def _recipe(measures: PageMeasures, entries: Entries) -> Recipe:
+    item = entry_selector(measures.tree, entries)
+    matches = selector_for(item).elements(measures.tree)
     return Recipe(
-        item, fields_of(survey, parts_of(survey, {each: entries.get(each) for each in matches})), len(matches)
+        item, fields_of(measures, parts_of(measures, {each: entries.get(each) for each in matches})), len(matches)
     )

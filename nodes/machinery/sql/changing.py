@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, exc, text
 
 from pipeloom.engine import Context, PipeloomError, Spool, Stream
 from pipeloom.nodes.machinery.sql import undoing
-from pipeloom.nodes.machinery.sql.connecting import MYSQL, connect, explained, is_file, shown, stored
+from pipeloom.nodes.machinery.sql.connecting import MYSQL, connect, explained, is_file, stored, without_password
 from pipeloom.nodes.machinery.sql.statements import bindable, verb_of
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ NOT_ALONE = (
 
 class Transaction:
     def __init__(self, database: str, ctx: Context) -> None:
-        self.label = shown(database)
+        self.label = without_password(database)
         self._has_changes = False
         self._postponed: Callable[[Connection], None] | None = None
         self._database, self._ctx = database, ctx
@@ -126,8 +126,12 @@ def execute(database: str, statement: str, rows: Stream, ctx: Context) -> None:
         dialect = connection.dialect.name
         for batch in batches(waiting, ctx):
             values = [{name: stored(value, dialect) for name, value in row.items()} for row in batch]
-            for together in [values] if values[0] else values:
-                connection.execute(text(bindable(statement, batch[0])), together)
+            prepared = text(bindable(statement, batch[0]))
+            if values[0]:
+                connection.execute(prepared, values)
+            else:  # a list of empty rows would run it only once
+                for _ in values:
+                    connection.execute(prepared)
 
     transaction = transaction_on(database, ctx)
     with transaction.connection() as connection:

@@ -24,8 +24,7 @@ def is_file(database: str) -> bool:
     return "://" not in database
 
 
-def shown(database: str) -> str:
-    """Without its password."""
+def without_password(database: str) -> str:
     return database if is_file(database) else _url(database).set(query={}).render_as_string()
 
 
@@ -34,7 +33,7 @@ def connect(database: str, ctx: Context, *, writes: bool) -> Connection:
     try:
         return engine.connect()
     except exc.DBAPIError as error:
-        raise Unreachable(f"{shown(database)}: {_cause(error)}", "database") from None
+        raise Unreachable(f"{without_password(database)}: {_cause(error)}", "database") from None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import BindParameter, Connection, CursorResult, bindparam, exc, text
 
 from pipeloom.engine import Context, PipeloomError, Stream
-from pipeloom.nodes.machinery.sql.connecting import MYSQL, connect, explained, is_file, shown, stored
+from pipeloom.nodes.machinery.sql.connecting import MYSQL, connect, explained, is_file, stored, without_password
 from pipeloom.nodes.machinery.sql.statements import bindable
 
 BATCH = 500
@@ -18,7 +18,7 @@ def rows_of(database: str, query: str, parameters: Mapping[str, Any], ctx: Conte
     if is_file(database):
         ctx.check_read(database)
     else:
-        ctx.require_trust(f"Reaching the database {shown(database)}")
+        ctx.require_trust(f"Reaching the database {without_password(database)}")
     with explained(ctx), connect(database, ctx, writes=False) as connection:
         dialect = connection.dialect.name
         bound: Iterator[BindParameter[Any]] = (

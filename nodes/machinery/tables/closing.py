@@ -94,7 +94,8 @@ def _true_totals(items: Iterable[Item], labelled: list[Item]) -> list[Item]:
         if _is_labelled(item):
             is_total = any(counts[key] > 1 and _agrees(sums[key], number) for key, number in numbers)
             if is_total or any(counts[key] > 1 and _agrees(section[key], number) for key, number in numbers):
-                totals += [item] if item in labelled and item not in totals else []
+                if item in labelled:
+                    totals.append(item)
                 section.clear()
                 continue
         for key, number in numbers:

@@ -203,7 +203,7 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
     plain_length = 0 if spare else width
     name = as_text(header[key]).strip() if header else ""
     unusual = {"", " ", None, *header[key : key + 1], name, name.lower(), name.upper(), name.title(), name.capitalize()}
-    repeats = overlong = 0
+    repeats, is_told = 0, False
     for row in chain(sample, rest):
         if len(row) == plain_length and row[key] not in unusual:
             yield dict(zip(fields, row))  # noqa: B905  # the keyword would cost a fifth of the time
@@ -222,9 +222,9 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
         if extent > width:
             names = names if extent <= len(names) else _names(header, extent)
             item.update((names[index], row[index]) for index in range(width, extent) if _is_filled(row[index]))
-            if header and not overlong:
+            if header and not is_told:
                 tell(f"the row {shorten(row)} is longer than the header; its last cell is {names[extent - 1]}")
-            overlong += 1
+                is_told = True
         yield item
     if repeats:
         tell(f"{repeats} row{'s' * (repeats > 1)} that only repeated the header gave no item")

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.selectors import selector_for
-from pipeloom.nodes.machinery.pages.trees import Tree
+from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.tables.headers import Row, rows_to_items
 from pipeloom.nodes.machinery.text.decoding import Tell
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 WIDEST_SPAN = 1000
 MOST_SPANNED_CELLS = 5_000_000
+TOO_WIDE = f"the table's cells span more than {MOST_SPANNED_CELLS:,} places"
 ROWS = selector_for("./tr | ./*[not(self::table)]/tr | ./*[not(self::table)]/form/tr")
 
 
-def table_items(tree: Tree, choice: str, header_row: int | None, tell: Tell, names: Row = ()) -> Iterator[Item]:
+def table_items(tree: MarkupTree, choice: str, header_row: int | None, tell: Tell, names: Row = ()) -> Iterator[Item]:
     """`choice` is a number from 1, a caption or a selector; without it, the table with the most cells is read."""
     rows = _rows(tree, _chosen(tree, choice.strip(), tell))
     grid = _grid(rows)
@@ -31,7 +32,7 @@ def table_items(tree: Tree, choice: str, header_row: int | None, tell: Tell, nam
     return rows_to_items(grid, header_row, tell, names)
 
 
-def _chosen(tree: Tree, choice: str, tell: Tell) -> Element:
+def _chosen(tree: MarkupTree, choice: str, tell: Tell) -> Element:
     tables = list(tree.root.iter("table"))
     if not tables:
         raise PipeloomError("this is a web page or XML with no table in it")
@@ -56,12 +57,12 @@ def _chosen(tree: Tree, choice: str, tell: Tell) -> Element:
     raise PipeloomError(f'the page has no table "{choice}". Its tables are numbered 1 to {len(tables)}', "table")
 
 
-def _size(tree: Tree, table: Element) -> int:
+def _size(tree: MarkupTree, table: Element) -> int:
     """A cell that holds a table is layout, and does not count."""
     return sum(not len(cell) or cell.find(".//table") is None for row in _rows(tree, table) for cell in _cells(row))
 
 
-def _rows(tree: Tree, table: Element) -> list[Element]:
+def _rows(tree: MarkupTree, table: Element) -> list[Element]:
     """In the order shown: a footer may be written before the body."""
     rows = [row for row in ROWS.find(tree, table) if isinstance(row, Element)]
     return sorted(rows, key=lambda row: _section(row) == "tfoot")
@@ -101,11 +102,11 @@ def _grid(rows: list[Element]) -> list[list[str]]:
                 if height > 1:
                     hanging[each] = text, number + height - 1
             if len(placed) - len(cells) > room:
-                raise PipeloomError(f"the table's cells span more than {MOST_SPANNED_CELLS:,} places")
+                raise PipeloomError(TOO_WIDE)
         grid.append([placed.get(column, "") for column in range(max(placed, default=-1) + 1)])
         room -= len(grid[-1]) - len(cells)
         if room < 0:
-            raise PipeloomError(f"the table's cells span more than {MOST_SPANNED_CELLS:,} places")
+            raise PipeloomError(TOO_WIDE)
     return grid
 
 

@@ -19,7 +19,7 @@ CALLBACK = r"\s*(?:/\*\w*\*/\s*)?(?:typeof [\w$.]+ ?===? ?.function. ?&& ?)?[A-Z
 _decode = msgspec.json.Decoder().decode
 
 
-def parse_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "", may_be_empty: bool = False) -> Any:
+def read_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "", may_be_empty: bool = False) -> Any:
     """The document's value or, for JSON Lines, an iterator of the values that reads on as they are taken."""
     lines = text_lines(chunks, "", tell, content_type)
     start = _up_to_text(lines)
@@ -53,7 +53,7 @@ def json_in_text(text: str) -> Any:
     try:
         return json_value(text)
     except PipeloomError:
-        data = parse_json([text.encode(errors="replace")], lambda _: None)
+        data = read_json([text.encode(errors="replace")], lambda _: None)
         return list(data) if isinstance(data, Iterator) else data
 
 

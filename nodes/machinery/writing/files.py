@@ -19,7 +19,7 @@ USUAL_SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileFiller:
     """`text`, `header`, `footer` and `exact` are for the format "text", and `separator` for CSV."""
 
     about: About

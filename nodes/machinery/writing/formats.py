@@ -10,41 +10,43 @@ from pipeloom.engine import About, Item, PipeloomError
 Format = Literal["jsonl", "json", "csv", "tsv", "xlsx", "rss", "atom", "jsonfeed", "html", "geojson", "table"]
 
 
-class _Entry(NamedTuple):
+class _Writer(NamedTuple):
     module: str
     """Where `write_<format>` is. It is imported on first use, since most bring a heavy library."""
     media_type: str
     extensions: tuple[str, ...]
 
 
-_FORMATS: dict[Format, _Entry] = {
-    "jsonl": _Entry("writing.json_text", "application/x-ndjson", (".jsonl", ".ndjson")),
-    "json": _Entry("writing.json_text", "application/json", (".json",)),
-    "csv": _Entry("writing.delimited", "text/csv; charset=utf-8", (".csv",)),
-    "tsv": _Entry("writing.delimited", "text/tab-separated-values; charset=utf-8", (".tsv",)),
-    "xlsx": _Entry("writing.workbook", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", (".xlsx",)),
-    "rss": _Entry("feeds.writing", "application/rss+xml; charset=utf-8", (".rss", ".xml")),
-    "atom": _Entry("feeds.writing", "application/atom+xml; charset=utf-8", (".atom",)),
-    "jsonfeed": _Entry("feeds.writing", "application/feed+json", (".jsonfeed",)),
-    "html": _Entry("writing.page", "text/html; charset=utf-8", (".html", ".htm")),
-    "geojson": _Entry("writing.geojson", "application/geo+json", (".geojson",)),
-    "table": _Entry("writing.terminal", "text/plain; charset=utf-8", (".txt",)),
+_FORMATS: dict[Format, _Writer] = {
+    "jsonl": _Writer("writing.json_text", "application/x-ndjson", (".jsonl", ".ndjson")),
+    "json": _Writer("writing.json_text", "application/json", (".json",)),
+    "csv": _Writer("writing.delimited", "text/csv; charset=utf-8", (".csv",)),
+    "tsv": _Writer("writing.delimited", "text/tab-separated-values; charset=utf-8", (".tsv",)),
+    "xlsx": _Writer(
+        "writing.workbook", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", (".xlsx",)
+    ),
+    "rss": _Writer("feeds.writing", "application/rss+xml; charset=utf-8", (".rss", ".xml")),
+    "atom": _Writer("feeds.writing", "application/atom+xml; charset=utf-8", (".atom",)),
+    "jsonfeed": _Writer("feeds.writing", "application/feed+json", (".jsonfeed",)),
+    "html": _Writer("writing.page", "text/html; charset=utf-8", (".html", ".htm")),
+    "geojson": _Writer("writing.geojson", "application/geo+json", (".geojson",)),
+    "table": _Writer("writing.terminal", "text/plain; charset=utf-8", (".txt",)),
 }
 
 
 def format_for(path: str | os.PathLike[str]) -> Format:
     """The format that a file's extension stands for."""
     name = os.path.basename(path)
-    for format, entry in _FORMATS.items():
-        if name.lower().endswith(entry.extensions):
+    for format, writer in _FORMATS.items():
+        if name.lower().endswith(writer.extensions):
             return format
-    known = ", ".join(entry.extensions[0] for entry in _FORMATS.values())
+    known = ", ".join(writer.extensions[0] for writer in _FORMATS.values())
     raise PipeloomError(f'cannot tell the format from the name "{name}". Choose a format, or end it in one of {known}')
 
 
 def extension_of(format: str) -> str:
     """The usual one, with its dot. Anything but an output format is plain text."""
-    return next((entry.extensions[0] for name, entry in _FORMATS.items() if name == format), ".txt")
+    return next((writer.extensions[0] for name, writer in _FORMATS.items() if name == format), ".txt")
 
 
 def media_type(format: Format) -> str:

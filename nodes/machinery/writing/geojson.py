@@ -12,18 +12,8 @@ LONGITUDES = ("longitude", "lon", "lng", "long", "geo:long", "geo:lon", "icbm:lo
 PAIRS = ("georss:point", "gml:pos", "geo:lat_long", "latlon", "latlng")
 PATHS = {"georss:line": "LineString", "georss:polygon": "Polygon"}
 HOLDERS = (
-    "geo:point",
-    "georss:where",
-    "gml:point",
-    "location",
-    "y:location",
-    "geo",
-    "position",
-    "coordinates",
-    "coord",
-    "coords",
-    "address",
-    "geometry",
+    *("geo:point", "georss:where", "gml:point", "location", "y:location", "geo", "position"),
+    *("coordinates", "coord", "coords", "address", "geometry"),
 )
 DEGREES = re.compile(r"([-+]?\d*\.?\d+(?:e-?\d+)?)\s*°?\s*([nsew]?)")
 

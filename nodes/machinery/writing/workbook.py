@@ -45,8 +45,7 @@ def _with_long_text_split(batch: Columns) -> Columns:
     """Text that is too long for a cell goes on in further columns: `content (2)`, `content (3)`."""
     split: Columns = {}
     for name, values in batch.items():
-        longest = max((len(value) for value in values if type(value) is str and len(value) > 16_000), default=0)
-        if not longest:
+        if not any(type(value) is str and len(value) > CELL_LENGTH // 2 for value in values):
             split[name] = values
             continue
         pieces = [_pieces(value) if type(value) is str else [value] for value in values]

@@ -13,7 +13,7 @@ from pipeloom.engine.services import files
 from pipeloom.nodes.machinery.writing.files import FileFiller
 from pipeloom.nodes.machinery.writing.formats import extension_of, format_for
 from pipeloom.studio.preview.child.charting import chart
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.child.listing import items_of
 from pipeloom.studio.preview.messages import Slice
 
@@ -21,13 +21,13 @@ ITEMS_SHOWN, CHARACTERS_SHOWN, LONGEST_LINE = 100, 40_000, 2000
 MOST_COPIED = 10_000_000
 
 
-def _settings(job: Job, node: str) -> Any:
+def _settings(job: ChildJob, node: str) -> Any:
     """Those of a node that writes files; none for any other."""
     step = job.run.plan.steps.get(node)
     return job.run.settings_of(node, {}) if step and step.type.name == "write_file" and node in job.run.stats else {}
 
 
-def _own_format(job: Job, node: str, items: list[Item]) -> str:
+def _own_format(job: ChildJob, node: str, items: list[Item]) -> str:
     from pipeloom.nodes.machinery.writing.entries import are_entries
 
     if settings := _settings(job, node):
@@ -38,7 +38,7 @@ def _own_format(job: Job, node: str, items: list[Item]) -> str:
     return "rss" if are_entries(items[:ITEMS_SHOWN]) else "csv"
 
 
-def _encoded(job: Job, node: str, items: list[Item], format: str) -> bytes:
+def _encoded(job: ChildJob, node: str, items: list[Item], format: str) -> bytes:
     layout, step = FileFiller(job.run.about, "utf-8", "", str, "", ""), job.run.plan.steps.get(node)
     if step and step.type.role == "output" and node in job.run.stats:
         layout = replace(layout, about=structs.replace(job.run.about, **job.run.settings_of(node, {})))
@@ -50,7 +50,7 @@ def _encoded(job: Job, node: str, items: list[Item], format: str) -> bytes:
     return out.getvalue()
 
 
-def written(job: Job, slice: Slice, format: str) -> tuple[str, str, bool]:
+def written(job: ChildJob, slice: Slice, format: str) -> tuple[str, str, bool]:
     """The format (with none given, the one that suits), the start of the text, and whether there is more."""
     items = items_of(job, slice)
     format = format or _own_format(job, slice.node, items)
@@ -64,7 +64,7 @@ def written(job: Job, slice: Slice, format: str) -> tuple[str, str, bool]:
     return format, start, len(start) < len(text) or len(items) > ITEMS_SHOWN
 
 
-def _exported(job: Job, slice: Slice, format: str, charted: str) -> tuple[bytes, int]:
+def _exported(job: ChildJob, slice: Slice, format: str, charted: str) -> tuple[bytes, int]:
     if charted:
         _, is_count, bars = chart(job, slice, charted)
         label, measure = ("value", "items") if is_count else ("item", "value")
@@ -74,7 +74,7 @@ def _exported(job: Job, slice: Slice, format: str, charted: str) -> tuple[bytes,
     return _encoded(job, slice.node, items, format), len(items)
 
 
-def copied(job: Job, slice: Slice, format: str, charted: str) -> tuple[str, int]:
+def copied(job: ChildJob, slice: Slice, format: str, charted: str) -> tuple[str, int]:
     """All the items as text, or with `charted` the bars of that field; and how many they are."""
     data, count = _exported(job, slice, "tsv" if format == "xlsx" else format, charted)
     if len(data) > MOST_COPIED:
@@ -82,7 +82,7 @@ def copied(job: Job, slice: Slice, format: str, charted: str) -> tuple[str, int]
     return data.decode(), count
 
 
-def save(job: Job, slice: Slice, format: str, charted: str, path: str) -> int:
+def save(job: ChildJob, slice: Slice, format: str, charted: str, path: str) -> int:
     """An extension that names another format wins over `format`."""
     if not path.lower().endswith(extension_of(format)):
         with suppress(PipeloomError):

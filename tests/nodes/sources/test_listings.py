@@ -75,6 +75,12 @@ def test_a_date_that_could_be_either_is_missing_and_named(dates, web, run):
     assert f'"{dates[0]}" could have the day or the month first' in done.stderr
 
 
+def test_a_page_that_comes_again_is_left_out_even_as_the_last_one_allowed(web):
+    web.page("/?page=2", listed("b"))
+    web.page("/?page=3", listed("b"))
+    assert titles(web.page("/", listed("a")), paging="page_number", max_pages=3) == "ab"
+
+
 def test_an_earlier_page_settles_which_number_is_the_day(web):
     web.page("/2", "<li><a>B</a><b>04/02/2026</b>")
     url = web.page("/", "<li><a>A</a><b>25/02/2026</b></li><a rel=next href=/2>On</a>")

@@ -196,10 +196,10 @@ def test_streamed_xml_gives_the_items_of_the_whole(monkeypatch, seed):
 
     text = f'<r xmlns="urn:r" xmlns:p="urn:p">{"".join(element(3) for _ in range(40))}</r>'
     paths = ["a", "b/p:c", "/r/*", "/r"]
-    whole = [list(xml_reading.read_items([text], path, "", print)) for path in paths]
+    whole = [list(xml_reading.xml_items([text], path, "", print)) for path in paths]
     monkeypatch.setattr(xml_reading, "HELD_WHOLE", 80)
     chunks = [text[start : start + 7] for start in range(0, len(text), 7)]
-    assert [list(xml_reading.read_items(chunks, path, "", print)) for path in paths] == whole
+    assert [list(xml_reading.xml_items(chunks, path, "", print)) for path in paths] == whole
 
 
 def test_endless_xml_is_read_as_its_items_are_taken():
@@ -208,7 +208,7 @@ def test_endless_xml_is_read_as_its_items_are_taken():
         while True:
             yield f"<line><text>{'x' * 1000}</text></line>" * 100
 
-    assert next(xml_reading.read_items(endless(), "", "", print)) == {"text": "x" * 1000}
+    assert next(xml_reading.xml_items(endless(), "", "", print)) == {"text": "x" * 1000}
 
 
 def test_an_opml_list_leads_to_its_feeds(web, write):
