@@ -18,8 +18,8 @@ T = TypeVar("T")
 BATCH = 1000
 TRANSACTION_VERBS = frozenset({"begin", "start", "commit", "end", "rollback", "savepoint", "release"})
 NOT_ALONE = (
-    "this database cannot undo a statement such as CREATE, ALTER or DROP, so that cannot share a transaction with "
-    "another change. Put an `after` wire between the two nodes"
+    "this database cannot undo a statement such as CREATE, DROP or TRUNCATE, so that cannot share a transaction with "
+    "another change. Put an `after` wire between the two nodes or, to empty a table, use DELETE"
 )
 
 
@@ -136,7 +136,6 @@ def execute(database: str, statement: str, rows: Stream, ctx: Context) -> None:
     transaction = transaction_on(database, ctx)
     with transaction.connection() as connection:
         if connection.dialect.name in MYSQL:
-            statement = undoing.without_truncate(statement)
             if undoing.commits_by_itself(statement):
                 transaction.postpone(run)
                 return

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, text
 from pipeloom.engine import PipeloomError
 from pipeloom.nodes.machinery.sql.statements import INERT, verb_of
 
-UNDOABLE_VERBS = frozenset({"insert", "update", "delete", "replace", "with", "call", "select", "set", "do", "use"})
+UNDOABLE_VERBS = ("insert", "update", "delete", "replace", "load", "with", "call", "select", "set", "do", "use")
 TEMPORARY = re.compile(r"\s*(?:create(?:\s+or\s+replace)?|drop)\s+temporary\b", re.IGNORECASE)
 AFTER_TARGET = re.compile(r"\(|\b(?:select|set|values?|where|using)\b", re.IGNORECASE)
 LASTING = "a table that cannot undo changes"
@@ -17,13 +17,6 @@ LASTING_TABLES = text(
     "SELECT table_name, engine FROM information_schema.tables JOIN information_schema.engines USING (engine) "
     "WHERE transactions <> 'YES' AND table_name IN :names AND (table_schema = DATABASE() OR table_schema IN :names)"
 ).bindparams(bindparam("names", expanding=True))
-
-
-def without_truncate(statement: str) -> str:
-    """DELETE empties a table too, and can be undone."""
-    if verb_of(statement) != "truncate":
-        return statement
-    return re.sub(r"(?i)truncate(?:\s+table\b)?", "DELETE FROM", _bare(statement), count=1)
 
 
 def commits_by_itself(statement: str) -> bool:

@@ -128,11 +128,26 @@ def test_such_a_statement_shares_no_transaction_and_its_fault_fails_the_run(mari
         list(n.run_sql(mariadb.url(), "DROP TABLE t"))
 
 
+def test_an_after_wire_lets_a_table_be_made_and_then_filled(mariadb, write):
+    text = text_of(
+        ["rows fill", "make fill.after"],
+        rows=("items", {"items": [{"n": 1}]}),
+        make=("run_sql", {"database": mariadb.url(), "statement": "CREATE TABLE t (n INT, m INT DEFAULT 7)"}),
+        fill=("write_sql", {"database": mariadb.url(), "table": "t"}),
+    )
+    list(pipeloom.run(write("a.flow.json", text), trust=True))
+    assert mariadb.sql("SELECT * FROM t") == [(1, 7)]
+
+
 def test_a_table_that_cannot_undo_is_read_but_not_changed(mariadb):
     url = mariadb.url()
     mariadb.sql("CREATE TABLE old ENGINE=MyISAM SELECT 1 AS n")
     mariadb.sql("CREATE TABLE t (n INT)")
-    for change in (n.write_sql(url, "old"), n.run_sql(url, "UPDATE `old` SET n = 2"), n.run_sql(url, "TRUNCATE old")):
+    for change in (
+        n.write_sql(url, "old"),
+        n.run_sql(url, "UPDATE `old` SET n = 2"),
+        n.run_sql(url, "DELETE FROM old"),
+    ):
         with pytest.raises(RunFailed, match="ENGINE=InnoDB"):
             list(n.items([{"n": 2}]) | change)
     list(n.run_sql(url, "INSERT INTO t SELECT n FROM old"))
