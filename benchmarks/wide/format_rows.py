@@ -49,7 +49,7 @@ def preview(flow: Flow, format: str = "") -> Iterable[Item]:
     from pipeloom.studio.preview import messages
     from pipeloom.studio.preview.child import exporting, job, listing
 
-    work = job.Job(messages.Start(flow | n.output(), trusted=True), {}, lambda _: None)
+    work = job.ChildJob(messages.Start(flow | n.output(), trusted=True), {}, lambda _: None)
     work.work()
     shown = messages.Slice("output")
     if format:

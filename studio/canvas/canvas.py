@@ -296,8 +296,10 @@ class Canvas(Viewport):
         elif event.key() == Key.Key_Escape:
             if not self._end_gesture():
                 document.select()
+        elif event.key() in ENTER and document.current:
+            self.opened.emit(document.current)
         elif event.key() in ENTER:
-            self.opened.emit(document.current) if document.current else rename(self)
+            rename(self)
         elif event.key() in ARROWS:
             self._end_gesture()
             steer(self, Key(event.key()), event.modifiers())

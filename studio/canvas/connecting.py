@@ -60,7 +60,10 @@ class Connecting(Gesture):
 
     def finish(self, point: QPoint) -> None:
         if not self.is_drag:
-            self.document.select(*(((), [self._old]) if self._old else ([self._anchor.card.id], ())))
+            if self._old:
+                self.document.select(wires=[self._old])
+            else:
+                self.document.select([self._anchor.card.id])
             return
         wires, refused = self._choices(point)
         if refused:

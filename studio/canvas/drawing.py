@@ -21,6 +21,10 @@ from pipeloom.studio.look.problems import gravest_first, is_routine, role_of, se
 from pipeloom.studio.preview.results import Results
 
 
+def _figure(count: int, is_cut_off: bool) -> str:
+    return f"{count:,}+" if is_cut_off else f"{count:,}"
+
+
 class Drawing:
     def __init__(self, scene: QGraphicsScene, document: FlowDocument, results: Results) -> None:
         self._scene, self._document, self._results = scene, document, results
@@ -111,7 +115,7 @@ class Drawing:
             real = [] if item.input_port.is_setting else wires_in_effect(self._document.flow, wire)
             counts = {each.ends[0]: results.wire_count(each) for each in real}.values()
             is_more = any(each.source in results.report.cut_off for each in real)
-            text = "" if not counts or None in counts else f"{sum(filter(None, counts)):,}" + "+" * is_more
+            text = "" if not counts or None in counts else _figure(sum(filter(None, counts)), is_more)
             item.dress(text, bool(trace and not trace.wires.isdisjoint(real)))
 
     def set_zoom(self, zoom: float) -> None:
@@ -140,7 +144,7 @@ class Drawing:
         output, stats = results.output(id), results.report.stats.get(id)
         badge = ""
         if output and not self.cards[id].face.gives_value:
-            badge = f"{output.total:,}" + "+" * (id in results.report.cut_off)
+            badge = _figure(output.total, id in results.report.cut_off)
         elif stats and stats.state == "running":
             badge = "…"
         problems = gravest_first(each for each in results.problems(id) if not is_routine(each))

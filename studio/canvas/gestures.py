@@ -94,8 +94,10 @@ class Moving(Gesture):
         self._landing: WireItem | None = None
 
     def _select_held(self) -> None:
-        ids = [self._held.id]
-        self.document.select(ids) if isinstance(self._held, Card) else self.document.select(notes=ids)
+        if isinstance(self._held, Card):
+            self.document.select([self._held.id])
+        else:
+            self.document.select(notes=[self._held.id])
 
     def drag(self, point: QPoint) -> None:
         place = self._places[self._held]

@@ -51,7 +51,8 @@ class Receiver(QObject):
     def duplicate(self) -> None:
         part = self._selected()
         left, top, _, _ = extent(part)
-        self._insert("Duplicate", part, QPointF(left, top) + QPointF(24, 24) * (not part.nodes), self._is_own(part))
+        shift = 0 if part.nodes else 24  # cards move aside by themselves, but notes do not
+        self._insert("Duplicate", part, QPointF(left + shift, top + shift), self._is_own(part))
 
     def paste(self) -> None:
         self.take(QApplication.clipboard().mimeData(), self._canvas.landing())
@@ -59,14 +60,16 @@ class Receiver(QObject):
     def take(self, data: QMimeData | None, place: QPointF) -> None:
         """`place` is the middle of the first card."""
         text = data.text().lstrip("\ufeff").strip() if data else ""
-        addresses = [url.toLocalFile() or url.toString() for url in data.urls()] if data else []
+        urls = [url.toLocalFile() or url.toString() for url in data.urls()] if data else []
         if len(text) > LONGEST_TEXT:
             self._refuse(f"That is more than {LONGEST_TEXT:,} characters, too much for a flow.")
-        elif not addresses and text.startswith("{"):
+        elif not urls and text.startswith("{"):
             self._take_flow(text, place)
-        elif not (addresses := list(map(_address, addresses or filter(str.strip, text.splitlines())))) or not all(
-            addresses
-        ):
+        else:
+            self._take_addresses([_address(line) for line in urls or text.splitlines() if line.strip()], place)
+
+    def _take_addresses(self, addresses: list[str], place: QPointF) -> None:
+        if not (addresses and all(addresses)):
             self._refuse("The canvas takes nodes, a flow's text, a web address or a file. That was none of them.")
         elif len(addresses) > MOST_ADDRESSES:
             self._refuse(f"That is more than {MOST_ADDRESSES} addresses. Save them as a file, and drop that.")

@@ -51,7 +51,10 @@ def _next(canvas: Canvas, across: int, down: int) -> Card | NoteItem | None:
         return drawing.cards.get(wire.target if across + down > 0 else wire.source)
     else:
         return min(items, key=lambda item: (item.y(), item.x()), default=None)
-    wired = {wire.target if down > 0 else wire.source for wire in drawing.wires if here.id == wire[down < 0]}
+    if down > 0:
+        wired = {wire.target for wire in drawing.wires if wire.source == here.id}
+    else:
+        wired = {wire.source for wire in drawing.wires if wire.target == here.id}
 
     def ahead(item: Card | NoteItem) -> float:
         return QPointF.dotProduct(item.pos() - here.pos(), QPointF(across, down))

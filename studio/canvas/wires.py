@@ -75,7 +75,10 @@ class WireItem(PipeItem):  # type: ignore[misc]
         self._colour("accent", 3.6 if self.is_lit else 2.4)
 
     def restyle(self) -> None:
-        self.highlight() if self.isSelected() else self.reset()
+        if self.isSelected():
+            self.highlight()
+        else:
+            self.reset()
 
     def hoverLeaveEvent(self, event: object) -> None:
         self.restyle()

@@ -68,7 +68,7 @@ class InlineDocument(FlowDocument):
 
     @property
     def title(self) -> str:
-        return self.flow.name or self._title + f": {self._setting}" * (self._setting != "flow")
+        return self.flow.name or (self._title if self._setting == "flow" else f"{self._title}: {self._setting}")
 
     def edit(self, text: str, flow: Flow, **how: Any) -> None:
         if flow is self.flow or repr(flow) == repr(self.flow):

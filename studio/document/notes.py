@@ -24,7 +24,8 @@ class Note(NamedTuple):
 
     def holds(self, x: float, y: float, width: float, height: float) -> bool:
         across, down = x + width / 2 - self.x, y + height / 2 - self.y
-        return self.is_frame and width < self.width > across > 0 and height < self.height > down > 0
+        is_smaller = width < self.width and height < self.height
+        return self.is_frame and is_smaller and 0 < across < self.width and 0 < down < self.height
 
     def moved(self, across: float, down: float) -> "Note":
         return self._replace(x=self.x + across, y=self.y + down)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from pipeloom.engine.checking.plan import Plan
@@ -42,16 +43,23 @@ def gives_value(plan: Plan, id: str) -> bool:
 def wires_in_effect(flow: Flow, wire: Wire) -> list[Wire]:
     """The wires that a run has in its place: they go past disabled nodes."""
 
-    def beyond(start: Wire, near: int, seen: frozenset[str]) -> list[Wire]:
-        """`near` is 0 to go up from the wire's source, and 1 to go down from its target."""
-        id = start[near]
-        if id in seen or id not in flow.nodes or not flow.nodes[id].disabled or start[2 + near] != MAIN:
-            return [start]
-        onward = (each for each in flow.wires if each[1 - near] == id and each[3 - near] == MAIN)
-        return [end for each in onward for end in beyond(each, near, seen | {id})] or [start]
+    def is_passed(id: str, port: str, seen: frozenset[str]) -> bool:
+        return port == MAIN and id not in seen and id in flow.nodes and flow.nodes[id].disabled
 
-    ends = beyond(wire, 1, frozenset())
-    return [Wire(a.source, b.target, a.source_port, b.target_port) for a in beyond(wire, 0, frozenset()) for b in ends]
+    def firsts(start: Wire, seen: frozenset[str]) -> list[Wire]:
+        if not is_passed(id := start.source, start.source_port, seen):
+            return [start]
+        before = (each for each in flow.wires if each.target == id and each.target_port == MAIN)
+        return [first for each in before for first in firsts(each, seen | {id})] or [start]
+
+    def lasts(start: Wire, seen: frozenset[str]) -> list[Wire]:
+        if not is_passed(id := start.target, start.target_port, seen):
+            return [start]
+        after = (each for each in flow.wires if each.source == id and each.source_port == MAIN)
+        return [last for each in after for last in lasts(each, seen | {id})] or [start]
+
+    ends = product(firsts(wire, frozenset()), lasts(wire, frozenset()))
+    return [Wire(first.source, last.target, first.source_port, last.target_port) for first, last in ends]
 
 
 def refusal(flow: Flow, plan: Plan, wire: Wire) -> str:
@@ -86,7 +94,9 @@ def open_ports(flow: Flow, plan: Plan, source: str, source_port: str, target: st
                 folded.add(address)
             elif shape.kind not in CONTAINERS and address != (node_type.main_setting,):
                 ports.append(dotted(address))
-    wires = (Wire(source, target, source_port, port) for port in ports + [AFTER] * rare)
+    if rare:
+        ports.append(AFTER)
+    wires = (Wire(source, target, source_port, port) for port in ports)
     return [wire.target_port for wire in wires if not refusal(flow, plan, wire)]
 
 

@@ -62,8 +62,7 @@ def advise(binding: Binding, problems: list[Problem]) -> list[Problem]:
         path, box = dotted(address), binding.boxes[dotted(address)]
         here = [problem for problem in own if problem.setting == path]
         is_wrong = any(role_of(problem) == "error" for problem in here)
-        if box.property("in_error") != is_wrong:
-            box.setProperty("in_error", is_wrong)
+        if bool(box.property("invalid")) != is_wrong:
             restyle(box, "invalid", is_wrong)
         if path in binding.wires:
             continue

@@ -74,7 +74,8 @@ class Form:
             is_in_heading = isinstance(editor, QCheckBox)
             heading = row(editor if is_in_heading else label(name, "heading"), None)
         if takes_template(shape) and (_is_field(shape) or not isinstance(editor, QLineEdit)):
-            more = button("ellipsis", f"{name}: {MODES.lower()}", lambda: self._modes(address, shape, more), "small")
+            offer = partial(offer_modes, self._binding, address, shape)
+            more = button("ellipsis", f"{name}: {MODES.lower()}", lambda: offer(more), "small")
             more.setFocusPolicy(Qt.FocusPolicy.TabFocus if shape.kind in CONTAINERS else Qt.FocusPolicy.NoFocus)
             heading.addWidget(more)
         layout = column(heading, spacing=4)
@@ -133,7 +134,7 @@ class Form:
             placeholders = Completion(box, partial(template_suggestions, binding, shape))
             placeholders.placed.connect(partial(make_template, binding, address))
             picture = icon("cable" if mode == "wired" else "braces", "value") if mode else icon("ellipsis", "faint")
-            _add_action(box, picture, MODES, partial(self._modes, address, shape, box))
+            _add_action(box, picture, MODES, partial(offer_modes, binding, address, shape, box))
         if takes_file(shape) and not mode:
             _add_action(box, icon("folder-open"), "Browse", partial(browse, binding, address, shape, box))
 
@@ -196,7 +197,7 @@ class Form:
                 else:
                     below.addWidget(box)
         self._add_unknown(below, shape, value, address)
-        return column(line, *[below] * bool(below.count()), spacing=4)
+        return column(line, below, spacing=4) if below.count() else column(line)
 
     def _key_box(self, address: Address, keys: list[Any]) -> QWidget:
         old = str(address[-1])
@@ -214,9 +215,6 @@ class Form:
         box.editingFinished.connect(rename)
         self._binding.register(f"{dotted(address)}:key", box, "Name")
         return box
-
-    def _modes(self, address: Address, shape: Shape, beside: QWidget) -> None:
-        offer_modes(self._binding, address, shape, beside)
 
     def _unset(self, address: Address) -> None:
         binding = self._binding

@@ -42,7 +42,8 @@ class InputsForm(QWidget):
             if isinstance(box, QLineEdit):
                 box.editingFinished.connect(self._give)
             self._notes[step.id] = note = label(wrap=True)
-            layout.addLayout(column(*[label(title)] * (kind != "flag"), box, note, spacing=4))
+            heading = [] if kind == "flag" else [label(title)]  # a check box has its own
+            layout.addLayout(column(*heading, box, note, spacing=4))
         self.setLayout(layout)
         self._results.changed.connect(self._show_problems)
         self._show_problems()

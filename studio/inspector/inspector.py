@@ -1,7 +1,6 @@
 """The inspector: the selected node's settings or, with none selected, the flow's own."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,6 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QPlainTextEdit, QScrollArea, QWidget
 
-from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import load_flow
@@ -183,8 +181,8 @@ class Inspector(QScrollArea):
         self._explains = not self._explains
         self._rebuild(":help")
 
-    def _add_inputs(self, layout: QBoxLayout, inputs: Mapping[str, Step]) -> None:
-        if inputs:
+    def _add_inputs(self, layout: QBoxLayout) -> None:
+        if inputs := self._document.plan.inputs:
             about = label("For the preview and Run. What you type here is not saved.", "muted", wrap=True)
             layout.addLayout(column(label("Inputs", "heading"), about, spacing=4))
             layout.addWidget(InputsForm(self._binding, inputs))
@@ -226,7 +224,7 @@ class Inspector(QScrollArea):
         self._binding.register("description", description, "The flow's description")
         for part in (name, description, self._problems):
             layout.addWidget(part)
-        self._add_inputs(layout, self._document.plan.inputs)
+        self._add_inputs(layout)
         layout.addWidget(label("Select a node to see its settings.", "muted", wrap=True))
 
     def _describe(self, key: str, text: str) -> None:

@@ -18,7 +18,7 @@ from pipeloom.studio.document.geometry import CARD_HEIGHT, COLUMN
 from pipeloom.studio.document.layout import free_place, placed, positions
 from pipeloom.studio.document.settings import ANYTHING, CONTAINERS, Address, dotted, label_of, setting_at
 from pipeloom.studio.document.wiring import connect, gives_value, refusal
-from pipeloom.studio.inspector.advice import takes_secret, takes_template
+from pipeloom.studio.inspector.advice import takes_secret
 from pipeloom.studio.inspector.binding import Binding
 from pipeloom.studio.inspector.completing import in_template
 from pipeloom.studio.inspector.editors import typed, written
@@ -58,8 +58,6 @@ def _fill(menu: QMenu, binding: Binding, address: Address, shape: Shape, beside:
     is_plain = shape.kind not in CONTAINERS
     if takes_file(shape) and not wire:
         menu.addAction(icon("folder-open"), "Browse…", partial(browse, binding, address, shape, beside))
-    if not takes_template(shape):
-        return
     if wire:
         unwired = remove(flow, wires=[wire])
         menu.addAction(icon("unplug"), "Remove the wire", partial(binding.reshape, "Remove wire", unwired, address))
@@ -132,7 +130,7 @@ def browse(binding: Binding, address: Address, shape: Shape, parent: QWidget) ->
         keeps = QFileDialog.Option.DontConfirmOverwrite  # a database is written into, not replaced
         chosen, _ = QFileDialog.getSaveFileName(parent, "Choose or name a database", start, options=keeps)
     else:
-        kinds = "Flows (*.json)" * (shape.kind == "flow")
+        kinds = "Flows (*.json)" if shape.kind == "flow" else ""
         chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a file", start, kinds)
     if chosen:
         binding.put("Choose a file", address, binding.document.path_to(Path(chosen)))

@@ -49,7 +49,7 @@ def show_problems(where: QLabel, problems: Iterable[Problem], *, boxed: bool) ->
     bullet = "•  " if len(lines) > 1 else ""
     where.setText("\n".join([bullet + line for line in lines[:PROBLEMS_SHOWN]] + more))
     if ordered:
-        restyle(where, "kind", role_of(ordered[0]) + " box" * boxed)
+        restyle(where, "kind", role_of(ordered[0]) + (" box" if boxed else ""))
     where.setVisible(bool(ordered))
     if isinstance(dialog := where.window(), QDialog) and dialog.isVisible():  # Qt leaves no room for wrapped lines
         dialog.resize(dialog.width(), max(dialog.height(), dialog.heightForWidth(dialog.width())))

@@ -11,7 +11,9 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QMenu,
+    QMessageBox,
     QPushButton,
+    QSizePolicy,
     QSplitter,
     QToolButton,
     QVBoxLayout,
@@ -21,6 +23,7 @@ from PySide6.QtWidgets import (
 from pipeloom.studio.look.icons import icon
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+Answer = QMessageBox.StandardButton
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
@@ -32,6 +35,23 @@ def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
         made.setWordWrap(True)
         made.setMinimumWidth(1)  # or a long address would widen its panel
     return made
+
+
+def aside(text: str = "") -> QLabel:
+    """A muted line that takes the room that is left, and is cut off rather than widen its panel."""
+    made = label(text, "muted")
+    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return made
+
+
+def message_box(parent: QWidget, heading: str, detail: str, answers: Answer = Answer.Ok) -> QMessageBox:
+    """A warning or, with other answers than OK, a question. Enter gives the answer that loses nothing."""
+    sign = QMessageBox.Icon.Warning if answers == Answer.Ok else QMessageBox.Icon.Question
+    box = QMessageBox(sign, "Pipeloom", f"{heading}\n\n{detail[:2000]}", answers, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setDefaultButton(next(each for each in (Answer.Save, Answer.Cancel, Answer.Ok) if answers & each))
+    return box
 
 
 def tooltip(text: str) -> str:
@@ -72,7 +92,7 @@ def button(name: str, purpose: str, act: Callable[[], object], kind: str = "") -
 
 def push_button(name: str, text: str, act: Callable[[], object], *, primary: bool = False) -> QPushButton:
     made = QPushButton(icon(name, "on_accent" if primary else "muted"), " " + menu_text(text))
-    made.setProperty("kind", "primary" * primary)
+    made.setProperty("kind", "primary" if primary else "")
     made.clicked.connect(lambda: act())
     return made
 

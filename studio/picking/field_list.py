@@ -3,9 +3,9 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QScrollArea, QWidget
 
-from pipeloom.studio.look.widgets import button, column, holding, label, row, tooltip
+from pipeloom.studio.look.widgets import aside, button, column, holding, row, tooltip
 from pipeloom.studio.picking.picks import Picks
 
 NAME_WIDTH, SAMPLE_WIDTH = 104, 190
@@ -50,8 +50,7 @@ class FieldList(QScrollArea):
         name.returnPressed.connect(self.finished)
         name.installEventFilter(self)
         self.names.append(name)
-        shown = label(self.fontMetrics().elidedText(sample, Qt.TextElideMode.ElideRight, SAMPLE_WIDTH), "muted")
-        shown.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        shown = aside(self.fontMetrics().elidedText(sample, Qt.TextElideMode.ElideRight, SAMPLE_WIDTH))
         shown.setToolTip(tooltip(f"{sample}\n\n{field.selector}".strip()))
         drop = button("x", "Remove this field", partial(self.removed.emit, index), "small")
         drop.setObjectName(f"{field.name}:remove")

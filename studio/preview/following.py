@@ -69,8 +69,8 @@ class FollowBar(QFrame):
         self.next.setVisible(len(self._found) > 1)
         self.go.setVisible(bool(trace))
         if trace:
-            more = "+" * (len(self._found) == tracing.MOST_FOUND)
-            match = f"  ({self._at + 1} of {len(self._found)}{more})" * (len(self._found) > 1)
+            more = "+" if len(self._found) == tracing.MOST_FOUND else ""
+            match = f"  ({self._at + 1} of {len(self._found)}{more})" if len(self._found) > 1 else ""
             self.story.setText(self._story(trace) + match)
         elif is_fruitless:
             self.story.setText(f"No item anywhere in the flow has {shorten(self._search)}.")
@@ -82,11 +82,14 @@ class FollowBar(QFrame):
         document = self._results.document
         names = {id: document.name_of(id) for id in trace.marks if id in document.flow.nodes}
         changers = [name for id, name in names.items() if trace.marks[id] == "changed"]
-        events = [f"is changed by {', '.join(changers[:3])}{' and more' * (len(changers) > 3)}"] * bool(changers)
+        events = []
+        if changers:
+            events.append(f"is changed by {', '.join(changers[:3])}{' and more' if changers[3:] else ''}")
         for id, name in names.items():
             if trace.marks[id] in ("dropped", "failed") and len(events) < 3:
                 verb = "is dropped by" if trace.marks[id] == "dropped" else "fails in"
-                events.append(f"{verb} {name}" + f" ({trace.reasons[id][:160]})" * bool(trace.reasons[id]))
+                reason = trace.reasons[id][:160]
+                events.append(f"{verb} {name} ({reason})" if reason else f"{verb} {name}")
         if trace.end and trace.end.side != "dropped" and trace.end.node in names:
             events.append(f"{'reaches' if trace.end.side == 'out' else 'goes into'} {names[trace.end.node]}")
         return f"{shorten(trace.followed.headline)} {' and '.join(events)}."

@@ -10,7 +10,7 @@ from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.problems import gravest_first, is_routine, sentence, show_problems
-from pipeloom.studio.look.widgets import button, column, counted, holding, label, row, tooltip
+from pipeloom.studio.look.widgets import aside, button, column, counted, holding, label, row, tooltip
 from pipeloom.studio.preview.following import FollowBar
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.problem_list import ProblemList
@@ -38,9 +38,8 @@ class PreviewPanel(QWidget):
         self.items = ItemModel(results)
         self.stack = ItemViews(self.items)
         self.views, self.switches, self.empty = self.stack.views, self.stack.switches, self.stack.empty
-        self.heading, self.time = label(kind="heading"), label(kind="muted")
+        self.heading, self.time = label(kind="heading"), aside()
         self.heading.setMaximumWidth(150)
-        self.time.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.time.setToolTip(tooltip("The node's own time, without waiting for its inputs"))
         self.sides, self.following, self.problems = Sides(results), FollowBar(results), ProblemList(results)
         self.notice = label(kind="notice", wrap=True)
@@ -125,7 +124,9 @@ class PreviewPanel(QWidget):
         self.sides.offer(node or "")
         self.heading.setText(self._document.name_of(node) if node else "Preview")
         stats = results.report.stats.get(node or "") if node and results.output(node) else None
-        time = _duration(stats.seconds) + " in the last run" * results.is_of_run if stats else ""
+        time = _duration(stats.seconds) if stats else ""
+        if time and results.is_of_run:
+            time += " in the last run"
         self.time.setText("working…" if results.report.state == "running" else time)
         slice, notice = self._shown(node)
         self.items.show(slice._replace(search=self.search.text()) if slice else None)
@@ -168,9 +169,8 @@ class PreviewPanel(QWidget):
     def _offer_problems(self) -> None:
         problems, notes = self.problems.refresh()
         count, switch = problems or notes, self.problem_switch
-        words = " and ".join(
-            counted(number, noun) for noun, number in (("problem", problems), ("note", notes)) if number
-        )
+        amounts = {"problem": problems, "note": notes}
+        words = " and ".join(counted(amount, noun) for noun, amount in amounts.items() if amount)
         switch.setVisible(bool(count))
         switch.setChecked(switch.isChecked() and bool(count))
         switch.setText(f"{count:,} ")
@@ -196,7 +196,7 @@ class PreviewPanel(QWidget):
             is_stuck = id in document.plan.blocked or (id == "" and results.report.state == "failed")
             if problems and (is_stuck or (id and problems[0].severity == "error")):
                 why = sentence(labelled(document.flow, problems[0]))[:400]
-                why += "." * (not why.endswith(("?", ".")))
+                why += "" if why.endswith(("?", ".")) else "."
                 return f"Waiting for {document.name_of(id)}. {why}" if id not in ("", node) else why
         return "Nothing ran here." if results.is_fresh else "Working…"
 
@@ -214,8 +214,12 @@ class PreviewPanel(QWidget):
     def _open_search(self, is_open: bool) -> None:
         self.finder.setChecked(is_open)
         self._searching.setVisible(is_open)
-        (self.search if is_open else self.stack.currentWidget()).setFocus()
-        self.search.selectAll() if is_open else self.search.clear()
+        if is_open:
+            self.search.setFocus()
+            self.search.selectAll()
+        else:
+            self.stack.currentWidget().setFocus()
+            self.search.clear()
 
     def _find_anywhere(self) -> None:
         self.following.search(self.search.text())

@@ -26,7 +26,7 @@ def plain(value: Any, bounded: bool = True, depth: int = 0) -> Any:
         return {str(key): plain(part, bounded, depth + 1) for key, part in islice(value.items(), most)}
     if isinstance(value, list | tuple):
         parts = [plain(part, bounded, depth + 1) for part in value[:most]]
-        return parts + [MORE] * (len(parts) < len(value))
+        return [*parts, MORE] if len(parts) < len(value) else parts
     text = str(value)
     return text[:LONGEST_TEXT] + MORE if bounded and len(text) > LONGEST_TEXT else text
 

@@ -77,8 +77,10 @@ class Sides(QTabBar):
         if self.slice not in tabs:
             self.slice = Slice(self.slice.node)
         self.blockSignals(True)
-        while self.count() != len(tabs):
-            self.addTab("") if self.count() < len(tabs) else self.removeTab(0)
+        while self.count() < len(tabs):
+            self.addTab("")
+        while self.count() > len(tabs):
+            self.removeTab(0)
         for index, (slice, (name, count)) in enumerate(tabs.items()):
             self.setTabText(index, menu_text(name if count is None else f"{name} {count:,}"))
             self.setTabToolTip(index, HELP[slice.side])

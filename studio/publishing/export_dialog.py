@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from pipeloom.engine.errors import PipeloomError, Problem, explain
-from pipeloom.exporting.job import Export, Terms, slug_of
+from pipeloom.exporting.exported import Package, Terms, slug_of
 from pipeloom.exporting.targets import RUN_THE_FILE, export, in_the_way, write_export
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.problems import show_problems
@@ -70,7 +70,7 @@ class ExportDialog(QDialog):
         if chosen := QFileDialog.getExistingDirectory(self, "Export into", str(self._start)):
             self.folder.setText(chosen)
 
-    def _show(self) -> Export | None:
+    def _show(self) -> Package | None:
         self._pause.stop()
         made, problems, self._replaceable = None, [], []
         try:
@@ -85,7 +85,7 @@ class ExportDialog(QDialog):
             problems = [Problem(f"this replaces {', '.join(self._replaceable)}", severity="warning")]
         main, *others = made.files if made else [Path()]
         self.text.setPlainText(made.files[main].decode(errors="replace") if made else "")
-        self.files.setText(main.name + f" and {counted(len(others), 'more file')}" * bool(others))
+        self.files.setText(f"{main.name} and {counted(len(others), 'more file')}" if others else main.name)
         self.notes.setText("\n".join(made.notes) if made else "")
         self.notes.setVisible(bool(self.notes.text()))
         show_problems(self.problem, problems, boxed=True)
@@ -93,7 +93,7 @@ class ExportDialog(QDialog):
         self.write.setEnabled(bool(made) or self._must_save)
         return made
 
-    def _make(self) -> Export:
+    def _make(self) -> Package:
         document, target = self._document, self.target.currentData()
         if not self.folder.text().strip():
             raise PipeloomError("choose a folder")

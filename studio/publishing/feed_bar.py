@@ -48,6 +48,6 @@ class FeedBar(QFrame):
         for each in (self.copy, self.open):
             each.setEnabled(bool(address))
         error = f"The feed waits for a fix. {plan.errors[0]}" if plan.errors else ""
-        self.note.setText(self.server.trouble or error or ACTS * plan.acts)
+        self.note.setText(self.server.trouble or error or (ACTS if plan.acts else ""))
         self.note.setVisible(bool(self.note.text()))
         self.setVisible(self.server.is_on or bool(self.server.trouble))

@@ -4,22 +4,21 @@ from contextlib import closing
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QMessageBox, QStackedWidget, QTabBar, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QTreeWidget, QTreeWidgetItem, QWidget
 
-from pipeloom.cli.state import WORDS, forget, shared_sets
+from pipeloom.service.memories import WORDS, forget, shared_sets
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.state.state import Memory
 from pipeloom.studio.look.theme import theme
-from pipeloom.studio.look.widgets import button, column, label, row, tooltip
+from pipeloom.studio.look.widgets import Answer, button, column, label, message_box, row, tooltip
 from pipeloom.studio.preview.results import Results
 
 REFRESH_MS = 3000
 HEIGHT = 230
 OUTCOME_ROLES = {"failed": "error", "killed": "error", "partial": "warning", "stopped": "muted"}
 EMPTY = ("No runs yet. Previews are not counted.", "The flow remembers no items.")
-Answer = QMessageBox.StandardButton
 
 
 class RunsPanel(QFrame):
@@ -95,13 +94,11 @@ class RunsPanel(QFrame):
         rows = self.state.selectedItems()
         node = rows[0].data(0, Qt.ItemDataRole.UserRole) if rows else None
         chosen = [each for each in self._memories if each.is_of(node) and (node or not each.shared_as)]
-        shared = " Other flows that share it forget it too." * any(each.shared_as for each in chosen)
         whose = rows[0].text(0) if rows else "the flow"
-        question = f"Forget what {whose} remembers?\n\nThe next run is then a first run, and may send items again."
-        box = QMessageBox(QMessageBox.Icon.Question, "Pipeloom", question + shared, Answer.Yes | Answer.Cancel, self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setDefaultButton(Answer.Cancel)
+        detail = "The next run is then a first run, and may send items again."
+        if any(each.shared_as for each in chosen):
+            detail += " Other flows that share it forget it too."
+        box = message_box(self, f"Forget what {whose} remembers?", detail, Answer.Yes | Answer.Cancel)
         box.button(Answer.Yes).clicked.connect(lambda: self._forget(chosen))
         box.open()
 

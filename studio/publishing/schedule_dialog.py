@@ -95,7 +95,7 @@ class ScheduleDialog(QDialog):
         self.preset.setCurrentText(next((name for name, line in PRESETS.items() if line == flow.schedule), CUSTOM))
         problems = list(schedule_problems(flow))
         self.buttons.button(Answer.Ok).setEnabled(all(each.severity != "error" for each in problems))
-        lines = ["It runs only when it is asked to."] * (not flow.schedule)
+        lines = [] if flow.schedule else ["It runs only when it is asked to."]
         if flow.schedule and all(each.setting == "notify" for each in problems):
             times = (each.astimezone(zone_of(flow)) for each in times_of(flow, TIMES_SHOWN))
             lines = ["Next runs", *(f"{each:%A} {each.day} {each:%B %Y at %H:%M %Z}" for each in times)]

@@ -15,7 +15,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.consent import grant, granted, revoke
 from pipeloom.engine.trust.needs import needs_of
-from pipeloom.exporting.job import slug_of
+from pipeloom.exporting.exported import slug_of
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.relocating import copy_data, relocated
 

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
@@ -17,7 +17,7 @@ from pipeloom.examples import examples
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.inline import BLANK, InlineDocument
 from pipeloom.studio.document.settings import set_setting
-from pipeloom.studio.look.widgets import menu_text
+from pipeloom.studio.look.widgets import Answer, menu_text, message_box
 from pipeloom.studio.window.preferences import preferences, recent_files, remember
 from pipeloom.studio.window.recovery import recovered
 from pipeloom.studio.window.workspace import Workspace
@@ -25,7 +25,6 @@ from pipeloom.studio.window.workspace import Workspace
 if TYPE_CHECKING:
     from pipeloom.studio.window.window import Window
 
-Answer = QMessageBox.StandardButton
 FLOWS = f"Flows (*{SUFFIX});;All files (*)"
 OPENED = f"Flows and files to import (*.json *.toml *.opml *.xml);;{FLOWS}"
 
@@ -111,7 +110,7 @@ class FileActions:
             return self.save_as()
         if workspace.disk and workspace.disk.is_outdated:
             question = f"Replace {path.name}?", "It has changed on disk, and those changes will be lost."
-            if self._ask(*question, Answer.Yes | Answer.Cancel) != Answer.Yes:
+            if message_box(self._window, *question, Answer.Yes | Answer.Cancel).exec() != Answer.Yes:
                 return False
         return self._save_to(path)
 
@@ -131,14 +130,14 @@ class FileActions:
         """Ask about a run that is going on, and about unsaved work."""
         if workspace.results.run.is_busy:
             self._window.tabs.go_to(workspace)
-            answer = self._ask("Stop the run?", "Its unfinished files will not be written.", Answer.Yes | Answer.Cancel)
-            if answer != Answer.Yes:
+            question = "Stop the run?", "Its unfinished files will not be written."
+            if message_box(self._window, *question, Answer.Yes | Answer.Cancel).exec() != Answer.Yes:
                 return False
         if workspace.file_tab is not workspace or not workspace.document.is_modified:
             return True
         self._window.tabs.go_to(workspace)
-        answers = Answer.Save | Answer.Discard | Answer.Cancel
-        answer = self._ask(f"Save the changes to {workspace.document.title}?", "Otherwise they will be lost.", answers)
+        question = f"Save the changes to {workspace.document.title}?", "Otherwise they will be lost."
+        answer = message_box(self._window, *question, Answer.Save | Answer.Discard | Answer.Cancel).exec()
         return self.save() if answer == Answer.Save else answer == Answer.Discard
 
     def list_recent(self, menu: QMenu) -> None:
@@ -175,14 +174,6 @@ class FileActions:
         except PipeloomError as error:
             self._window.tell(f"{path.name} could not be opened.", explain(error))
             return None
-
-    def _ask(self, question: str, detail: str, answers: Answer) -> int:
-        box = QMessageBox(QMessageBox.Icon.Question, "Pipeloom", f"{question}\n\n{detail}", answers, self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setDefaultButton(Answer.Save if answers & Answer.Save else Answer.Cancel)
-        answer = box.exec()
-        box.deleteLater()
-        return answer
 
     def _folder(self) -> Path:
         current = self._window.tabs.current

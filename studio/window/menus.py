@@ -77,7 +77,7 @@ class Menus(QObject):
             [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys
         )
         action.setShortcuts(list({keys.toString(): keys for some in bindings for keys in some}.values()))
-        action.setToolTip(action.data() + f" ({keys_of(action)})" * bool(command.keys))
+        action.setToolTip(f"{action.data()} ({keys_of(action)})" if command.keys else action.data())
         if command.on_canvas:
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.triggered.connect(lambda: command.act(self._window))

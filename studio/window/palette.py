@@ -13,7 +13,7 @@ from pipeloom.studio.look.widgets import ENTER, column, label, menu_text, toolti
 ICON = QSize(22, 22)
 
 
-class Fold(QTreeWidgetItem):
+class MoreRow(QTreeWidgetItem):
     """Shows or hides the rest of a group."""
 
     def __init__(self, rest: list[QTreeWidgetItem]) -> None:
@@ -30,7 +30,7 @@ class Fold(QTreeWidgetItem):
         self.setIcon(0, icon("ellipsis" if hide else "chevron-up", "faint"))
 
 
-class Entry(QTreeWidgetItem):
+class NodeRow(QTreeWidgetItem):
     def __init__(self, node_type: NodeType) -> None:
         super().__init__([node_type.title])
         self.node_type = node_type
@@ -57,18 +57,18 @@ class NodeList(QTreeWidget):
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
 
     def choose_current(self) -> None:
-        if isinstance(entry := self.currentItem(), Entry):
+        if isinstance(entry := self.currentItem(), NodeRow):
             self.chosen.emit(entry.node_type)
-        elif isinstance(entry, Fold):
+        elif isinstance(entry, MoreRow):
             entry.toggle()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
         self._let_go()
         entry = self.itemAt(event.position().toPoint())
-        if isinstance(entry, Entry) and event.button() == Qt.MouseButton.LeftButton:
+        if isinstance(entry, NodeRow) and event.button() == Qt.MouseButton.LeftButton:
             self._held = entry.node_type, event.position().toPoint()
-        elif isinstance(entry, Fold):
+        elif isinstance(entry, MoreRow):
             entry.toggle()
             self.clearSelection()
 
@@ -93,7 +93,7 @@ class NodeList(QTreeWidget):
             self.dropped.emit(held[0], self.viewport().mapToGlobal(event.position().toPoint()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if isinstance(entry := self.itemAt(event.position().toPoint()), Entry) and entry is self.currentItem():
+        if isinstance(entry := self.itemAt(event.position().toPoint()), NodeRow) and entry is self.currentItem():
             self.choose_current()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -127,7 +127,7 @@ class Palette(QWidget):
         self.nodes.clear()
         found = search_nodes(query)
         if query.strip():
-            self.nodes.addTopLevelItems([Entry(each) for each in found])
+            self.nodes.addTopLevelItems([NodeRow(each) for each in found])
         else:
             self._list_groups(found)
         self._nothing.setVisible(not found)
@@ -142,10 +142,10 @@ class Palette(QWidget):
             heading.setSizeHint(0, QSize(0, 28))
             heading.setTextAlignment(0, Qt.AlignmentFlag.AlignBottom)
             members = [each for each in types if each.group == group]
-            rest: list[QTreeWidgetItem] = [Entry(each) for each in members if not is_up_front(each)]
-            self.nodes.addTopLevelItems([*map(Entry, filter(is_up_front, members)), *rest])
+            rest: list[QTreeWidgetItem] = [NodeRow(each) for each in members if not is_up_front(each)]
+            self.nodes.addTopLevelItems([*map(NodeRow, filter(is_up_front, members)), *rest])
             if len(rest) > 1:
-                self.nodes.addTopLevelItem(fold := Fold(rest))
+                self.nodes.addTopLevelItem(fold := MoreRow(rest))
                 fold.toggle()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

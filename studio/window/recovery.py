@@ -20,7 +20,7 @@ from pipeloom.studio.document.layout import placed
 DELAY_MS = 500
 
 
-class Draft(QTimer):
+class UnsavedCopy(QTimer):
     """The copy of one document. Its lock tells another studio that the copy's owner is alive."""
 
     failed = Signal(str)
@@ -42,15 +42,16 @@ class Draft(QTimer):
             self._file.unlink(missing_ok=True)
             return
         foreign = document.trust.pasted if document.trust.covers(document.flow) else document.flow.nodes
-        draft = {"path": str(document.flow.path or ""), "untrusted": sorted(foreign)}
-        is_self_made = document.trust.is_self_made(document.flow)
+        draft = {
+            "path": str(document.flow.path or ""),
+            "untrusted": sorted(foreign),
+            "self_made": document.trust.is_self_made(document.flow),
+            "flow": flow_to_data(document.flow),
+        }
         try:
             self._file.parent.mkdir(exist_ok=True)
             self._lock.tryLock(0)
-            save(
-                self._file,
-                json.dumps(draft | {"self_made": is_self_made, "flow": flow_to_data(document.flow)}).encode(),
-            )
+            save(self._file, json.dumps(draft).encode())
         except (PipeloomError, OSError) as error:
             self.failed.emit(f"No copy of unsaved work could be kept: {explain(error)}")
 

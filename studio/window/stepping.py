@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QSizePolicy, QSpinBox
+from PySide6.QtWidgets import QFrame, QSpinBox
 
 from pipeloom.engine.flow.model import MAIN
-from pipeloom.studio.look.widgets import button, counted, holding, label, menu_text, row
+from pipeloom.studio.look.widgets import aside, button, counted, holding, label, menu_text, row
 from pipeloom.studio.preview.messages import Handed
 from pipeloom.studio.preview.showing import headline
 
@@ -32,8 +32,7 @@ class SubFlowBar(QFrame):
         self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.earlier = button("chevron-left", "Preview on the item before", self.number.stepDown)
         self.later = button("chevron-right", "Preview on the next item", self.number.stepUp)
-        self.about = label(kind="muted")
-        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.about = aside()
         self._chooser = holding(row(label("Item", "muted"), self.earlier, self.number, self.later, spacing=2))
         layout = row(self.back, self._chooser, self.about, spacing=10)
         layout.setContentsMargins(8, 4, 8, 4)

@@ -93,7 +93,9 @@ class Tabs(QTabBar):
     def relabel(self) -> None:
         for workspace in self.workspaces:
             index, document, is_file = self.index_of(workspace), workspace.document, workspace.file_tab is workspace
-            text = menu_text(document.title.removesuffix(SUFFIX)) + " •" * (is_file and document.is_modified)
+            text = menu_text(document.title.removesuffix(SUFFIX))
+            if is_file and document.is_modified:
+                text += " •"
             if text != self.tabText(index):
                 self.setTabText(index, text)
             if not is_file and self.tabIcon(index).isNull():

@@ -101,11 +101,7 @@ class Welcome(QScrollArea):
             grid.addWidget(card, *divmod(place, self._columns))
         hint = label("They preview offline, on sample data. Open one and click any card.", "muted")
         heading = row(label("Examples", "heading"), hint, None, spacing=10)
-        parts = [
-            self._header(),
-            *self._recent(),
-            column(heading, grid, spacing=12),
-        ]
+        parts = [self._header(), *self._recent(), column(heading, grid, spacing=12)]
         page = holding(row(None, column(*parts, None, spacing=22), None, margin=24))
         page.setProperty("kind", "page")
         if old := self.takeWidget():

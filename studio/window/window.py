@@ -3,16 +3,16 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QPoint, QSize, Qt
+from PySide6.QtCore import QByteArray, QMimeData, QPoint, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QSizePolicy, QSplitter
+from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.icons import logo
-from pipeloom.studio.look.widgets import arrange, label, restyle, tooltip
+from pipeloom.studio.look.widgets import arrange, aside, message_box, restyle, tooltip
 from pipeloom.studio.window.commands import COMMANDS
 from pipeloom.studio.window.files import FileActions
 from pipeloom.studio.window.menus import Menus
@@ -28,7 +28,7 @@ FRAME = QSize(8, 40)
 
 
 class Window(QMainWindow):
-    def __init__(self, document: FlowDocument | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.files: FileActions = FileActions(self)
         self.run_bar: RunBar = RunBar(self)
@@ -37,8 +37,7 @@ class Window(QMainWindow):
         self.tabs: Tabs = Tabs(self.welcome)
         self.menus: Menus = Menus(self)
         self.commands = self.menus.actions
-        self.status = label(kind="muted")
-        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.status = aside()
         self.status.setIndent(8)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self.run_bar)
@@ -53,8 +52,6 @@ class Window(QMainWindow):
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - FRAME).expandedTo(QSize(1100, 640)))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        if document:
-            self.show_document(document)
         self._switched()
 
     @property
@@ -107,10 +104,7 @@ class Window(QMainWindow):
 
     def tell(self, what: str, why: str) -> None:
         """In a dialog: for a failure that must not be missed."""
-        box = QMessageBox(QMessageBox.Icon.Warning, "Pipeloom", f"{what}\n\n{why[:2000]}", parent=self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        message_box(self, what, why).open()
 
     def _hush(self) -> None:
         self.say("")

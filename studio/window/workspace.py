@@ -14,7 +14,7 @@ from pipeloom.studio.preview.panel import PreviewPanel
 from pipeloom.studio.preview.results import Results
 from pipeloom.studio.window.disk_watch import DiskWatch
 from pipeloom.studio.window.notice import Notice
-from pipeloom.studio.window.recovery import Draft
+from pipeloom.studio.window.recovery import UnsavedCopy
 from pipeloom.studio.window.stepping import SubFlowBar
 from pipeloom.studio.window.trust_banner import TrustBanner
 
@@ -48,7 +48,7 @@ class Workspace(QSplitter):
         self.inspector.sub_flow_wanted.connect(self.sub_flow_wanted)
         self.draft = self.disk = None
         if not isinstance(document, InlineDocument):
-            self.draft, self.disk = Draft(document), DiskWatch(document)
+            self.draft, self.disk = UnsavedCopy(document), DiskWatch(document)
             self.disk.changed.connect(self._tell_of_disk)
             document.saved.connect(self.notice.hide)
 

@@ -11,8 +11,8 @@ from threading import Lock, Thread
 
 import pipeloom.nodes  # noqa: F401  (fills the library)
 from pipeloom.engine.errors import Cancelled, explain
-from pipeloom.studio.preview.child.job import Job
-from pipeloom.studio.preview.child.sources import Reading
+from pipeloom.studio.preview.child.job import ChildJob
+from pipeloom.studio.preview.child.sources import SourceReading
 from pipeloom.studio.preview.messages import LENGTH, Answer, Question, Start, framed
 
 SECONDS_TO_CLEAN_UP = 2
@@ -20,7 +20,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A recording keeps nearly all that a run makes, so at Python's usual rate most of the time goes to looking at it."""
 
 
-def _answer(job: Job | None, question: Question, send: Callable[[object], None]) -> None:
+def _answer(job: ChildJob | None, question: Question, send: Callable[[object], None]) -> None:
     try:
         if not (job and job.start.revision == question.revision):
             raise Cancelled
@@ -45,7 +45,7 @@ def serve() -> None:
             replies.write(framed(message))
             replies.flush()
 
-    jobs: SimpleQueue[Job | None] = SimpleQueue()
+    jobs: SimpleQueue[ChildJob | None] = SimpleQueue()
 
     def work() -> None:
         while waiting := jobs.get():
@@ -53,8 +53,8 @@ def serve() -> None:
 
     worker = Thread(target=work, daemon=True)
     worker.start()
-    readings: dict[Hashable, Reading] = {}
-    job: Job | None = None
+    readings: dict[Hashable, SourceReading] = {}
+    job: ChildJob | None = None
     while header := requests.read(LENGTH.size):
         message = pickle.loads(requests.read(*LENGTH.unpack(header)))
         if isinstance(message, Question):
@@ -65,7 +65,7 @@ def serve() -> None:
         if isinstance(message, Start):
             if message.refetch or (job and job.start.trusted != message.trusted):
                 readings = {}
-            jobs.put(job := Job(message, readings, send))
+            jobs.put(job := ChildJob(message, readings, send))
     if job:
         job.stop()
     jobs.put(None)

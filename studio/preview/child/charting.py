@@ -9,7 +9,7 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field
 from pipeloom.engine.items import Item
 from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.child.listing import ITEMS_SAMPLED, items_of
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.showing import headline, shown
@@ -29,13 +29,13 @@ class Chart(NamedTuple):
     bars: list[Bar]
 
 
-def chart(job: Job, slice: Slice, field: str) -> Chart:
+def chart(job: ChildJob, slice: Slice, field: str) -> Chart:
     """A few numbers get a bar each, and many are counted in ranges. Other values are counted, dates by day."""
     items = items_of(job, slice)
     field = field or _telling_field(items[:ITEMS_SAMPLED])
     get = Field(field).get
     filled = [(item, value) for item in items if not is_missing(value := get(item))]
-    missing = [Bar("(missing)", len(items) - len(filled))] * (len(filled) < len(items))
+    missing = [Bar("(missing)", len(items) - len(filled))] if len(filled) < len(items) else []
     if numbers := _numbers(filled):
         if len(numbers) <= MOST_BARS:
             return Chart(
@@ -49,7 +49,7 @@ def chart(job: Job, slice: Slice, field: str) -> Chart:
     else:
         counted = Counter(shown(part) for part in parts).most_common()
     bars, rest = [Bar(*each) for each in counted[:MOST_BARS]], counted[MOST_BARS:]
-    others = [Bar(f"({len(rest):,} others)", sum(count for _, count in rest))] * bool(rest)
+    others = [Bar(f"({len(rest):,} others)", sum(count for _, count in rest))] if rest else []
     return Chart(field, True, bars + others + missing)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from pipeloom.engine.fields import ABSENT, as_text
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.child.lineage import differ
 from pipeloom.studio.preview.child.listing import chosen
 from pipeloom.studio.preview.messages import Place, Slice
@@ -28,7 +28,7 @@ class Difference(NamedTuple):
     more: int
 
 
-def differences(job: Job, slice: Slice, start: int) -> list[Difference]:
+def differences(job: ChildJob, slice: Slice, start: int) -> list[Difference]:
     items, numbers = chosen(job, slice)
     lineage, found = job.lineage(slice.node), []
     for number in numbers[start : start + AT_A_TIME]:

@@ -13,12 +13,12 @@ from pipeloom.engine.services.http.request import HttpOptions, Request
 from pipeloom.engine.services.sources import Sources
 from pipeloom.engine.services.store import Store
 from pipeloom.nodes.machinery.pages.settings import ACCEPT_PAGE
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 
 T = TypeVar("T")
 
 
-def source_page(job: Job, node: str) -> tuple[str, str]:
+def source_page(job: ChildJob, node: str) -> tuple[str, str]:
     """The address and HTML that a node's `source` loads; of a node that runs for each item, for the first."""
     from pipeloom.nodes.machinery.text.decoding import page_source
 
@@ -32,7 +32,7 @@ def source_page(job: Job, node: str) -> tuple[str, str]:
     return load(job, source, request, lambda document: (str(document.address), page_source(document)))
 
 
-def load(job: Job, address: str, request: Request, parse: Callable[[Document], T]) -> T:
+def load(job: ChildJob, address: str, request: Request, parse: Callable[[Document], T]) -> T:
     permit = job.run.permit
     with closing(Store()) as store, closing(HttpClient(permit, Event())) as http:
         return Sources(http, Files(permit), store, prefer_cache=True).load(address, parse, request)

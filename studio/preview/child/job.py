@@ -10,19 +10,18 @@ from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Proble
 from pipeloom.engine.running.run import Run
 from pipeloom.studio.preview.child.lineage import Lineage
 from pipeloom.studio.preview.child.recording import Recording
-from pipeloom.studio.preview.child.sources import MOST_ITEMS, Reading, SourceCache
+from pipeloom.studio.preview.child.sources import MOST_ITEMS, SourceCache, SourceReading
 from pipeloom.studio.preview.messages import Report, Start, Started, State
 
 REPORT_EVERY = 0.25
 KEPT_OF_A_RUN = 1000
 
 
-class Job:
-    def __init__(self, start: Start, readings: dict[Hashable, Reading], send: Callable[[object], None]) -> None:
+class ChildJob:
+    def __init__(self, start: Start, readings: dict[Hashable, SourceReading], send: Callable[[object], None]) -> None:
         self.start, self._send = start, send
-        self.recording = Recording(
-            KEPT_OF_A_RUN if start.real else MOST_ITEMS, start.handed.items if start.handed else []
-        )
+        handed = start.handed.items if start.handed else []
+        self.recording = Recording(KEPT_OF_A_RUN if start.real else MOST_ITEMS, handed)
         self.stopped, self._ended = Event(), Event()
         self.pictures: dict[bytes, str] = {}
         """The addresses of the pictures that the window has been told of, by their keys."""

@@ -73,7 +73,8 @@ class Lineage:
         if not (self._is_done and self._is_whole) or NO_PARENT in kept or step.type.kind != "stream":
             return {}
         summary = summarise(step.type, step.node.settings, step.wires)
-        fate = Fate("dropped", f"left out by {step.type.title}" + f": {summary}" * bool(summary))
+        reason = f"left out by {step.type.title}"
+        fate = Fate("dropped", f"{reason}: {summary}" if summary else reason)
         return {turn: fate for turn in range(len(self.arrivals)) if turn not in kept}
 
     @cached_property

@@ -8,7 +8,7 @@ from pipeloom.engine.declaring.shapes import PerItem
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import Field, as_text, paths_in
 from pipeloom.engine.items import Item
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.child.lineage import feeds_of
 from pipeloom.studio.preview.child.pictures import may_fetch_pictures, picture_key
 from pipeloom.studio.preview.messages import PAGE, Handed, Place, Slice
@@ -26,13 +26,13 @@ class Row(NamedTuple):
     picture: bytes = b""
 
 
-class Page(NamedTuple):
+class RowPage(NamedTuple):
     total: int
     fields: tuple[str, ...]
     rows: list[Row]
 
 
-def _side(job: Job, slice: Slice) -> tuple[Sequence[Item], Sequence[int]]:
+def _side(job: ChildJob, slice: Slice) -> tuple[Sequence[Item], Sequence[int]]:
     """A list of items, and the numbers of those in it that belong to the slice."""
     if slice.side in ("out", "changed"):
         items = job.recording.given(slice.node, slice.port)
@@ -46,17 +46,17 @@ def _side(job: Job, slice: Slice) -> tuple[Sequence[Item], Sequence[int]]:
     return items, numbers
 
 
-def chosen(job: Job, slice: Slice) -> tuple[Sequence[Item], Sequence[int]]:
+def chosen(job: ChildJob, slice: Slice) -> tuple[Sequence[Item], Sequence[int]]:
     found: tuple[Sequence[Item], Sequence[int]] = job.remembered(slice, lambda: _side(job, slice))
     return found
 
 
-def items_of(job: Job, slice: Slice) -> list[Item]:
+def items_of(job: ChildJob, slice: Slice) -> list[Item]:
     items, numbers = chosen(job, slice)
     return [items[number] for number in numbers]
 
 
-def page(job: Job, slice: Slice, number: int) -> Page:
+def page(job: ChildJob, slice: Slice, number: int) -> RowPage:
     items, numbers = chosen(job, slice)
     fields: dict[Any, Any] = {}
     for each in numbers[:ITEMS_SAMPLED]:
@@ -67,21 +67,21 @@ def page(job: Job, slice: Slice, number: int) -> Page:
         place = lineage.source_of(each)[0] if lineage else Place(slice.node, slice.port, each)
         reason = (lineage.fates[each].reason or "dropped") if lineage and slice.side == "dropped" else ""
         rows.append(Row(plain(items[each]), place, reason, picture_key(job, slice.node, items[each])))
-    return Page(len(numbers), tuple(map(str, islice(fields, MOST_PARTS))), rows)
+    return RowPage(len(numbers), tuple(map(str, islice(fields, MOST_PARTS))), rows)
 
 
-def counts(job: Job, node: str) -> dict[str, int]:
+def counts(job: ChildJob, node: str) -> dict[str, int]:
     lineage = job.lineage(node)
     return {"dropped": len(lineage.dropped), "changed": len(lineage.changed)}
 
 
-def text_at(job: Job, place: Place, field: str) -> str:
+def text_at(job: ChildJob, place: Place, field: str) -> str:
     """The whole text of a field, or with none the item as JSON."""
     item = job.recording.item_at(place)
     return as_text(Field(field).get(item) if field else item)
 
 
-def arriving(job: Job, node: str) -> dict[str, list[str]]:
+def arriving(job: ChildJob, node: str) -> dict[str, list[str]]:
     """The fields that come in by any input, each with some of its values."""
     step = job.run.plan.steps.get(node)
     wires = [wire for wires in feeds_of(step).values() for wire in wires] if step else []
@@ -100,7 +100,7 @@ def arriving(job: Job, node: str) -> dict[str, list[str]]:
     return {path: list(values) for path, values in samples.items()}
 
 
-def incoming(job: Job, node: str, index: int) -> Handed:
+def incoming(job: ChildJob, node: str, index: int) -> Handed:
     """The item at `index`, or none if fewer come in. A node that hands on its whole stream ignores `index`."""
     lineage = job.lineage(node)
     start, end = (index, index + 1) if lineage.step.type.works_per_item else (0, MOST_HANDED)

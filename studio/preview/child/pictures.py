@@ -19,7 +19,7 @@ from pipeloom.engine.services.http.request import HttpOptions, Request
 from pipeloom.engine.trust.needs import Survey
 from pipeloom.nodes.machinery.text.markup import absolute
 from pipeloom.studio.preview.child.fetching import load
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 
 PICTURE_MEGABYTES = 5
 PICTURE = Request(timeout=10, accept="image/*", options=HttpOptions(retries=0, max_megabytes=PICTURE_MEGABYTES))
@@ -47,7 +47,7 @@ def _addresses(item: Item) -> Iterator[str]:
             yield unescape(found[1])
 
 
-def picture_key(job: Job, node: str, item: Item) -> bytes:
+def picture_key(job: ChildJob, node: str, item: Item) -> bytes:
     """What the window asks for the picture of a node's item by; empty if it has none."""
     for written in _addresses(item):
         address = absolute(written, as_text(item.get("link") or item.get("url"))) or ""
@@ -58,7 +58,7 @@ def picture_key(job: Job, node: str, item: Item) -> bytes:
     return b""
 
 
-def may_fetch_pictures(job: Job, node: str) -> bool:
+def may_fetch_pictures(job: ChildJob, node: str) -> bool:
     """Whether no stranger can have put a file's content into the addresses that the node's items hold."""
     handed_privately = bool(job.start.handed and job.start.handed.is_private)
     if job.start.is_self_made and not handed_privately:
@@ -66,7 +66,7 @@ def may_fetch_pictures(job: Job, node: str) -> bool:
     return bool(job.remembered((_is_agreed, node), lambda: _is_agreed(job, node, handed_privately)))
 
 
-def _is_agreed(job: Job, node: str, handed_privately: bool) -> bool:
+def _is_agreed(job: ChildJob, node: str, handed_privately: bool) -> bool:
     """Whether a `FOLLOWER` after the node would need no further consent to put a file's content into requests.
 
     That the run is trusted is not enough: its user agreed to a list of needs, and pictures are not on it.
@@ -83,7 +83,7 @@ def _is_agreed(job: Job, node: str, handed_privately: bool) -> bool:
     return wanted <= agreed or any(WHOLE_FIELD.fullmatch(need.detail) for need in agreed)
 
 
-def picture(job: Job, key: bytes) -> bytes:
+def picture(job: ChildJob, key: bytes) -> bytes:
     address = job.pictures[key]
     if is_url(address):
         return load(job, address, PICTURE, lambda document: document.body)

@@ -25,7 +25,7 @@ SAMPLE_ITEMS, SAMPLE_SECONDS = 500, 1.0
 """For a source that turns pages, if a later node wants only some of its items."""
 
 
-class Reading(NamedTuple):
+class SourceReading(NamedTuple):
     items: list[Item]
     is_cut_off: bool
     problems: list[Problem]
@@ -37,7 +37,7 @@ class SourceCache(Watcher):
 
     def __init__(
         self,
-        readings: dict[Hashable, Reading],
+        readings: dict[Hashable, SourceReading],
         recording: Recording,
         problems: list[Problem],
         stopped: Event,
@@ -112,7 +112,7 @@ class SourceCache(Watcher):
             if not (problems and step.gets_items):
                 # The recorded copies have their tokens, so the next preview need not make them again.
                 items = items if step.gets_items else self._recording.given(step.id, MAIN)
-                self._readings[key] = Reading(items, is_cut_off, problems, is_sample and is_cut_off)
+                self._readings[key] = SourceReading(items, is_cut_off, problems, is_sample and is_cut_off)
 
 
 def _is_paced(step: Step) -> bool:

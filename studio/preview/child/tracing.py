@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pipeloom.engine.flow.model import MAIN, Wire
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.child.lineage import NO_PARENT, Lineage, differ, feeds_of
 from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.showing import headline, holds
@@ -34,18 +34,18 @@ class Trace:
     """Where to look at it: where it was lost, or else last seen."""
 
 
-def _turn_of(job: Job, place: Place) -> int:
+def _turn_of(job: ChildJob, place: Place) -> int:
     parents = job.lineage(place.node).parents(place.port) if place.node else []
     return parents[place.number] if place.number < len(parents) else NO_PARENT
 
 
-def followed_at(job: Job, place: Place) -> Followed:
+def followed_at(job: ChildJob, place: Place) -> Followed:
     while (turn := _turn_of(job, place)) != NO_PARENT and len(job.lineage(place.node).children[turn]) == 1:
         place = job.lineage(place.node).source_of(turn)[0]
     return Followed(place, headline(job.recording.item_at(place)))
 
 
-def find(job: Job, text: str) -> list[Followed]:
+def find(job: ChildJob, text: str) -> list[Followed]:
     """The items anywhere in the flow that hold a text, those with it in their headline first."""
     folded = text.strip().casefold()
     found: dict[Followed, None] = {}
@@ -57,11 +57,11 @@ def find(job: Job, text: str) -> list[Followed]:
     return list(found)
 
 
-def trace(job: Job, followed: Followed) -> Trace | None:
+def trace(job: ChildJob, followed: Followed) -> Trace | None:
     """None if the item is no longer there."""
     place = followed.place
     items = job.recording.given(place.node, place.port)
-    numbers = (*[place.number] * (place.number < len(items)), *range(len(items)))
+    numbers = sorted(range(len(items)), key=lambda each: each != place.number)  # its old place first
     number = next((each for each in numbers if headline(items[each]) == followed.headline), None)
     if number is None:
         return None
@@ -77,7 +77,7 @@ def _mark(trace: Trace, node: str, mark: Mark) -> None:
     trace.marks[node] = max(mark, trace.marks.get(node, mark), key=WEIGHTS.index)
 
 
-def _back(job: Job, trace: Trace, place: Place) -> None:
+def _back(job: ChildJob, trace: Trace, place: Place) -> None:
     while (turn := _turn_of(job, place)) != NO_PARENT:
         lineage = job.lineage(place.node)
         _mark(
@@ -89,7 +89,7 @@ def _back(job: Job, trace: Trace, place: Place) -> None:
     trace.wires &= set(job.run.plan.flow.wires)
 
 
-def _onward(job: Job, trace: Trace, start: Place) -> None:
+def _onward(job: ChildJob, trace: Trace, start: Place) -> None:
     steps, running = job.run.plan.steps, job.run.stats
     readers: dict[tuple[str, str], list[Wire]] = {}
     for id in running:
@@ -121,7 +121,7 @@ def _onward(job: Job, trace: Trace, start: Place) -> None:
         trace.end = next((end for id, end in lost.items() if trace.marks[id] in ("dropped", "failed")), trace.end)
 
 
-def _judge(job: Job, trace: Trace, lineage: Lineage, turn: int, onward: list[Place]) -> None:
+def _judge(job: ChildJob, trace: Trace, lineage: Lineage, turn: int, onward: list[Place]) -> None:
     node, fate = lineage.step.id, lineage.fates.get(turn)
     if fate and (fate.mark == "failed" or not onward):
         _mark(trace, node, fate.mark)

@@ -12,20 +12,24 @@ from pipeloom.studio.preview.child.differences import Difference, Piece, differe
 from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.views.asking import AskingView
 from pipeloom.studio.preview.views.model import ItemModel
-from pipeloom.studio.preview.views.view import Export, Pick
+from pipeloom.studio.preview.views.view import Pick, Takeaway
 
 
 def _marked(piece: Piece, plain: str = "text") -> str:
     kind, text = piece
     role = {"same": plain, "old": "error", "new": "added"}[kind]
-    style = f"color: {theme[role].name()}" + "; text-decoration: line-through" * (kind == "old")
-    style += "" if kind == "same" else f"; background: {theme[role + '_soft'].name()}"
+    style = f"color: {theme[role].name()}"
+    if kind != "same":
+        style += f"; background: {theme[role + '_soft'].name()}"
+    if kind == "old":
+        style += "; text-decoration: line-through"
     return f'<span style="{style}; white-space: pre-wrap">{escape(text.replace(chr(10), "↵"))}</span>'
 
 
 def _html(difference: Difference) -> str:
     lines = [f"{_marked(name, 'muted')}&nbsp;&nbsp;{''.join(map(_marked, text))}" for name, text in difference.fields]
-    lines += [_marked(("same", f"and {counted(difference.more, 'more field')}"), "muted")] * bool(difference.more)
+    if difference.more:
+        lines.append(_marked(("same", f"and {counted(difference.more, 'more field')}"), "muted"))
     return f"<b>{escape(difference.headline[:120])}</b><br>{'<br>'.join(lines)}"
 
 
@@ -51,8 +55,8 @@ class ChangesView(AskingView):
         number = (self.text.textCursor() if point is None else self.text.cursorForPosition(point)).blockNumber()
         return Pick(self._places[number]) if number < len(self._places) else Pick()
 
-    def export(self) -> Export:
-        return Export("json", "json")
+    def takeaway(self) -> Takeaway:
+        return Takeaway("json", "json")
 
     def load(self, slice: Slice) -> None:
         self._is_growing = True

@@ -11,7 +11,7 @@ from pipeloom.studio.preview.child.charting import Bar, Chart
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.views.asking import AskingView
 from pipeloom.studio.preview.views.model import Index, ItemModel
-from pipeloom.studio.preview.views.view import Export, Pick, Rows
+from pipeloom.studio.preview.views.view import Pick, Rows, Takeaway
 
 HEIGHT, FIGURE = 26, 76
 
@@ -74,11 +74,11 @@ class ChartView(AskingView):
     def pick(self, point: QPoint | None = None) -> Pick:
         return Pick(field=self.field.currentText())
 
-    def export(self) -> Export:
-        return Export("tsv", "csv", self.field.currentText())
+    def takeaway(self) -> Takeaway:
+        return Takeaway("tsv", "csv", self.field.currentText())
 
     def load(self, slice: Slice) -> None:
-        self.ask(charting.chart, slice, self._chosen * (self._chosen in self._items.fields), then=self._take)
+        self.ask(charting.chart, slice, self._chosen if self._chosen in self._items.fields else "", then=self._take)
 
     def _choose(self, field: str) -> None:
         self._chosen = field

@@ -16,7 +16,7 @@ from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.preview.showing import shown
 from pipeloom.studio.preview.views.model import ROOT, Index, ItemModel
 from pipeloom.studio.preview.views.pictures import Pictures
-from pipeloom.studio.preview.views.view import Export, Pick, Rows
+from pipeloom.studio.preview.views.view import Pick, Rows, Takeaway
 
 HEIGHT, PICTURE = 76, 60
 FEED_TITLE = Field("feed.title")
@@ -107,8 +107,8 @@ class FeedCards(Rows):
         row = self._items.row((self.currentIndex() if point is None else self.indexAt(point)).row())
         return Pick(row.place) if row else Pick()
 
-    def export(self) -> Export:
-        return Export("json", "html")
+    def takeaway(self) -> Takeaway:
+        return Takeaway("json", "html")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER:

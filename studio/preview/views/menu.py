@@ -18,7 +18,7 @@ from pipeloom.studio.preview.messages import Place, Slice
 from pipeloom.studio.preview.showing import LONGEST_TEXT, shown
 from pipeloom.studio.preview.views import shaping
 from pipeloom.studio.preview.views.model import ItemModel
-from pipeloom.studio.preview.views.view import Export, Pick
+from pipeloom.studio.preview.views.view import Pick, Takeaway
 
 PARTS_OFFERED = 4
 SAVED_AS = ("csv", "xlsx", "json", "jsonl", "rss", "atom", "html")
@@ -32,7 +32,7 @@ class ItemMenu(QObject):
         super().__init__(parent)
         self._items, self._results, self._widget = items, items.results, parent
 
-    def show(self, pick: Pick, export: Export, where: QPoint, copy: Callable[[], None] | None) -> None:
+    def show(self, pick: Pick, takeaway: Takeaway, where: QPoint, copy: Callable[[], None] | None) -> None:
         """`copy` copies what was picked."""
         if (slice := self._items.slice) is None:
             return
@@ -44,38 +44,38 @@ class ItemMenu(QObject):
             _add(menu, "route", "Follow This Item", partial(self.follow_wanted.emit, pick.place))
         if copy:
             _add(menu, "copy", "Copy", copy)
-        _add(menu, "copy", "Copy All", partial(self.copy_all, export))
-        _add(menu, "download", "Save As…", partial(self.save, export))
+        _add(menu, "copy", "Copy All", partial(self.copy_all, takeaway))
+        _add(menu, "download", "Save As…", partial(self.save, takeaway))
         menu.popup(where)
 
     def copy(self, pick: Pick) -> None:
         self._results.ask(listing.text_at, pick.place, pick.field, then=_to_clipboard, failed=self.said.emit)
 
-    def copy_all(self, export: Export) -> None:
+    def copy_all(self, takeaway: Takeaway) -> None:
         def take(copied: tuple[str, int]) -> None:
             _to_clipboard(copied[0])
-            self.said.emit(f"Copied {counted(copied[1], 'row' if export.charted else 'item')}{partly}.")
+            self.said.emit(f"Copied {counted(copied[1], 'row' if takeaway.charted else 'item')}{partly}.")
 
         slice, partly = self._items.slice, self._partly()
-        self._results.ask(exporting.copied, slice, export.copied, export.charted, then=take, failed=self.said.emit)
+        self._results.ask(exporting.copied, slice, takeaway.copied, takeaway.charted, then=take, failed=self.said.emit)
 
-    def save(self, export: Export) -> None:
+    def save(self, takeaway: Takeaway) -> None:
         if (slice := self._items.slice) is None:
             return
-        formats = {f"{each} (*{extension_of(each)})": each for each in (export.saved, *SAVED_AS)}
+        formats = {f"{each} (*{extension_of(each)})": each for each in (takeaway.saved, *SAVED_AS)}
         path, partly = self._results.document.path, self._partly()
         dialog = QFileDialog(self._widget, "Save the items", str(path.parent if path else Path.home()))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setNameFilters(list(formats))
-        dialog.setDefaultSuffix(extension_of(export.saved))
+        dialog.setDefaultSuffix(extension_of(takeaway.saved))
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(extension_of(formats[chosen])))
         dialog.selectFile(slice.node)
         if dialog.exec():
-            target, format = dialog.selectedFiles()[0], formats.get(dialog.selectedNameFilter(), export.saved)
-            noun = "row" if export.charted else "item"
+            target, format = dialog.selectedFiles()[0], formats.get(dialog.selectedNameFilter(), takeaway.saved)
+            noun = "row" if takeaway.charted else "item"
             self._results.ask_when_fresh(
                 exporting.save,
-                *(slice, format, export.charted, target),
+                *(slice, format, takeaway.charted, target),
                 then=lambda count: self.said.emit(f"Saved {counted(count, noun)} to {Path(target).name}{partly}."),
                 failed=self.said.emit,
             )

@@ -9,7 +9,7 @@ from pipeloom.engine.items import Item
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import tooltip
 from pipeloom.studio.preview.child import listing
-from pipeloom.studio.preview.child.listing import Page, Row
+from pipeloom.studio.preview.child.listing import Row, RowPage
 from pipeloom.studio.preview.messages import PAGE, Report, Slice
 from pipeloom.studio.preview.results import Results
 from pipeloom.studio.preview.showing import shown
@@ -17,7 +17,7 @@ from pipeloom.studio.preview.showing import shown
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 LEADING = ("title", "published", "author", "link")
-EMPTY = Page(0, (), [])
+EMPTY = RowPage(0, (), [])
 PAGES_HELD = 50
 WHY = "why it was dropped"
 
@@ -41,7 +41,7 @@ class ItemModel(QAbstractTableModel):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (WHY,) * self._has_reasons + self.fields
+        return (WHY, *self.fields) if self._has_reasons else self.fields
 
     @property
     def _has_reasons(self) -> bool:
@@ -79,7 +79,7 @@ class ItemModel(QAbstractTableModel):
     def item(self, row: int) -> Item | None:
         return found.item if (found := self.row(row)) else None
 
-    def _take(self, wanted: object, number: int, page: Page) -> None:
+    def _take(self, wanted: object, number: int, page: RowPage) -> None:
         if wanted is self._wanted:
             self._pages[number] = page.rows
             end = min((number + 1) * PAGE, self._total) - 1
@@ -89,7 +89,7 @@ class ItemModel(QAbstractTableModel):
         if self.results.is_fresh:  # otherwise the next report brings the new items
             self._reset(wanted, EMPTY)
 
-    def _reset(self, wanted: tuple[Slice | None, Report], page: Page) -> None:
+    def _reset(self, wanted: tuple[Slice | None, Report], page: RowPage) -> None:
         is_latest = wanted is self._wanted
         if not (is_latest or (self.is_loading and self._wanted and self._wanted[0] == wanted[0])):
             return
@@ -104,7 +104,7 @@ class ItemModel(QAbstractTableModel):
         return 0 if parent.isValid() else self._total
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.fields) + self._has_reasons or 1
+        return 0 if parent.isValid() else max(len(self.columns), 1)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole:

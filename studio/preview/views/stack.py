@@ -14,7 +14,7 @@ from pipeloom.studio.preview.views.chart import ChartView
 from pipeloom.studio.preview.views.feed_cards import FeedCards
 from pipeloom.studio.preview.views.menu import ItemMenu
 from pipeloom.studio.preview.views.model import ItemModel
-from pipeloom.studio.preview.views.tables import Table, Tree
+from pipeloom.studio.preview.views.tables import FieldTree, Table
 from pipeloom.studio.preview.views.view import Pick, View
 from pipeloom.studio.preview.views.written import WrittenView
 
@@ -22,7 +22,7 @@ VIEWS: dict[str, tuple[str, Callable[[ItemModel], QWidget]]] = {
     "Changes": ("diff", ChangesView),
     "Cards": ("layout-list", FeedCards),
     "Table": ("table", Table),
-    "Tree": ("list-tree", Tree),
+    "Tree": ("list-tree", FieldTree),
     "As written": ("file-code", WrittenView),
     "Chart": ("chart-bar", ChartView),
 }
@@ -60,7 +60,7 @@ class ItemViews(QStackedWidget):
         """For what is at `point` in the view, or else what is selected."""
         if (view := self.currentWidget()) is not self.empty:
             pick = cast(View, view).pick(point)
-            self.menu.show(pick, cast(View, view).export(), where, self._copier(view, pick))
+            self.menu.show(pick, cast(View, view).takeaway(), where, self._copier(view, pick))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QContextMenuEvent | QKeyEvent) or (view := self.currentWidget()) is self.empty:
@@ -72,8 +72,10 @@ class ItemViews(QStackedWidget):
         elif not event.matches(QKeySequence.StandardKey.Copy):
             return False
         elif event.type() == QEvent.Type.KeyPress:
-            copy = self._copier(view, cast(View, view).pick())
-            copy() if copy else self.menu.copy_all(cast(View, view).export())
+            if copy := self._copier(view, cast(View, view).pick()):
+                copy()
+            else:
+                self.menu.copy_all(cast(View, view).takeaway())
         event.accept()
         return True
 

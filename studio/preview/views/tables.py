@@ -9,7 +9,7 @@ from pipeloom.studio.look.widgets import counted, tooltip
 from pipeloom.studio.preview.messages import PAGE
 from pipeloom.studio.preview.showing import headline, shown
 from pipeloom.studio.preview.views.model import ItemModel
-from pipeloom.studio.preview.views.view import Export, Pick
+from pipeloom.studio.preview.views.view import Pick, Takeaway
 
 ROWS_MEASURED, COLUMNS_MEASURED = 20, 30
 
@@ -41,8 +41,8 @@ class Table(QTableView):
         field = self._items.field_at(index.column())
         return Pick(row.place, field, row.item.get(field))
 
-    def export(self) -> Export:
-        return Export("tsv", "csv")
+    def takeaway(self) -> Takeaway:
+        return Takeaway("tsv", "csv")
 
     def _size_columns(self) -> None:
         items = self._items
@@ -78,7 +78,7 @@ class _Branch(QTreeWidgetItem):
             self.addChildren([_Branch(str(key), pick) for key, pick in picks.items()])
 
 
-class Tree(QTreeWidget):
+class FieldTree(QTreeWidget):
     """Grows by a page whenever it is scrolled to its end."""
 
     def __init__(self, items: ItemModel) -> None:
@@ -97,8 +97,8 @@ class Tree(QTreeWidget):
         branch = self.currentItem() if point is None else self.itemAt(point)
         return branch.pick if isinstance(branch, _Branch) else Pick()
 
-    def export(self) -> Export:
-        return Export("json", "json")
+    def takeaway(self) -> Takeaway:
+        return Takeaway("json", "json")
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -119,7 +119,9 @@ class Tree(QTreeWidget):
             self._grow()
 
     def _grow(self) -> None:
-        for row in range(self.topLevelItemCount(), min(self._wanted, self._items.rowCount()) * self.isVisible()):
+        if not self.isVisible():
+            return
+        for row in range(self.topLevelItemCount(), min(self._wanted, self._items.rowCount())):
             if (found := self._items.row(row)) is None:
                 return
             summary = "  —  ".join(filter(None, (headline(found.item), found.reason)))

@@ -17,7 +17,7 @@ class Pick(NamedTuple):
     value: Any = ABSENT
 
 
-class Export(NamedTuple):
+class Takeaway(NamedTuple):
     """What Copy All and Save give."""
 
     copied: str
@@ -30,7 +30,7 @@ class View(Protocol):
     def pick(self, point: QPoint | None = None) -> Pick:
         """What is at a point of the widget, or with none, what is selected."""
 
-    def export(self) -> Export: ...
+    def takeaway(self) -> Takeaway: ...
 
 
 class Rows(QTableView):

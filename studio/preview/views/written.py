@@ -12,7 +12,7 @@ from pipeloom.studio.preview.child import exporting
 from pipeloom.studio.preview.messages import Slice
 from pipeloom.studio.preview.views.asking import AskingView
 from pipeloom.studio.preview.views.model import ItemModel
-from pipeloom.studio.preview.views.view import Export, Pick
+from pipeloom.studio.preview.views.view import Pick, Takeaway
 
 
 class WrittenView(AskingView):
@@ -33,8 +33,8 @@ class WrittenView(AskingView):
     def pick(self, point: QPoint | None = None) -> Pick:
         return Pick()
 
-    def export(self) -> Export:
-        return Export(self.format.currentText(), self.format.currentText())
+    def takeaway(self) -> Takeaway:
+        return Takeaway(self.format.currentText(), self.format.currentText())
 
     def load(self, slice: Slice) -> None:
         self.ask(exporting.written, slice, self._chosen.get(slice.node, ""), then=self._take)
@@ -49,6 +49,6 @@ class WrittenView(AskingView):
         if self.format.findText(format) < 0:  # "text" is only for a node that says what to write
             self.format.addItem(format)
         self.format.setCurrentText(format)
-        self.note.setText("Only the start is shown." * is_start)
+        self.note.setText("Only the start is shown." if is_start else "")
         if text != self.text.toPlainText():
             self.text.setPlainText(text)
