@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pipeloom.engine.errors import PipeloomError
-from pipeloom.studio.canvas.cards import HALF_CARD, TEXT_LEFT
+from pipeloom.studio.canvas.scene.cards import HALF_CARD, TEXT_LEFT
 from pipeloom.studio.document.collapsing import collapse, expand
 from pipeloom.studio.document.edits import change_node, remove
-from pipeloom.studio.document.notes import NOTE_SIZE, Note, add_note, frame_around, notes_of, tidied, with_notes
+from pipeloom.studio.document.layout.notes import NOTE_SIZE, Note, add_note, frame_around, notes_of, tidied, with_notes
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas

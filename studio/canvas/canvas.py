@@ -12,22 +12,22 @@ from PySide6.QtWidgets import QGraphicsView
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.studio.canvas.actions import rename
-from pipeloom.studio.canvas.cards import HALF_CARD, Card, Port
 from pipeloom.studio.canvas.connecting import Connecting
-from pipeloom.studio.canvas.drawing import Drawing
 from pipeloom.studio.canvas.gestures import Cutting, Gesture, Moving, Panning, Resizing, Selecting
-from pipeloom.studio.canvas.note_items import NoteItem
 from pipeloom.studio.canvas.receiving import Receiver
+from pipeloom.studio.canvas.scene.cards import HALF_CARD, Card, Port
+from pipeloom.studio.canvas.scene.drawing import Drawing
+from pipeloom.studio.canvas.scene.note_items import NoteItem
+from pipeloom.studio.canvas.scene.wires import WireItem
 from pipeloom.studio.canvas.searching import search_here
 from pipeloom.studio.canvas.steering import ARROWS, steer
 from pipeloom.studio.canvas.text_box import TextBox
 from pipeloom.studio.canvas.viewport import Viewport
-from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.edits import add_node, fits_into, splice
-from pipeloom.studio.document.geometry import CARD_HEIGHT, ROW
-from pipeloom.studio.document.layout import free_place, placed
-from pipeloom.studio.document.notes import with_contents
+from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, ROW
+from pipeloom.studio.document.layout.notes import with_contents
+from pipeloom.studio.document.layout.places import free_place, placed
 from pipeloom.studio.document.wiring import connect, refusal
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import ENTER

@@ -9,11 +9,11 @@ from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QApplication, QGraphicsPathItem
 
 from pipeloom.engine.flow.model import MAIN, Wire
-from pipeloom.studio.canvas.cards import Port
 from pipeloom.studio.canvas.gestures import Gesture
-from pipeloom.studio.canvas.routing import curve
+from pipeloom.studio.canvas.scene.cards import Port
+from pipeloom.studio.canvas.scene.routing import curve
+from pipeloom.studio.canvas.scene.wires import WireItem
 from pipeloom.studio.canvas.searching import offer_wires, search_for_end
-from pipeloom.studio.canvas.wires import WireItem
 from pipeloom.studio.document.edits import remove
 from pipeloom.studio.document.wiring import open_ports, refusal
 from pipeloom.studio.look.theme import theme

@@ -8,11 +8,11 @@ from NodeGraphQt.qgraphics.slicer import SlicerPipeItem
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtWidgets import QApplication, QRubberBand
 
-from pipeloom.studio.canvas.cards import Card
-from pipeloom.studio.canvas.note_items import NoteItem
-from pipeloom.studio.canvas.wires import WireItem
+from pipeloom.studio.canvas.scene.cards import Card
+from pipeloom.studio.canvas.scene.note_items import NoteItem
+from pipeloom.studio.canvas.scene.wires import WireItem
 from pipeloom.studio.document.edits import remove, splice
-from pipeloom.studio.document.notes import shifted, with_contents, with_notes
+from pipeloom.studio.document.layout.notes import shifted, with_contents, with_notes
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas

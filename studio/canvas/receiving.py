@@ -16,12 +16,12 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, explain
 from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.engine.flow.model import Flow
-from pipeloom.studio.canvas.cards import HALF_CARD
-from pipeloom.studio.canvas.wires import Pill
+from pipeloom.studio.canvas.scene.cards import HALF_CARD
+from pipeloom.studio.canvas.scene.wires import Pill
 from pipeloom.studio.document.clipping import extent, inserted, part_in, part_of, text_of
 from pipeloom.studio.document.edits import add_node
-from pipeloom.studio.document.layout import free_place
-from pipeloom.studio.document.notes import notes_of
+from pipeloom.studio.document.layout.notes import notes_of
+from pipeloom.studio.document.layout.places import free_place
 from pipeloom.studio.document.recognising import A_FLOW, reader_for
 from pipeloom.studio.document.settings import set_setting
 from pipeloom.studio.look.waiting import in_background

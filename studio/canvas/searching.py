@@ -10,10 +10,10 @@ from PySide6.QtCore import QPoint, QPointF, QSize
 
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import AFTER, MAIN, Wire
-from pipeloom.studio.canvas.cards import HALF_CARD, Port
+from pipeloom.studio.canvas.scene.cards import HALF_CARD, Port
 from pipeloom.studio.document.edits import add_node, fits_into, splice
-from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH
-from pipeloom.studio.document.layout import free_place
+from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, CARD_WIDTH
+from pipeloom.studio.document.layout.places import free_place
 from pipeloom.studio.document.wiring import connect, gives_value, open_ports, port_label
 from pipeloom.studio.look.icons import icon, tile
 from pipeloom.studio.look.node_search import search_nodes

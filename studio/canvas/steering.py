@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, Qt
 
-from pipeloom.studio.canvas.cards import Card
-from pipeloom.studio.canvas.note_items import NoteItem
-from pipeloom.studio.document.notes import notes_of, shifted, with_contents, with_notes
+from pipeloom.studio.canvas.scene.cards import Card
+from pipeloom.studio.canvas.scene.note_items import NoteItem
+from pipeloom.studio.document.layout.notes import notes_of, shifted, with_contents, with_notes
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas

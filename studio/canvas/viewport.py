@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QBrush, QNativeGestureEvent, QPainter, QPixmap, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView
 
-from pipeloom.studio.canvas.cards import Card
-from pipeloom.studio.canvas.note_items import NoteItem
+from pipeloom.studio.canvas.scene.cards import Card
+from pipeloom.studio.canvas.scene.note_items import NoteItem
 from pipeloom.studio.look.icons import paint_icon
 from pipeloom.studio.look.theme import font, theme
 

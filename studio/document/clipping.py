@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pipeloom.engine.flow.file import dump_flow, parse_flow
 from pipeloom.engine.flow.model import Flow, unused_id
 from pipeloom.studio.document.document import is_bundled
-from pipeloom.studio.document.geometry import COLUMN, Point, bounds
-from pipeloom.studio.document.layout import card_boxes, placed, positions
-from pipeloom.studio.document.notes import add_note, notes_of, with_contents, with_notes
+from pipeloom.studio.document.layout.geometry import COLUMN, Point, bounds
+from pipeloom.studio.document.layout.notes import add_note, notes_of, with_contents, with_notes
+from pipeloom.studio.document.layout.places import card_boxes, placed, positions
 from pipeloom.studio.document.relocating import relocated
 from pipeloom.studio.document.settings import input_names, set_setting
 

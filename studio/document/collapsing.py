@@ -10,9 +10,9 @@ from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire, unused_id
 from pipeloom.studio.document.clipping import Insertion, inserted, part_of
 from pipeloom.studio.document.edits import all_enabled, make_room, remove
-from pipeloom.studio.document.layout import placed, positions
+from pipeloom.studio.document.layout.places import placed, positions
+from pipeloom.studio.document.layout.tidying import tidy
 from pipeloom.studio.document.settings import as_setting
-from pipeloom.studio.document.tidying import tidy
 from pipeloom.studio.document.wiring import gives_value
 
 EDGE_TYPES = ("input", "incoming", "output")

@@ -16,8 +16,8 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.flow.file import load_flow, save_flow
 from pipeloom.engine.flow.model import Flow, Wire
-from pipeloom.studio.document.layout import placed
-from pipeloom.studio.document.notes import notes_of
+from pipeloom.studio.document.layout.notes import notes_of
+from pipeloom.studio.document.layout.places import placed
 from pipeloom.studio.document.relocating import copy_data, relocated
 from pipeloom.studio.document.trust import Trust
 

@@ -8,8 +8,8 @@ from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import AFTER, Flow, Node, Wire, unused_id
-from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH, ROW, Point
-from pipeloom.studio.document.layout import card_boxes, placed, positions
+from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, CARD_WIDTH, ROW, Point
+from pipeloom.studio.document.layout.places import card_boxes, placed, positions
 from pipeloom.studio.document.settings import fresh
 from pipeloom.studio.document.wiring import gives_value
 

@@ -12,7 +12,7 @@ from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.trust.needs import Need
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.document.layout import placed
+from pipeloom.studio.document.layout.places import placed
 from pipeloom.studio.document.settings import as_setting, set_setting
 from pipeloom.studio.document.trust import Trust
 

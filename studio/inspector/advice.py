@@ -12,7 +12,7 @@ from pipeloom.engine.running.typos import correction_in
 from pipeloom.engine.templates.template import PLACEHOLDER, now_variable, template_in
 from pipeloom.studio.document.settings import Address, dotted, labelled, setting_at, values_of
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.completing import Suggestion, in_template
+from pipeloom.studio.inspector.boxes.completing import Suggestion, in_template
 from pipeloom.studio.inspector.matches import lit_samples
 from pipeloom.studio.inspector.remarks import Fix
 from pipeloom.studio.look.problems import role_of

@@ -17,10 +17,10 @@ from pipeloom.studio.document import settings
 from pipeloom.studio.document.settings import CONTAINERS, Address, dotted, in_effect, label_of, parts_of, values_of
 from pipeloom.studio.inspector.advice import field_suggestions, make_template, takes_template, template_suggestions
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.completing import Completion
-from pipeloom.studio.inspector.editors import editor_for, json_box, prose, text_box
-from pipeloom.studio.inspector.modes import browse, choose_secret, offer_modes, offer_on_right_click, takes_file
-from pipeloom.studio.inspector.sub_flows import sub_flow_editor
+from pipeloom.studio.inspector.boxes.completing import Completion
+from pipeloom.studio.inspector.boxes.editors import editor_for, json_box, prose, text_box
+from pipeloom.studio.inspector.boxes.modes import browse, choose_secret, offer_modes, offer_on_right_click, takes_file
+from pipeloom.studio.inspector.boxes.sub_flows import sub_flow_editor
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import button, column, holding, label, popup_menu, push_button, row, tooltip
 

@@ -12,7 +12,7 @@ from pipeloom.engine.declaring.shapes import Setting, Shape
 from pipeloom.engine.fields import ABSENT, as_text
 from pipeloom.studio.document.settings import label_of
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.editors import editor_for
+from pipeloom.studio.inspector.boxes.editors import editor_for
 from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import column, label
 from pipeloom.studio.preview.results import ADDRESS_PAUSE_MS

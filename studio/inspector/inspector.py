@@ -17,7 +17,7 @@ from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.edits import change_node
 from pipeloom.studio.inspector.advice import advise
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.editors import prose, text_box
+from pipeloom.studio.inspector.boxes.editors import prose, text_box
 from pipeloom.studio.inspector.form import Form
 from pipeloom.studio.inspector.inputs import InputsForm
 from pipeloom.studio.inspector.relevance import settings_left_out, shape_in_place

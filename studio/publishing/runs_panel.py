@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QTreeWidget, QTreeWidgetItem, QWidget
 
-from pipeloom.service.memories import WORDS, forget, shared_sets
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.state.state import Memory
+from pipeloom.service.memories import WORDS, forget, shared_sets
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import Answer, button, column, label, message_box, row, tooltip
 from pipeloom.studio.preview.results import Results

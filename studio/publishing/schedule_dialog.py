@@ -11,7 +11,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import schedule_problems, zone_of
 from pipeloom.exporting.timing import times_of
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.inspector.secrets import SecretDialog, placeholder
+from pipeloom.studio.inspector.boxes.secrets import SecretDialog, placeholder
 from pipeloom.studio.look.problems import show_problems
 from pipeloom.studio.look.widgets import button, column, label, row
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QStandardPaths
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.files import save
 from pipeloom.studio.look.icons import LOGO
-from pipeloom.studio.window.help import TAGLINE
+from pipeloom.studio.window.commands.help import TAGLINE
 
 DESKTOP_NAME = "pipeloom"
 

@@ -16,7 +16,7 @@ from pipeloom.examples import FIRST_EXAMPLE, examples
 from pipeloom.studio.look.icons import logo_label, paint_tile
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.look.widgets import ENTER, button, column, holding, label, menu_text, push_button, row, tooltip
-from pipeloom.studio.window.help import TAGLINE
+from pipeloom.studio.window.commands.help import TAGLINE
 from pipeloom.studio.window.preferences import recent_files
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from pipeloom.engine.flow.file import SUFFIX
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.icons import logo
 from pipeloom.studio.look.widgets import arrange, aside, message_box, restyle, tooltip
-from pipeloom.studio.window.commands import COMMANDS
-from pipeloom.studio.window.files import FileActions
-from pipeloom.studio.window.menus import Menus
+from pipeloom.studio.window.commands.menus import Menus
+from pipeloom.studio.window.commands.table import COMMANDS
+from pipeloom.studio.window.files.actions import FileActions
 from pipeloom.studio.window.palette import Palette
 from pipeloom.studio.window.preferences import preferences
 from pipeloom.studio.window.run_bar import RunBar

@@ -12,11 +12,11 @@ from pipeloom.studio.inspector.inspector import Inspector
 from pipeloom.studio.look.widgets import arrange, column
 from pipeloom.studio.preview.panel import PreviewPanel
 from pipeloom.studio.preview.results import Results
-from pipeloom.studio.window.disk_watch import DiskWatch
-from pipeloom.studio.window.notice import Notice
-from pipeloom.studio.window.recovery import UnsavedCopy
-from pipeloom.studio.window.stepping import SubFlowBar
-from pipeloom.studio.window.trust_banner import TrustBanner
+from pipeloom.studio.window.files.disk_watch import DiskWatch
+from pipeloom.studio.window.files.recovery import UnsavedCopy
+from pipeloom.studio.window.strips.notice import Notice
+from pipeloom.studio.window.strips.stepping import SubFlowBar
+from pipeloom.studio.window.strips.trust_banner import TrustBanner
 
 
 class Workspace(QSplitter):

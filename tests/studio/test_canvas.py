@@ -12,11 +12,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
 from pipeloom.engine.flow.file import flow_from_data
-from pipeloom.studio.canvas.cards import Card
-from pipeloom.studio.canvas.note_items import NoteItem
-from pipeloom.studio.canvas.wires import WireItem
-from pipeloom.studio.document.layout import positions
-from pipeloom.studio.document.notes import notes_of, shifted, with_contents
+from pipeloom.studio.canvas.scene.cards import Card
+from pipeloom.studio.canvas.scene.note_items import NoteItem
+from pipeloom.studio.canvas.scene.wires import WireItem
+from pipeloom.studio.document.layout.notes import notes_of, shifted, with_contents
+from pipeloom.studio.document.layout.places import positions
 from pipeloom.studio.preview.child.tracing import Followed
 from pipeloom.studio.preview.messages import Place
 from tests.studio.user import FRUIT, node

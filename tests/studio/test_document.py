@@ -14,9 +14,9 @@ from pipeloom.examples import examples
 from pipeloom.studio.document.collapsing import collapse
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.edits import change_node
-from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH
-from pipeloom.studio.document.layout import positions
-from pipeloom.studio.document.notes import notes_of
+from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, CARD_WIDTH
+from pipeloom.studio.document.layout.notes import notes_of
+from pipeloom.studio.document.layout.places import positions
 from pipeloom.studio.document.settings import set_setting
 from tests.studio.user import FRUIT, node
 

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import pipeloom
-from pipeloom.studio.window.importing import ImportReport
+from pipeloom.studio.window.files.importing import ImportReport
 from tests.studio.user import LEFT, PLAIN, node
 
 JOB = [{"action": "TO_FILE/keys/path", "values": {"keys": ["word"], "path": "said.txt"}}, {"action": "own.Desk/SHOUT"}]

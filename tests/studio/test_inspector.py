@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel
 
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.shapes import Shape
-from pipeloom.studio.inspector.editors import typed
+from pipeloom.studio.inspector.boxes.editors import typed
 from pipeloom.studio.look.icons import drawing
 from tests.studio.user import FRUIT, node
 

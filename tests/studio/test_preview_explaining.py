@@ -12,7 +12,7 @@ from pipeloom.engine.flow.file import flow_from_data
 from pipeloom.engine.flow.model import Wire
 from pipeloom.examples import examples
 from pipeloom.studio.preview.child import differences, listing, tracing
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.messages import Handed, Place, Slice, Start
 from tests.studio.previewing import answer, cell, chain, open_tab, right_click, tabs
 from tests.studio.user import FRUIT, LEFT, PLAIN, node
@@ -32,7 +32,7 @@ def flow_of(**nodes):
 def previewed(**nodes):
     """The child's side alone."""
     reports = []
-    job = Job(Start(flow_from_data(flow_of(**nodes)), trusted=True), {}, reports.append)
+    job = ChildJob(Start(flow_from_data(flow_of(**nodes)), trusted=True), {}, reports.append)
     job.work()
     assert (reports[-1].state, reports[-1].problems) == ("done", ())
     return job, reports[-1]

@@ -13,7 +13,7 @@ from pipeloom.engine.trust.consent import grant
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.preview.child import listing, pictures
-from pipeloom.studio.preview.child.job import Job
+from pipeloom.studio.preview.child.job import ChildJob
 from pipeloom.studio.preview.messages import Handed, Slice, Start
 from tests.flows import data_of, template, text_of
 
@@ -42,7 +42,7 @@ def asked(request, write, web):
         flow = load_flow(write("a.flow.json", text_of(wires, **nodes)))
         with closing(Store()) as store:
             grant(store, flow, needs_of(make_plan(flow, takes_items=items is not None), everything=True))
-        job = Job(Start(flow, request.param == "trusted", handed=items and Handed(items, {})), {}, lambda _: None)
+        job = ChildJob(Start(flow, request.param == "trusted", handed=items and Handed(items, {})), {}, lambda _: None)
         job.work()
         for slice in slices:
             (row,) = listing.page(job, slice, 0).rows

@@ -10,8 +10,8 @@ from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire, unused_id
 from pipeloom.engine.templates.template import template_in
 from pipeloom.nodes.machinery.values.comparing import is_missing
 from pipeloom.studio.document.edits import make_room
-from pipeloom.studio.document.geometry import ROW
-from pipeloom.studio.document.layout import free_place, placed, positions
+from pipeloom.studio.document.layout.geometry import ROW
+from pipeloom.studio.document.layout.places import free_place, placed, positions
 from pipeloom.studio.document.settings import keep_rows, set_setting, setting_at
 from pipeloom.studio.preview.messages import Slice
 

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.summary import summarise
 from pipeloom.engine.flow.model import Wire
-from pipeloom.studio.canvas.cards import FLAT_BELOW, Card, Face, Status
-from pipeloom.studio.canvas.note_items import NoteItem
-from pipeloom.studio.canvas.routing import Router
-from pipeloom.studio.canvas.wires import WireItem
+from pipeloom.studio.canvas.scene.cards import FLAT_BELOW, Card, Face, Status
+from pipeloom.studio.canvas.scene.note_items import NoteItem
+from pipeloom.studio.canvas.scene.routing import Router
+from pipeloom.studio.canvas.scene.wires import WireItem
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.document.layout import positions
-from pipeloom.studio.document.notes import notes_of
+from pipeloom.studio.document.layout.notes import notes_of
+from pipeloom.studio.document.layout.places import positions
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.document.wiring import gives_value, ports_of, wires_in_effect
 from pipeloom.studio.look.problems import gravest_first, is_routine, role_of, sentence

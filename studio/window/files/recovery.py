@@ -15,7 +15,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.files import save
 from pipeloom.engine.state.home import state_folder
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.document.layout import placed
+from pipeloom.studio.document.layout.places import placed
 
 DELAY_MS = 500
 

@@ -14,15 +14,15 @@ from pipeloom.engine.fields import ABSENT
 from pipeloom.engine.flow.model import MAIN, Node, Wire, unused_id
 from pipeloom.engine.templates.template import template_in
 from pipeloom.studio.document.edits import remove
-from pipeloom.studio.document.geometry import CARD_HEIGHT, COLUMN
-from pipeloom.studio.document.layout import free_place, placed, positions
+from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, COLUMN
+from pipeloom.studio.document.layout.places import free_place, placed, positions
 from pipeloom.studio.document.settings import ANYTHING, CONTAINERS, Address, dotted, label_of, setting_at
 from pipeloom.studio.document.wiring import connect, gives_value, refusal
 from pipeloom.studio.inspector.advice import takes_secret
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.completing import in_template
-from pipeloom.studio.inspector.editors import typed, written
-from pipeloom.studio.inspector.secrets import SecretDialog, placeholder
+from pipeloom.studio.inspector.boxes.completing import in_template
+from pipeloom.studio.inspector.boxes.editors import typed, written
+from pipeloom.studio.inspector.boxes.secrets import SecretDialog, placeholder
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.widgets import menu_text, popup_menu
 

@@ -10,7 +10,7 @@ from pipeloom.engine.fields import ABSENT
 from pipeloom.studio.document.inline import BLANK
 from pipeloom.studio.document.settings import Address, dotted
 from pipeloom.studio.inspector.binding import Binding
-from pipeloom.studio.inspector.modes import browse
+from pipeloom.studio.inspector.boxes.modes import browse
 from pipeloom.studio.look.widgets import button, counted, holding, label, push_button, row
 
 

@@ -10,9 +10,9 @@ from PySide6.QtGui import QKeySequence
 
 from pipeloom.studio.canvas import actions, searching
 from pipeloom.studio.document.inline import sub_flow_settings
-from pipeloom.studio.window import publishing
-from pipeloom.studio.window.command_palette import search_commands
-from pipeloom.studio.window.help import show_about, show_shortcuts
+from pipeloom.studio.window.commands import publishing
+from pipeloom.studio.window.commands.help import show_about, show_shortcuts
+from pipeloom.studio.window.commands.searching import search_commands
 
 if TYPE_CHECKING:
     from pipeloom.studio.canvas.canvas import Canvas

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from pipeloom.studio.document.notes import HEADING, PADDING, Note
+from pipeloom.studio.document.layout.notes import HEADING, PADDING, Note
 from pipeloom.studio.look.theme import font, theme
 from pipeloom.studio.look.widgets import tooltip
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import MAIN
-from pipeloom.studio.document.geometry import CARD_HEIGHT, CARD_WIDTH, PORT_STEP, SETTING_ROW, card_height
+from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, CARD_WIDTH, PORT_STEP, SETTING_ROW, card_height
 from pipeloom.studio.document.wiring import Ports, port_label
 from pipeloom.studio.look.icons import paint_icon, paint_tile, tile_colour
 from pipeloom.studio.look.problems import SIGNS

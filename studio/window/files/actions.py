@@ -18,8 +18,8 @@ from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.inline import BLANK, InlineDocument
 from pipeloom.studio.document.settings import set_setting
 from pipeloom.studio.look.widgets import Answer, menu_text, message_box
+from pipeloom.studio.window.files.recovery import recovered
 from pipeloom.studio.window.preferences import preferences, recent_files, remember
-from pipeloom.studio.window.recovery import recovered
 from pipeloom.studio.window.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ class FileActions:
             menu.addAction(name, partial(self.open, path))
 
     def _import(self, path: Path) -> Workspace | None:
-        from pipeloom.studio.window.importing import ImportReport, document_of, imported_from
+        from pipeloom.studio.window.files.importing import ImportReport, document_of, imported_from
 
         try:
             imported = imported_from(path, self._window)

@@ -15,7 +15,7 @@ from pipeloom.engine.declaring.shapes import Role, Shape
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import ABSENT, as_text
 from pipeloom.studio.document.settings import ANYTHING, with_labels
-from pipeloom.studio.inspector.text_area import TextArea
+from pipeloom.studio.inspector.boxes.text_area import TextArea
 from pipeloom.studio.look.theme import code_font
 from pipeloom.studio.look.widgets import column, holding, label, menu_text, restyle
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QInputDialog, QListWidget, QListWidgetItem
 from pipeloom.importing import Imported, import_file
 from pipeloom.importing.original import SeveralStarts
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.document.layout import placed
+from pipeloom.studio.document.layout.places import placed
 from pipeloom.studio.look.widgets import column, label, row
 from pipeloom.studio.window.workspace import Workspace
 

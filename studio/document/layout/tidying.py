@@ -10,7 +10,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from pipeloom.engine.flow.model import MAIN, Flow, Wire
-from pipeloom.studio.document.geometry import (
+from pipeloom.studio.document.layout.geometry import (
     CARD_WIDTH,
     COLUMN,
     PORT_STEP,

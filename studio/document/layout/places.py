@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pipeloom.engine.flow.model import Flow
-from pipeloom.studio.document.geometry import (
+from pipeloom.studio.document.layout.geometry import (
     CARD_HEIGHT,
     CARD_WIDTH,
     COLUMN,
@@ -14,7 +14,7 @@ from pipeloom.studio.document.geometry import (
     card_height,
     enters_side,
 )
-from pipeloom.studio.document.tidying import tidy
+from pipeloom.studio.document.layout.tidying import tidy
 
 FARTHEST = 10_000_000
 

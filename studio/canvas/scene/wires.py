@@ -6,8 +6,8 @@ from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from pipeloom.engine.flow.model import AFTER, Wire
-from pipeloom.studio.canvas.cards import Port, paint_pill, pill_width
-from pipeloom.studio.canvas.routing import Router, curve
+from pipeloom.studio.canvas.scene.cards import Port, paint_pill, pill_width
+from pipeloom.studio.canvas.scene.routing import Router, curve
 from pipeloom.studio.look.theme import theme
 
 GRIP = 14

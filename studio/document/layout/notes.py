@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pipeloom.engine.flow.model import Flow, unused_id
-from pipeloom.studio.document.geometry import CARD_WIDTH, Point, bounds
-from pipeloom.studio.document.layout import are_numbers, card_boxes, placed, positions
-from pipeloom.studio.document.tidying import tidy
+from pipeloom.studio.document.layout.geometry import CARD_WIDTH, Point, bounds
+from pipeloom.studio.document.layout.places import are_numbers, card_boxes, placed, positions
+from pipeloom.studio.document.layout.tidying import tidy
 
 SMALLEST = 96, 40
 NOTE_SIZE = 220, 88

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 from pipeloom.studio.look.icons import icon
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import button, holding, keys_of, menu_text, popup_menu, row
-from pipeloom.studio.window.commands import CANVAS_MENU, COMMANDS, LINE, MENUS, TOOL_BAR, Command
+from pipeloom.studio.window.commands.table import CANVAS_MENU, COMMANDS, LINE, MENUS, TOOL_BAR, Command
 from pipeloom.studio.window.preferences import preferences
 
 if TYPE_CHECKING:

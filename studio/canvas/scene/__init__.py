@@ -1,0 +1,1 @@
+"""What is drawn: cards, wires and notes, kept equal to the document."""

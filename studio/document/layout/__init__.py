@@ -1,0 +1,1 @@
+"""Where cards, notes and frames lie."""

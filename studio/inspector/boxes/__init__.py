@@ -1,0 +1,1 @@
+"""The boxes that edit one setting each, with their lists and menus."""

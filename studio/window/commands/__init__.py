@@ -1,0 +1,1 @@
+"""The window's commands: their table, the menus made from it, and the search among them."""

@@ -1,0 +1,1 @@
+"""Flows on disk: opening, importing, saving, watching and recovering them."""
