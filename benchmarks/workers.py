@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tempfile import TemporaryDirectory
 
 from pipeloom import nodes as n
-from pipeloom.service.queue import submit
+from pipeloom.service.submitting import submit
 
 JOBS, DELAY = 60, 0.5
 TARGET = 2.5

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from pipeloom.engine.addresses import is_url, without_passwords
 from pipeloom.engine.errors import InvalidFlow, Problem, nearest
 from pipeloom.engine.flow.file import SUFFIX, load_flow
 from pipeloom.engine.flow.model import Flow
@@ -23,10 +24,17 @@ def locate(name: str | os.PathLike[str]) -> Path:
     for candidate in (path, Path(f"{path}{SUFFIX}"), examples().get(str(name))):
         if candidate and candidate.exists() and not candidate.is_dir():
             return candidate
-    match = nearest(str(name), [*map(str, path.parent.glob("*.json")), *examples()])
-    raise InvalidFlow(
-        Problem(f"{name}: there is no such flow file or example." + (f' Did you mean "{match}"?' if match else ""))
-    )
+    raise InvalidFlow(Problem(f"{without_passwords(str(name))}: {_why_not_found(str(name))}"))
+
+
+def _why_not_found(name: str) -> str:
+    if is_url(name):
+        return "a flow is read from a file. To read this address, put it in a flow's node, such as fetch_feed."
+    if os.path.isdir(name):
+        return f"is a folder. Name a flow in it, as NAME{SUFFIX}."
+    match = nearest(name, [*map(str, Path(name).parent.glob("*.json")), *examples()])
+    advice = f'Did you mean "{match}"?' if match else f"The examples are: {', '.join(examples())}."
+    return f"there is no such flow file or example. {advice}"
 
 
 def run(

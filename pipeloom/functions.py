@@ -11,7 +11,7 @@ from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import is_whole, value_of, whole
 
 Purpose = Literal["source", "transformer", "filter", "sink"]
-Call = Callable[[Any], Any]
+Applied = Callable[[Any], Any]
 
 
 class Function:
@@ -56,7 +56,7 @@ class Function:
         bound = self._bind(arguments, keywords, data)
         return self.function(*bound.args, **bound.kwargs)
 
-    def _flow(self, call: Call) -> Flow:
+    def _flow(self, call: Applied) -> Flow:
         options: dict[str, Any] = {"name": getattr(self.function, "__name__", "function").strip("<>")}
         annotation = self._signature.parameters[self._data].annotation if self._data else None
         lazily = annotation == Stream or (isinstance(annotation, str) and annotation.endswith("Stream"))
@@ -78,7 +78,7 @@ def _as_stream(result: Any) -> Stream:
     return [result if isinstance(result, dict) else whole(result)]
 
 
-def _transformed(call: Call, item: Item) -> Stream | Item | None:
+def _transformed(call: Applied, item: Item) -> Stream | Item | None:
     if is_whole(item):
         return _as_stream(call(item["value"]))
     result = call(dict(item))  # a copy, since another branch may hold the item too
@@ -87,7 +87,7 @@ def _transformed(call: Call, item: Item) -> Stream | Item | None:
     return _as_stream(iter(result)) if isinstance(result, Iterator | list) else {"value": result}
 
 
-def _filtered(call: Call, item: Item) -> Stream | Item | Route:
+def _filtered(call: Applied, item: Item) -> Stream | Item | Route:
     result = call(item["value"] if is_whole(item) else item)
     if is_whole(item) and hasattr(result, "__len__"):
         return _as_stream(result)

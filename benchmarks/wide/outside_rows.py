@@ -29,7 +29,7 @@ NETWORK = 1000
 
 
 def fed(flow: Callable[[Sample], Flow]) -> Contender:
-    """Saved first, as only a saved flow remembers."""
+    """Run from a file, as such flows usually are."""
 
     def run(sample: Sample) -> Iterable[Item]:
         (n.incoming() | flow(sample) | n.output()).save("job.flow.json")

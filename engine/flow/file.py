@@ -17,6 +17,10 @@ FLOW_KEYS = {"pipeloom": int, **dict.fromkeys(TEXT_KEYS, str), "nodes": dict, "w
 NODE_KEYS = {"type": str, "label": str, "disabled": bool, "settings": dict}
 TYPE_NAMES = {int: "a whole number", str: "text", bool: "true or false", dict: "an object", list: "a list"}
 LINE_WIDTH = 110
+NOT_A_FLOW = (
+    f'not a Pipeloom flow, which starts with {{"pipeloom": {VERSION}. '
+    "`pipeloom import` converts OPML and the files of other tools."
+)
 
 
 def load_flow(path: Path) -> Flow:
@@ -33,7 +37,7 @@ def parse_flow(text: str | bytes) -> Flow:
         data = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         message = f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
-        raise InvalidFlow(Problem(message)) from None
+        raise InvalidFlow(Problem(message if error.doc.lstrip().startswith("{") else NOT_A_FLOW)) from None
     except UnicodeDecodeError as error:
         raise InvalidFlow(Problem(f"not UTF-8 text (byte {error.start}): save the file as UTF-8")) from None
     except ValueError:
@@ -41,7 +45,7 @@ def parse_flow(text: str | bytes) -> Flow:
     except RecursionError:
         raise InvalidFlow(Problem("nested too deeply to be a flow")) from None
     if not isinstance(data, dict) or "pipeloom" not in data:
-        raise InvalidFlow(Problem(f'not a Pipeloom flow, which starts with {{"pipeloom": {VERSION}'))
+        raise InvalidFlow(Problem(NOT_A_FLOW))
     return flow_from_data(data)
 
 

@@ -9,7 +9,7 @@ import click
 from pipeloom.cli.flows import find_flow, flow_argument, inputs_option
 from pipeloom.cli.reporting import printable
 from pipeloom.cli.trust import trust_for_good
-from pipeloom.exporting.job import Terms
+from pipeloom.exporting.exported import Terms
 from pipeloom.exporting.targets import RUN_THE_FILE, TARGETS, export, write_export
 from pipeloom.nodes.machinery.writing.formats import Format
 
@@ -47,7 +47,10 @@ def command(
     trust: bool,
     force: bool,
 ) -> None:
-    """Make a Python script, a cron line, systemd units, a GitHub workflow or a Dockerfile that runs a flow."""
+    """Make the files that run a flow elsewhere or on a schedule.
+
+    They are a Python script, a cron line, systemd units, a GitHub workflow or a Dockerfile.
+    """
     place = Path(output) if output and output != "-" else None
     flow = find_flow(name)
     made = export(flow, target, Terms(place, trust, schedule, inputs, format_ or "", install))

@@ -16,9 +16,10 @@ from pipeloom.importing import import_file
               help="The flow file to write.")  # fmt: skip
 @click.option("--start", metavar="TASK", help="The task that a bingdog workflow starts at.")
 def command(file: Path, output: Path, start: str | None) -> None:
-    """Convert a Yahoo! Pipes, riko, legs, bingdog, pluck or OPML file into a flow.
+    """Convert another tool's file into a flow.
 
-    Nothing is run or fetched. If something cannot be carried over, it is named and the exit code is 3.
+    FILE is from Yahoo! Pipes, riko, legs, bingdog or pluck, or is OPML. Nothing is run or fetched. If something cannot
+    be carried over, it is named and the exit code is 3.
     """
     if file.exists() and output.exists() and output.samefile(file):
         raise click.UsageError("the flow would replace the file that it is made from: give -o another name")

@@ -21,32 +21,43 @@ from pipeloom.reference.schema import flow_schema
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of flow files, plug-ins included.")
 def command(name: str | None, as_json: bool, markdown: bool, schema: bool) -> None:
     """List the node types, or explain one."""
-    described = [describe(each) for each in library if name in (None, each.name)]
+    chosen = [each for each in library if name in (None, each.name)]
     for problem in library.problems:
         Log().problem(problem)
-    if name and not described:
-        raise click.UsageError(f'there is no node "{name}".{did_you_mean(name, (each.name for each in library))}')
+    if name and not chosen:
+        raise click.UsageError(f'there is no node "{name}".{_advice_for(name)}')
+    described = list(map(describe, chosen))
     if markdown:
         click.echo(reference_page(described), nl=False)
     elif as_json or schema:
         click.echo(json.dumps(flow_schema() if schema else described, indent=2))
     else:
-        click.echo(_as_help(described, in_full=bool(name)))
+        click.echo(_explained(described[0]) if name else _listed(described))
 
 
-def _as_help(described: list[dict[str, Any]], in_full: bool) -> str:
+def _advice_for(word: str) -> str:
+    if related := [each.name for each in library if word.lower() in (*each.name.split("_"), *each.keywords.split())]:
+        return f" Related ones are: {', '.join(related)}."
+    return did_you_mean(word, (each.name for each in library)) or " `pipeloom nodes` lists them."
+
+
+def _explained(node: dict[str, Any]) -> str:
     page = click.HelpFormatter(max_width=120)
-    if in_full:
-        node = described[0]
-        page.write_text(f"{node['type']}: {node['help']}")
-        with page.section("Settings"):
-            rows = [(each["name"], each["help"], each["takes"], default_of(each)) for each in node["settings"]]
-            page.write_dl(
-                [(row[0], f"{row[1]} [{'; '.join(filter(None, row[2:]))}]") for row in rows] or [("none", "")]
-            )
-        with page.section("Example, after `from pipeloom import nodes as n`"):
-            page.write("".join(f"  {line}\n" for line in node["example"].splitlines()))
-    for group, members in groupby([] if in_full else described, lambda each: each["group"]):
+    page.write_text(f"{node['type']}: {node['help']}")
+    rows = []
+    for setting in node["settings"]:
+        facts = "; ".join(filter(None, (setting["takes"], default_of(setting))))
+        rows.append((setting["name"], f"{setting['help']} [{facts}]"))
+    with page.section("Settings"):
+        page.write_dl(rows or [("none", "")])
+    with page.section("Example, after `from pipeloom import nodes as n`"):
+        page.write("".join(f"  {line}\n" for line in node["example"].splitlines()))
+    return page.getvalue().strip("\n")
+
+
+def _listed(described: list[dict[str, Any]]) -> str:
+    page = click.HelpFormatter(max_width=120)
+    for group, members in groupby(described, lambda each: each["group"]):
         with page.section(group):
             page.write_dl([(each["type"], " ".join(each["help"].partition("\n\n")[0].split())) for each in members])
     return page.getvalue().strip("\n")

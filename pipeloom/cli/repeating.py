@@ -1,5 +1,6 @@
 """`pipeloom run --every`: the same run again and again."""
 
+import math
 import re
 import time
 from collections.abc import Callable
@@ -17,15 +18,18 @@ UNITS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs
 PART = r"\s*(\d*\.?\d+)\s*([a-z]+)\s*"
 
 
+def _length_of(unit: str) -> float:
+    """Any start of a unit's name will do. Not a number if it is none."""
+    return next((length for name, length in UNITS.items() if name.startswith(unit)), math.nan)
+
+
 def _seconds(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    parts = re.findall(PART, text.lower()) if re.fullmatch(f"(?:{PART})+", text.lower()) else []
-    lengths = [
-        next((float(number) * length for name, length in UNITS.items() if name.startswith(unit)), None)
-        for number, unit in parts
-    ]
-    if None in lengths or not (total := sum(filter(None, lengths))):
+    total = 0.0
+    if re.fullmatch(f"(?:{PART})+", text.lower()):
+        total = sum(float(number) * _length_of(unit) for number, unit in re.findall(PART, text.lower()))
+    if not total > 0:
         raise click.BadParameter(f'"{text}" is not a length of time such as 30s, 10m, 1h30m or 2d')
     return total
 

@@ -56,7 +56,8 @@ class Log:
 def log_options(command: F) -> F:
     """Adds the options that `Log` takes."""
     for option in (
-        click.option("--log-format", type=click.Choice(["text", "json"]), default="text", help="A line of either."),
+        click.option("--log-format", type=click.Choice(["text", "json"]), default="text",
+                     help="Write messages as text or JSON."),
         click.option("--log-level", type=click.Choice(list(LEVELS), case_sensitive=False), default="info",
                      help="The least that is reported; debug adds each node's counts and time."),
         click.option("--log-file", type=click.File("a", encoding="utf-8", errors="backslashreplace", lazy=False),

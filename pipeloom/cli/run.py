@@ -20,10 +20,12 @@ from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, TrustNee
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.running.run import WORKERS, Run
 from pipeloom.engine.services.store import open_store
-from pipeloom.engine.state.history import Outcome, PastRun
+from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.trust.consent import lend
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.nodes.machinery.writing.formats import Format, format_for, write
+
+EXIT_CODES = {"done": 0, "failed": FAILED, "partial": PARTIAL}
 
 
 @click.command("run")
@@ -39,7 +41,12 @@ from pipeloom.nodes.machinery.writing.formats import Format, format_for, write
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write the result to this file.")
 @click.option("--node", metavar="ID", help="Give this node's items as the result.")
 @click.option(
-    "--workers", type=click.IntRange(1, 1000), default=WORKERS, show_default=True, help="Threads in the pool."
+    "--workers",
+    metavar="N",
+    type=click.IntRange(1, 1000),
+    default=WORKERS,
+    show_default=True,
+    help="Threads in the pool.",
 )
 @click.option("--dry-run", is_flag=True, help="Write, send and remember nothing; say what would be done.")
 @queue_option
@@ -62,6 +69,8 @@ def command(
     """Run a flow and print its result.
 
     FLOW is a flow file, a Python file that defines `flow`, - for standard input, or the name of an example.
+
+    The exit code is 0 if it is done, 1 if it failed, 2 if nothing ran, and 3 if only some sources or items failed.
     """
     # Items hold no cycles, so the usual frequent collections, and the last one at exit, find nothing to free.
     gc.set_threshold(100_000)
@@ -86,6 +95,8 @@ def command(
         )
         if output and not run.plan.result:
             raise InvalidFlow(Problem(f"the flow has no output to write to {output}: add one, or use --node"))
+        if output and _is_a_file_of(run, output):
+            raise InvalidFlow(Problem(f"the result would replace the flow's own file {output}: give -o another name"))
         return run
 
     try:
@@ -97,8 +108,7 @@ def command(
         sys.exit(USAGE)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as cleanly as Ctrl-C
     if not every:
-        failure = _perform(first, chosen, output, log, dry_run)
-        sys.exit(FAILED if failure else PARTIAL if first.partial else 0)
+        sys.exit(EXIT_CODES[_perform(first, chosen, output, log, dry_run).outcome])
     if trust:
         lend(store, flow, needs_of(first.plan))
     stays_trusted, ready = trust and not flow.path, [first]
@@ -112,11 +122,15 @@ def command(
             run = ready.pop() if ready else prepare(flow, stays_trusted)
         except PipeloomError as error:
             return flow, PastRun("").finished("failed", _refuse(error, log))
-        failure = _perform(run, chosen, output, log, dry_run)
-        outcome: Outcome = "stopped" if dry_run else "failed" if failure else "partial" if run.partial else "done"
-        return flow, PastRun("").finished(outcome, [*filter(None, [failure]), *run.problems])
+        ended = _perform(run, chosen, output, log, dry_run)
+        return flow, PastRun("", outcome="stopped") if dry_run else ended  # nobody is told how a dry run went
 
     repeat(every, once, store, log, stays_trusted)
+
+
+def _is_a_file_of(run: Run, path: str) -> bool:
+    files = (plan.flow.path for plan in run.plan.nested() if plan.flow.path)
+    return os.path.realpath(path) in map(os.path.realpath, files)
 
 
 def _refuse(error: PipeloomError, log: Log) -> Sequence[Problem]:
@@ -133,8 +147,8 @@ def _usual_format(output: str | None) -> Format:
         raise click.UsageError(f"{error} Choose one with -f.") from None
 
 
-def _perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> Problem | None:
-    """Run to the end and write the result. Gives what made the run fail."""
+def _perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: bool) -> PastRun:
+    """Run to the end and write the result."""
     try:
         with _stdout_reserved(run), _progress(run, output), run as items:
             if output and dry_run:
@@ -149,12 +163,12 @@ def _perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: b
         log.problem(problem_of(error))
         if run.committed:
             log.problem(Problem(f"already finished: {', '.join(run.committed)}", severity="warning"))
-        return problem_of(error)
+        return PastRun("").finished("failed", [problem_of(error), *run.problems])
     finally:
         for id, stats in run.stats.items():
             figures = f"{stats.received:,} in, {stats.given:,} out, {stats.failed:,} failed, {stats.seconds:.3f} s"
             log.write("debug", f"{id}: {figures}", {"node": id})
-    return None
+    return PastRun("").finished("partial" if run.partial else "done", run.problems)
 
 
 @contextmanager

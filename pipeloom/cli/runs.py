@@ -16,7 +16,9 @@ from pipeloom.engine.state.history import PastRun
 
 @click.command("runs")
 @click.argument("name", metavar="[FLOW]", type=click.Path(), required=False, shell_complete=flow_names)
-@click.option("--limit", type=click.IntRange(1), help="How many to list; by default 20, or 1,000 with --json.")
+@click.option(
+    "--limit", metavar="N", type=click.IntRange(1), help="How many to list; by default 20, or 1,000 with --json."
+)
 @click.option("--waiting", is_flag=True, help="List the jobs in the queue instead.")
 @click.option("--cancel", metavar="JOB", help="Take a waiting job out of the queue.")
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects, with each node's counts.")

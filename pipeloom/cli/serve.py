@@ -18,17 +18,25 @@ from pipeloom.engine.services.store import open_store
 from pipeloom.service.serving.access import TOKEN_PARAMETER, Access
 from pipeloom.service.serving.catalogue import Catalogue, Served
 
-_positive: dict[str, Any] = {"type": click.FloatRange(0, 1e6, min_open=True), "show_default": True, "metavar": "N"}
+_positive: dict[str, Any] = {
+    "type": click.FloatRange(0, 1_000_000, min_open=True),
+    "show_default": True,
+    "metavar": "N",
+}
 
 
 @click.command("serve")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(), shell_complete=flow_names)
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs a token.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
+@click.option(
+    "--host", metavar="HOST", default="127.0.0.1", show_default=True, help="Any but a loopback address needs a token."
+)
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one."
+)
 @click.option(
     "--max-age",
     metavar="SECONDS",
-    type=click.FloatRange(0, 1e9),
+    type=click.FloatRange(0, 1_000_000_000),
     default=60,
     show_default=True,
     help="How long a result is served before its flow runs again.",
@@ -58,8 +66,8 @@ def command(
     PATH is a flow file, a folder of them, or the name of an example. NAME.flow.json is at /NAME.rss, .atom, .json,
     .csv and .html. The server's address is the one line on standard output.
     """
+    from pipeloom.service.serving.caching import ResultCache
     from pipeloom.service.serving.launching import Launcher
-    from pipeloom.service.serving.readings import Readings
     from pipeloom.service.serving.server import address_for, listen
     from pipeloom.service.serving.site import Site
 
@@ -74,11 +82,11 @@ def command(
     with closing(open_store(queue)) as store:
         catalogue = Catalogue(places, store, trust)
         flows = catalogue.scan()
-        readings = Readings(
+        cache = ResultCache(
             catalogue, report, max_age=max_age, run_seconds=run_seconds, cache_bytes=cache_megabytes * MEGABYTE
         )
         launcher = Launcher(catalogue, report)
-        site = Site(catalogue, readings, launcher, access, max_age, log.problem)
+        site = Site(catalogue, cache, launcher, access, max_age, log.problem)
         server, url = listen(site, address, port, int(body_megabytes * MEGABYTE))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:

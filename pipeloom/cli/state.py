@@ -1,20 +1,16 @@
 """`pipeloom state`."""
 
 import json
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import click
 
 from pipeloom.cli.flows import find_flow, flow_argument, queue_option
 from pipeloom.cli.reporting import columns
-from pipeloom.engine.checking.plan import Plan, make_plan
-from pipeloom.engine.errors import PipeloomError, did_you_mean
+from pipeloom.engine.checking.plan import make_plan
+from pipeloom.engine.errors import did_you_mean
 from pipeloom.engine.services.store import open_store
-from pipeloom.engine.state.locks import holding
-from pipeloom.engine.state.state import Memory
-from pipeloom.engine.state.tables import Tables
-
-WORDS = {"seen": "seen items", "dates": "first-seen dates", "kept": "kept items"}
+from pipeloom.service.memories import WORDS, forget, shared_sets
 
 
 @click.command("state")
@@ -53,20 +49,3 @@ def command(name: str, reset: bool, node: str | None, shared: bool, as_json: boo
         click.echo(json.dumps(rows, indent=2) if as_json else columns(rows))
     else:
         click.echo("No items were forgotten." if reset else "The flow remembers no items.", err=True)
-
-
-def shared_sets(plan: Plan, prefix: str = "") -> dict[str, str]:
-    found = {prefix + id: name for id, step in plan.steps.items() if (name := step.settings.get("shared_as"))}
-    for id, step in plan.steps.items():
-        for sub_plan in step.sub_plans.values():
-            found |= shared_sets(sub_plan, f"{prefix}{id}/")
-    return found
-
-
-def forget(tables: Tables, memories: list[Memory]) -> None:
-    with ExitStack() as stack:
-        for turn in {each.turn for each in memories}:
-            if not stack.enter_context(holding(tables, turn)):
-                raise PipeloomError("a flow that uses it is running, so nothing was forgotten. Try again later.")
-        for each in memories:
-            tables.drop(each.table)

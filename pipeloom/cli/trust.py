@@ -17,7 +17,10 @@ from pipeloom.service.serving.catalogue import plan_to_serve
 @flow_argument
 @click.option("--revoke", "revoking", is_flag=True, help="Take the trust back.")
 def command(name: str, revoking: bool) -> None:
-    """Trust a flow for good, until its code, commands, destinations or secrets change."""
+    """Trust a flow for good.
+
+    It asks again when its code, commands, destinations or secrets change.
+    """
     flow = find_flow(name)
     if not flow.path:
         raise click.UsageError("trust is kept against a file's path: save the flow, or run it with --trust")

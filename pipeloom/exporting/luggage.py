@@ -13,7 +13,7 @@ from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.fields import Field
 from pipeloom.engine.trust.needs import Survey
 from pipeloom.engine.trust.permit import is_within
-from pipeloom.exporting.job import Job, refuse
+from pipeloom.exporting.exported import ExportedFlow, refuse
 
 MOST_MEGABYTES = 100
 
@@ -24,18 +24,20 @@ class Luggage(NamedTuple):
     files: dict[Path, bytes]
 
 
-def luggage_of(job: Job) -> Luggage:
-    home, found = Path(os.path.abspath(job.flow.folder)), []
-    for path, is_relative in dict(_named(job.plan, {})).items():
+def luggage_of(exported: ExportedFlow) -> Luggage:
+    home, found = Path(os.path.abspath(exported.flow.folder)), []
+    for path, is_relative in dict(_named(exported.plan, {})).items():
         if not is_relative:
-            job.notes.append(f"{path} does not come along, as the flow names it by its full path.")
+            exported.notes.append(f"{path} does not come along, as the flow names it by its full path.")
         elif not (files := list(_files_at(path))):
-            job.notes.append(f"{path} does not come along, as there is no such file.")
+            exported.notes.append(f"{path} does not come along, as there is no such file.")
         else:
             found += files
-    if not job.is_trusted:
+    if not exported.is_trusted:
         for file in [each for each in found if not is_within(str(each), home)]:
-            job.notes.append(f"{file} does not come along, as it is outside the folder of a flow that is not trusted.")
+            exported.notes.append(
+                f"{file} does not come along, as it is outside the folder of a flow that is not trusted."
+            )
             found.remove(file)
     if sum(file.stat().st_size for file in set(found)) > MOST_MEGABYTES * 1_000_000:
         raise refuse(f"the flow's files are over {MOST_MEGABYTES} MB. Name the large ones by URL or by a full path")

@@ -15,7 +15,7 @@ from pipeloom.engine.flow.file import SUFFIX, dump_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import secrets_in, zone_of
 from pipeloom.engine.services.secrets import variable_for
-from pipeloom.exporting.job import Export, Job, filled, refuse
+from pipeloom.exporting.exported import ExportedFlow, Package, filled, refuse
 from pipeloom.exporting.luggage import luggage_of
 from pipeloom.exporting.timing import cron_line, times_of
 from pipeloom.exporting.wheel import own_wheel
@@ -31,9 +31,9 @@ SYSTEM_PARTS = {
 """What an image lacks for each extra. GitHub's machines come with it."""
 
 
-def to_github(job: Job) -> Export:
-    folder, main = job.places(f".github/workflows/{job.slug}.yml")
-    flow = job.scheduled
+def to_github(exported: ExportedFlow) -> Package:
+    folder, main = exported.places(f".github/workflows/{exported.slug}.yml")
+    flow = exported.scheduled
     timing = f"    - cron: {_yaml(cron_line(flow))}\n"
     if (zone := str(zone_of(flow))) not in ("UTC", "Etc/UTC"):
         timing += f"      timezone: {_yaml(zone)}\n"
@@ -44,84 +44,88 @@ def to_github(job: Job) -> Export:
     if max(gaps) > LONGEST_GAP:
         timing += f'    - cron: "{REFRESH}" # only reads the state, which GitHub drops after an idle week\n'
         only_when_due = f"        if: github.event.schedule != '{REFRESH}'\n"
-    path, files = _bundle(job, job.carried)
-    command = ["pipeloom", *job.run_arguments(f"./{path}", trust=job.is_trusted)]
-    format_ = job.result_format
-    command += ["-f", format_, "-o", f"../_site/{job.slug}.{format_}"] if format_ else []
+    path, files = _bundle(exported, exported.carried)
+    command = ["pipeloom", *exported.run_arguments(f"./{path}", trust=exported.is_trusted)]
+    format_ = exported.result_format
+    command += ["-f", format_, "-o", f"../_site/{exported.slug}.{format_}"] if format_ else []
     text = filled(
         "workflow.yml",
-        title=_yaml(job.title.replace("${{", "$ {{")),
-        slug=job.slug,
+        title=_yaml(exported.title.replace("${{", "$ {{")),
+        slug=exported.slug,
         timing=timing,
         only_when_due=only_when_due,
         # The log of a public repository is public, so no items are printed.
         command=_yaml(f"{shlex.join(command)} >/dev/null || test $? -eq 3".replace("${{", "$''{{")),
-        secrets="".join(f"          {name}: ${{{{ secrets.{name} }}}}\n" for name in job.variables),
+        secrets="".join(f"          {name}: ${{{{ secrets.{name} }}}}\n" for name in exported.variables),
         publishing=filled("pages.yml") if format_ else "",
     )
-    job.notes.append("Commit these files to the default branch of a repository.")
+    exported.notes.append("Commit these files to the default branch of a repository.")
     if format_:
-        job.notes.append(
-            f"Under Settings, Pages, choose GitHub Actions as the source. The result, {job.slug}.{format_}, is then "
-            "public, and takes the place of the repository's site."
+        exported.notes.append(
+            f"Under Settings, Pages, choose GitHub Actions as the source. The result, {exported.slug}.{format_}, "
+            "is then public, and takes the place of the repository's site."
         )
-    if job.variables:
-        job.notes.append(f"Add these repository secrets: {', '.join(job.variables)}")
-    return Export({main: text.encode(), **_below(folder / job.slug, files)}, job.notes)
+    if exported.variables:
+        exported.notes.append(f"Add these repository secrets: {', '.join(exported.variables)}")
+    return Package({main: text.encode(), **_below(folder / exported.slug, files)}, exported.notes)
 
 
-def to_docker(job: Job) -> Export:
-    folder, main = job.places("Dockerfile")
-    flow = replace(job.carried, schedule=job.terms.schedule or job.flow.schedule)
+def to_docker(exported: ExportedFlow) -> Package:
+    folder, main = exported.places("Dockerfile")
+    flow = replace(exported.carried, schedule=exported.terms.schedule or exported.flow.schedule)
     if flow.schedule:  # a container's own zone is UTC
         next(times_of(flow, 1))
         flow = replace(flow, timezone=str(zone_of(flow)))
-    path, files = _bundle(job, flow)
-    variables = job.variables
-    if job.terms.inputs or (job.may(May.EFFECTS) and not flow.schedule):
+    path, files = _bundle(exported, flow)
+    variables = exported.variables
+    if exported.terms.inputs or (exported.may(May.EFFECTS) and not flow.schedule):
         if flow.schedule:
             raise refuse("a schedule runs a flow with its inputs' defaults: set those, and export without -i")
-        command, options = job.run_arguments(f"./{path}", trust=job.is_trusted), "--rm"
-        job.notes.append("The container runs the flow once. With a schedule, it would stay and keep that.")
+        command, options = exported.run_arguments(f"./{path}", trust=exported.is_trusted), "--rm"
+        exported.notes.append("The container runs the flow once. With a schedule, it would stay and keep that.")
     else:
-        command = ["serve", f"./{path}", "--host", "0.0.0.0", *["--trust"] * job.is_trusted]
+        command = ["serve", f"./{path}", "--host", "0.0.0.0", *["--trust"] * exported.is_trusted]
         variables = [*sorted({*variables, *map(variable_for, secrets_in(flow.notify))}), "PIPELOOM_TOKEN"]
         options = "-d -p 8765:8765"
-        job.notes.append(f"The container serves /{job.slug}.rss to readers who give the token in PIPELOOM_TOKEN.")
+        exported.notes.append(
+            f"The container serves /{exported.slug}.rss to readers who give the token in PIPELOOM_TOKEN."
+        )
     run = " ".join(
-        [f"docker run {options} -v {job.slug}-state:/state", *(f"-e {name}" for name in variables), job.slug]
+        [f"docker run {options} -v {exported.slug}-state:/state", *(f"-e {name}" for name in variables), exported.slug]
     )
-    job.notes.append(f"Build it with `docker build -t {job.slug} .`, and start it with `{run}`.")
-    system = "".join({SYSTEM_PARTS.get(step.type.extra, "") for step in job.steps})
-    text = filled("Dockerfile.txt", slug=job.slug, run=run, system=system, command=json.dumps(command))
-    return Export({main: text.encode(), **_below(folder / job.slug, files)}, job.notes)
+    exported.notes.append(f"Build it with `docker build -t {exported.slug} .`, and start it with `{run}`.")
+    system = "".join({SYSTEM_PARTS.get(step.type.extra, "") for step in exported.steps})
+    text = filled("Dockerfile.txt", slug=exported.slug, run=run, system=system, command=json.dumps(command))
+    return Package({main: text.encode(), **_below(folder / exported.slug, files)}, exported.notes)
 
 
-def _bundle(job: Job, flow: Flow) -> tuple[str, dict[Path, bytes]]:
+def _bundle(exported: ExportedFlow, flow: Flow) -> tuple[str, dict[Path, bytes]]:
     """The flow's path among the files, and the files."""
-    luggage = luggage_of(job)
-    path = "flow" / luggage.folder / f"{job.slug}{SUFFIX}"
+    luggage = luggage_of(exported)
+    path = "flow" / luggage.folder / f"{exported.slug}{SUFFIX}"
     if luggage.folder / path.name in luggage.files:
         raise refuse(f"the flow and a file that it uses would both be called {path.name}: rename one")
     files = {path: dump_flow(flow).encode(errors="backslashreplace"), **_below(Path("flow"), luggage.files)}
-    source = " ".join(job.terms.source.split())
+    source = " ".join(exported.terms.source.split())
     if not source or os.path.isfile(source):
         name, body = (Path(source).name, Path(source).read_bytes()) if source else own_wheel()
         source, files[Path(name)] = f"./{name}", body
-    files[Path("requirements.txt")] = "".join(f"{line}\n" for line in [source, *_libraries(job)]).encode()
-    if job.lacks_trust:
-        job.notes.append("You have not trusted the flow, so the copy will not run. Trust it, and export it again.")
-    if job.may(May.REMEMBER):
-        job.notes.append("What the flow has seen on this machine stays here, so its first run there is a first run.")
-    if job.may(May.WRITE):
-        job.notes.append("Files that the flow writes are not kept there.")
+    files[Path("requirements.txt")] = "".join(f"{line}\n" for line in [source, *_libraries(exported)]).encode()
+    if exported.lacks_trust:
+        exported.notes.append("You have not trusted the flow, so the copy will not run. Trust it, and export it again.")
+    if exported.may(May.REMEMBER):
+        exported.notes.append(
+            "What the flow has seen on this machine stays here, so its first run there is a first run."
+        )
+    if exported.may(May.WRITE):
+        exported.notes.append("Files that the flow writes are not kept there.")
     return path.as_posix(), files
 
 
-def _libraries(job: Job) -> list[str]:
+def _libraries(exported: ExportedFlow) -> list[str]:
     """The optional ones that the flow needs. A database that only the run will name may need either driver."""
-    found = {library for step in job.steps if step.type.extra for library in libraries_of(step.type.extra)}
-    for use in (use for step in job.steps for use in step.uses if use.shape.role is Role.DATABASE):
+    found = {library for step in exported.steps if step.type.extra for library in libraries_of(step.type.extra)}
+    for use in (use for step in exported.steps for use in step.uses if use.shape.role is Role.DATABASE):
         scheme = str(getattr(use.value, "text", use.value)).partition(":")[0]
         is_open = not isinstance(use.value, str) and not scheme.replace("+", "").isalnum()
         if is_open or scheme.startswith(("mysql", "mariadb")):

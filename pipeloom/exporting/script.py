@@ -13,7 +13,7 @@ from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.flow.file import TEXT_KEYS, flow_to_data
 from pipeloom.engine.flow.model import Flow, Wire
-from pipeloom.exporting.job import Export, Job, filled
+from pipeloom.exporting.exported import ExportedFlow, Package, filled
 from pipeloom.exporting.luggage import luggage_of
 
 LINE_WIDTH = 110
@@ -45,57 +45,61 @@ def main(file: str, arguments: Sequence[str] = ()) -> None:
     command_line(["run", *arguments, *sys.argv[1:], "--", file], prog_name="pipeloom")
 
 
-class Call(NamedTuple):
+class _Invocation(NamedTuple):
     function: str
     keywords: Mapping[str, Any]
 
 
-class Name(str):
+class _Verbatim(str):
     """Code, not text."""
 
 
-def to_python(job: Job) -> Export:
-    folder, script = job.places(f"{job.slug.replace('-', '_')}_flow.py")
-    place: dict[str, str] = {"file": Name("__file__")}
+def to_python(exported: ExportedFlow) -> Package:
+    folder, script = exported.places(f"{exported.slug.replace('-', '_')}_flow.py")
+    place: dict[str, str] = {"file": _Verbatim("__file__")}
     files = {}
-    if job.terms.place:
-        luggage = luggage_of(job)
-        inside = (folder / f"{job.slug}-files") if luggage.folder.parts else folder
+    if exported.terms.place:
+        luggage = luggage_of(exported)
+        inside = (folder / f"{exported.slug}-files") if luggage.folder.parts else folder
         files = {inside / name: body for name, body in luggage.files.items()}
         if luggage.folder.parts:  # some files are above the flow's folder, and must not land above the export's
             place["folder"] = (inside / luggage.folder).relative_to(folder).as_posix()
             files.setdefault(inside / luggage.folder / ".keep", b"")
-    elif job.flow.path:
-        place["file"] = str(job.flow.path)
-    flow = job.carried
+    elif exported.flow.path:
+        place["file"] = str(exported.flow.path)
+    flow = exported.carried
     about = {key: text for key in TEXT_KEYS if (text := getattr(flow, key))}
-    call = _assembly(job.plan, {**about, **place, "trusted": job.is_trusted})
-    if job.variables:
-        job.notes.append(f"It takes its secrets from the keyring, or from: {', '.join(job.variables)}")
-    if job.lacks_trust:
-        job.notes.append("You have not trusted the flow, so the script asks for trust too.")
+    call = _assembly(exported.plan, {**about, **place, "trusted": exported.is_trusted})
+    if exported.variables:
+        exported.notes.append(f"It takes its secrets from the keyring, or from: {', '.join(exported.variables)}")
+    if exported.lacks_trust:
+        exported.notes.append("You have not trusted the flow, so the script asks for trust too.")
     text = filled(
         "script.py.txt",
-        title=job.title.replace("\\", "\\\\").replace('"', '\\"'),
-        secrets=f"\nSecrets come from the keyring, or from: {', '.join(job.variables)}" if job.variables else "",
+        title=exported.title.replace("\\", "\\\\").replace('"', '\\"'),
+        secrets=f"\nSecrets come from the keyring, or from: {', '.join(exported.variables)}"
+        if exported.variables
+        else "",
         flow=_code(call),
-        arguments=f", {_code(job.input_arguments)}" if job.terms.inputs else "",
+        arguments=f", {_code(exported.input_arguments)}" if exported.terms.inputs else "",
     )
-    return Export({script: text.encode(), **files}, job.notes)
+    return Package({script: text.encode(), **files}, exported.notes)
 
 
-def _assembly(plan: Plan, more: Mapping[str, Any]) -> Call:
+def _assembly(plan: Plan, more: Mapping[str, Any]) -> _Invocation:
     written = flow_to_data(plan.flow)["nodes"]
     nodes = {id: _call(plan.steps[id], written[id].get("settings", {})) for id in written if id in plan.steps}
     wires = [wire.ends for wire in plan.flow.wires if wire.source in nodes and wire.target in nodes]
-    return Call("assemble", {"nodes": nodes, "wires": wires, **more})
+    return _Invocation("assemble", {"nodes": nodes, "wires": wires, **more})
 
 
-def _call(step: Step, settings: Mapping[str, Any]) -> Call:
+def _call(step: Step, settings: Mapping[str, Any]) -> _Invocation:
     inline = {name: plan for name, plan in step.sub_plans.items() if isinstance(settings.get(name), dict)}
     known = {name: value for name, value in settings.items() if name in step.type.shape.parts}
     keywords = known | {name: _assembly(plan, {}) for name, plan in inline.items()}
-    return Call(f"n.{_python_name(step.type.name)}", {_python_name(name): value for name, value in keywords.items()})
+    return _Invocation(
+        f"n.{_python_name(step.type.name)}", {_python_name(name): value for name, value in keywords.items()}
+    )
 
 
 def _python_name(name: str) -> str:
@@ -104,11 +108,11 @@ def _python_name(name: str) -> str:
 
 def _code(value: Any, depth: int = 0, taken: int = 0) -> str:
     """On one line if it fits, and otherwise with a line for each part."""
-    if isinstance(value, Name):
+    if isinstance(value, _Verbatim):
         return value
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False) if value.isprintable() else repr(str(value))
-    if isinstance(value, Call):
+    if isinstance(value, _Invocation):
         start, end, parts = f"{value.function}(", ")", [(f"{name}=", part) for name, part in value.keywords.items()]
     elif isinstance(value, dict):
         start, end, parts = "{", "}", [(f"{_code(key)}: ", part) for key, part in value.items()]

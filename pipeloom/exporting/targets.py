@@ -4,7 +4,7 @@ import os
 
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.files import save
-from pipeloom.exporting.job import Export, Job, Terms, refuse
+from pipeloom.exporting.exported import ExportedFlow, Package, Terms, refuse
 from pipeloom.exporting.local import to_cron, to_systemd
 from pipeloom.exporting.remote import to_docker, to_github
 from pipeloom.exporting.script import to_python
@@ -14,12 +14,12 @@ RUN_THE_FILE = ("cron", "systemd")
 """The others run a copy."""
 
 
-def export(flow: Flow, target: str, terms: Terms) -> Export:
+def export(flow: Flow, target: str, terms: Terms) -> Package:
     """Writes nothing."""
-    return TARGETS[target](Job(flow, terms))
+    return TARGETS[target](ExportedFlow(flow, terms))
 
 
-def in_the_way(made: Export) -> list[str]:
+def in_the_way(made: Package) -> list[str]:
     """The files that writing it would change."""
     return [
         str(path)
@@ -28,7 +28,7 @@ def in_the_way(made: Export) -> list[str]:
     ]
 
 
-def write_export(made: Export, *, replace: bool = False) -> None:
+def write_export(made: Package, *, replace: bool = False) -> None:
     changed = in_the_way(made)
     if changed and not replace:
         raise refuse(f"nothing was written, as it would replace {', '.join(changed)}. Add --force, or export elsewhere")

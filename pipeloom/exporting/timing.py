@@ -8,7 +8,7 @@ from typing import Any
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.flow.schedule import SHORTHANDS, next_time
-from pipeloom.exporting.job import refuse
+from pipeloom.exporting.exported import refuse
 
 WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 
@@ -23,10 +23,8 @@ def times_of(flow: Flow, count: int) -> Iterator[datetime]:
 def cron_line(flow: Flow) -> str:
     """In the plain form that every cron reads. A star stays, as it decides how day and weekday combine."""
     parts, values = _fields(flow)
-    is_kept = [part.startswith("*") and "," not in part for part in parts]
-    return " ".join(
-        part if kept else _ranges(each, "-") for part, kept, each in zip(parts, is_kept, values, strict=True)
-    )
+    pairs = zip(parts, values, strict=True)
+    return " ".join(part if part.startswith("*") and "," not in part else _ranges(each, "-") for part, each in pairs)
 
 
 def calendar_lines(flow: Flow) -> list[str]:
@@ -57,5 +55,10 @@ def _fields(flow: Flow) -> tuple[list[str], list[list[int]]]:
 
 
 def _ranges(numbers: list[int], dash: str, width: int = 1) -> str:
-    runs = ([f"{n:0{width}}" for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    return ",".join(run[0] + dash + run[-1] if len(run) > 2 else ",".join(run) for run in runs)
+    """Three or more in a row become a range."""
+    parts = []
+    # Neighbours in a row are all equally far from their places in the list.
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        row = [f"{number:0{width}}" for _, number in pairs]
+        parts += [row[0] + dash + row[-1]] if len(row) > 2 else row
+    return ",".join(parts)

@@ -25,11 +25,12 @@ def note_outcome(store: Store, flow: Flow, run: PastRun, trusted: bool = False) 
         return
     if not trusted and unmet(needs_to_notify(flow), granted(store, flow)):
         return
-    before = one(store.tables, HEALTH, key := store.key_of(flow).encode())
-    after: bytes | None = None if run.outcome == "done" else FAILING
-    if run.outcome == "partial" and before != FAILING and (count := int(before or 0) + 1) < PARTIAL_RUNS:
-        after = str(count).encode()
-    if before == after or not store.tables.swap(HEALTH, key, before, after) or FAILING not in (before, after):
+    key = store.key_of(flow).encode()
+    before = one(store.tables, HEALTH, key)
+    after = _health_after(run, before)
+    # Of several servers, only the one that makes the change tells of it.
+    is_changed = before != after and store.tables.swap(HEALTH, key, before, after)
+    if not is_changed or FAILING not in (before, after):
         return
     try:
         if after:
@@ -39,6 +40,16 @@ def note_outcome(store: Store, flow: Flow, run: PastRun, trusted: bool = False) 
     except PipeloomError:
         store.tables.swap(HEALTH, key, after, before)
         raise
+
+
+def _health_after(run: PastRun, before: bytes | None) -> bytes | None:
+    """None while all is well, FAILING, or how many partial runs there have been in a row."""
+    if run.outcome == "done":
+        return None
+    if run.outcome != "partial" or before == FAILING:
+        return FAILING
+    count = int(before or 0) + 1
+    return str(count).encode() if count < PARTIAL_RUNS else FAILING
 
 
 def _causes(problems: Sequence[Problem]) -> str:

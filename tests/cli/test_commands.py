@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.flows import pipeloom_command, text_of
 
 
@@ -37,3 +39,35 @@ def test_without_a_keyring_the_message_says_what_to_do(monkeypatch):
     done = pipeloom_command("secret", "set", "TOKEN", input="hunter2\n")
     assert done.returncode == 1
     assert "PIPELOOM_SECRET_TOKEN" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        ("rnu word-count", 'Did you mean "run"?'),
+        ("word-count", "Try `pipeloom run word-count`"),
+        ("run zzz", "The examples are: api-to-table"),
+        ("run .", "is a folder"),
+        ("run http://127.0.0.1:1/feed", "put it in a flow's node"),
+        ("run list.opml", "`pipeloom import` converts"),
+        ("run topic-watch topic=otters", "-i NAME=VALUE"),
+        ("run topic-watch --topic otters", "-i NAME=VALUE"),
+        ("run word-count out.csv", "name the output with -o"),
+        ("run a -o a.flow.json", "would replace the flow's own file"),
+        ("check a list.opml word-count", "Errors are in: list.opml\n"),
+        ("nodes feed", "fetch_feed"),
+        ("submit a --at tomorrow", 'such as "2027-03-01 09:00"'),
+    ],
+)
+def test_a_likely_slip_gets_advice_and_changes_nothing(write, tmp_path, slip, advice):
+    write("list.opml", "<opml/>")
+    flow = write("a.flow.json", text := text_of(rows="items"))
+    done = pipeloom_command(*slip.split(), cwd=tmp_path)
+    assert (done.returncode, flow.read_text()) == (2, text)
+    assert advice in done.stderr
+
+
+def test_help_is_also_a_command_and_cuts_no_summary_short():
+    assert pipeloom_command("help", "run").stdout == pipeloom_command("run", "--help").stdout
+    commands = pipeloom_command("help").stdout.partition("Commands:")[2]
+    assert "serve" in commands and "..." not in commands

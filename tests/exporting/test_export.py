@@ -19,7 +19,7 @@ from dockerfile_parse import DockerfileParser
 import pipeloom
 from pipeloom.engine.flow.model import Flow
 from pipeloom.examples import examples
-from pipeloom.exporting.job import Terms
+from pipeloom.exporting.exported import Terms
 from pipeloom.exporting.targets import TARGETS, export, write_export
 from pipeloom.exporting.timing import calendar_lines, cron_line, times_of
 from tests.flows import data_of, pipeloom_command, rss, template, text_of

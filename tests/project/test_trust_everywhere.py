@@ -9,8 +9,8 @@ from click.testing import CliRunner
 import pipeloom
 from pipeloom.cli.main import main
 from pipeloom.engine.services.store import Store
-from pipeloom.service.queue import submit
 from pipeloom.service.serving.access import post_token
+from pipeloom.service.submitting import submit
 from pipeloom.service.worker import Worker
 from tests.flows import template
 from tests.loopback import Site

@@ -20,8 +20,8 @@ from pipeloom import nodes as n
 from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.services.store import open_store
 from pipeloom.service import worker
-from pipeloom.service.queue import submit
 from pipeloom.service.scheduling import take_due
+from pipeloom.service.submitting import submit
 from pipeloom.service.worker import Worker
 from tests.flows import command, data_of, pipeloom_command, template, text_of
 from tests.redis_server import running_redis, until
@@ -140,7 +140,9 @@ def test_an_untrusted_job_gets_neither_the_workers_files_nor_its_private_hosts(l
             queue.update(replace(job, trusted=True, hosts=["127.0.0.1"], files={f"/../..{tmp_path}/planted": b""}))
     assert [run.outcome for run in work(local)] == ["failed"] * 3
     assert not web.requests and not (tmp_path / "planted").exists()
-    submit(flow, {"at": address}), submit(flow, {"at": address}, visitor=True)
+    submit(flow, {"at": address})
+    with closing(Queue(local.tables)) as queue:
+        queue.update(replace(queue.job(submit(flow, {"at": address})), named=[]))
     assert [run.outcome for run in work(local, trusting=True)[3:]] == ["done", "failed"]
 
 

@@ -15,11 +15,11 @@ from pipeloom.engine.running.run import Run
 from pipeloom.engine.state.history import PastRun, past_runs, record
 from pipeloom.engine.state.tables import one
 from pipeloom.service.alerts import note_outcome
-from pipeloom.service.queue import submit
 from pipeloom.service.results import run_and_keep
 from pipeloom.service.scheduling import take_due
+from pipeloom.service.serving.caching import Busy
 from pipeloom.service.serving.catalogue import Catalogue, Served
-from pipeloom.service.serving.readings import Busy
+from pipeloom.service.submitting import submit
 
 POSTS_AT_ONCE = 16
 TICK, STOPPING_SECONDS = 0.5, 5

@@ -11,8 +11,8 @@ from waitress.task import ErrorTask, WSGITask
 
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem
 from pipeloom.engine.limits import Limit
+from pipeloom.service.serving.caching import READERS_WAITING
 from pipeloom.service.serving.launching import POSTS_AT_ONCE
-from pipeloom.service.serving.readings import READERS_WAITING
 from pipeloom.service.serving.site import SAFETY_HEADERS
 
 # Some threads are always free for what is cached, however many wait for slow flows.

@@ -9,7 +9,7 @@ from pipeloom import PipeloomError
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.services.store import open_store
 from pipeloom.importing import import_file
-from pipeloom.service.queue import submit
+from pipeloom.service.submitting import submit
 from pipeloom.service.worker import Worker
 from tests.corpus import CORPUS, corpus_files, needs_corpus
 from tests.importing.converting import imported, run, told, types

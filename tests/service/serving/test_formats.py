@@ -10,8 +10,8 @@ import pytest
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.home import state_folder
 from pipeloom.service.results import FORMATS
+from pipeloom.service.serving.caching import ResultCache
 from pipeloom.service.serving.catalogue import Catalogue
-from pipeloom.service.serving.readings import Readings
 from tests.flows import pipeloom_command, template
 from tests.serving import flow_text, serving, titled
 
@@ -103,7 +103,7 @@ def cache(write):
     )
     with closing(Store()) as store:
         catalogue = Catalogue([path], store, trusted=True)
-        readings = Readings(catalogue, print, max_age=600, run_seconds=60, cache_bytes=20_000)
+        readings = ResultCache(catalogue, print, max_age=600, run_seconds=60, cache_bytes=20_000)
         yield readings, lambda q: readings.read(catalogue.find("a"), {"q": q}).result
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from pipeloom.engine.errors import InvalidFlow
 from pipeloom.engine.services.store import Store
-from pipeloom.service.serving import readings
+from pipeloom.service.serving import caching
 from pipeloom.service.serving.access import Access
 from pipeloom.service.serving.catalogue import Catalogue
 from tests.flows import pipeloom_command, template
@@ -154,7 +154,7 @@ def test_case_04_undated_items_keep_their_first_date_in_a_served_feed(write, tmp
 
 
 def test_made_up_queries_grow_neither_the_cache_nor_the_state_for_ever(write, web, monkeypatch):
-    monkeypatch.setattr(readings, "REMEMBERED_QUERIES", 3)
+    monkeypatch.setattr(caching, "REMEMBERED_QUERIES", 3)
     source = ("fetch_json", {"source": template(web.page("/", '[{"title": "a"}]') + "?q={{ inputs.q }}")})
     path = write(
         "a.flow.json", flow_text(wires=["get keep out"], q="input", get=source, keep="keep_last", out="output")
@@ -163,8 +163,8 @@ def test_made_up_queries_grow_neither_the_cache_nor_the_state_for_ever(write, we
         catalogue = Catalogue([path], store, trusted=True)
         (served,) = catalogue.scan()
         for queries, room in ((4, 1e9), (1000, 400)):
-            monkeypatch.setattr(readings, "CACHED_QUERIES", queries)
-            cache = readings.Readings(catalogue, print, max_age=600, run_seconds=60, cache_bytes=room)
+            monkeypatch.setattr(caching, "CACHED_QUERIES", queries)
+            cache = caching.ResultCache(catalogue, print, max_age=600, run_seconds=60, cache_bytes=room)
             web.requests.clear()
             assert all(cache.read(served, {"q": str(q)}).result for q in [*range(8), 7, 0])
             assert [request.path[-1] for request in web.requests] == [*"012345670"]
@@ -257,13 +257,13 @@ def test_a_slow_run_gives_the_older_result_and_a_full_server_refuses_at_once(wri
     with closing(Store()) as store:
         catalogue = Catalogue([path], store, trusted=True)
         (served,) = catalogue.scan()
-        cache = readings.Readings(catalogue, print, max_age=0, run_seconds=60, cache_bytes=1e9)
+        cache = caching.ResultCache(catalogue, print, max_age=0, run_seconds=60, cache_bytes=1e9)
         older = cache.read(served, {"q": "1"}).result
         web.route("/", lambda request: (release.wait(60), request.reply("[]")))
-        monkeypatch.setattr(readings, "PATIENCE", 0)
-        monkeypatch.setattr(readings, "RUNS_WAITING", 1)
-        assert cache.read(served, {"q": "1"}) == readings.Reading(older, is_stale=True)
-        with pytest.raises(readings.Busy):
+        monkeypatch.setattr(caching, "PATIENCE", 0)
+        monkeypatch.setattr(caching, "RUNS_WAITING", 1)
+        assert cache.read(served, {"q": "1"}) == caching.Offer(older, is_stale=True)
+        with pytest.raises(caching.Busy):
             cache.read(served, {"q": "2"})
         release.set()
         eventually(lambda: cache.last_runs[served.key].items == 0)

@@ -29,7 +29,9 @@ class Busy(Exception):
     """Too many runs or readers are waiting."""
 
 
-class Reading(NamedTuple):
+class Offer(NamedTuple):
+    """What there is for a reader."""
+
     result: Result | None
     is_stale: bool = False
     """Whether a later run failed or is late."""
@@ -42,14 +44,14 @@ class _Slot:
     """What is known for one version of a flow and one set of inputs. It is due for a run when it `expires`."""
 
     version: int | None
-    reading: Reading
+    offer: Offer
     expires: float = float("inf")
     started: float = 0
     running: threading.Event | None = None
     """Is set when the run ends."""
 
 
-class Readings:
+class ResultCache:
     def __init__(
         self,
         catalogue: Catalogue,
@@ -68,13 +70,13 @@ class Readings:
         self.last_runs: dict[str, PastRun] = {}
         """By the flow's key. Readers' runs are too many for the history."""
 
-    def kept(self, served: Served) -> Reading:
+    def kept(self, served: Served) -> Offer:
         """The last result that was kept for the flow, without running it."""
         key = served.key, "kept"
         with self._lock:
             if slot := self._slots.get(key):
                 self._slots.move_to_end(key)
-        result = known = slot.reading.result if slot else None
+        result = known = slot.offer.result if slot else None
         try:
             result = kept(self._store.tables, served.key, known)
         except PipeloomError:
@@ -82,27 +84,27 @@ class Readings:
                 raise
         if result is not known:
             with self._lock:
-                self._slots[key] = _Slot(served.version, Reading(result))
+                self._slots[key] = _Slot(served.version, Offer(result))
                 self._trim()
-        return Reading(result, bool(served.obstacle))
+        return Offer(result, bool(served.obstacle))
 
-    def read(self, served: Served, inputs: Mapping[str, Any]) -> Reading:
+    def read(self, served: Served, inputs: Mapping[str, Any]) -> Offer:
         key = served.key, repr(sorted(inputs.items()))
         with self._lock:
             now, older = time.monotonic(), None
             if slot := self._slots.get(key):
                 self._slots.move_to_end(key)
-                older = slot.reading.result
+                older = slot.offer.result
                 if slot.version != served.version or now >= slot.expires:
                     slot = None
                 elif not slot.running:
-                    return slot.reading
+                    return slot.offer
             if self._readers >= READERS_WAITING or (not slot and self._runs >= RUNS_WAITING):
                 if older:
-                    return Reading(older, True)
+                    return Offer(older, True)
                 raise Busy
             if not slot:
-                slot = _Slot(served.version, Reading(older, True), started=now, running=threading.Event())
+                slot = _Slot(served.version, Offer(older, True), started=now, running=threading.Event())
                 threading.Thread(target=self._refresh, args=(served, inputs, slot), daemon=True).start()
                 self._slots[key] = slot
                 self._runs += 1
@@ -112,7 +114,7 @@ class Readings:
         ended.wait(slot.started + PATIENCE + (0 if older else self._run_seconds) - now)
         with self._lock:
             self._readers -= 1
-        return slot.reading
+        return slot.offer
 
     def body(self, result: Result, format: Format) -> Body:
         """The result in a format. Whoever waits for it to be written counts as a waiting reader."""
@@ -137,28 +139,28 @@ class Readings:
                     slot.version = None
 
     def _refresh(self, served: Served, inputs: Mapping[str, Any], slot: _Slot) -> None:
-        reading = slot.reading
+        offer = slot.offer
         try:
             with self._turns:
-                reading = self._run(served, inputs) or reading
+                offer = self._run(served, inputs) or offer
             with suppress(PipeloomError):  # a store that cannot be used is no reason to withhold a result
-                if not inputs and not reading.result:
-                    reading = reading._replace(result=kept(self._store.tables, served.key))
-                elif not inputs and reading.result and not reading.is_stale:
-                    keep(self._store.tables, served.key, reading.result)
+                if not inputs and not offer.result:
+                    offer = offer._replace(result=kept(self._store.tables, served.key))
+                elif not inputs and offer.result and not offer.is_stale:
+                    keep(self._store.tables, served.key, offer.result)
         finally:
             with self._lock:
-                ended, slot.running, slot.reading = slot.running, None, reading
-                slot.expires = time.monotonic() + min(self._max_age, RETRY_SECONDS if reading.is_stale else 1e9)
+                ended, slot.running, slot.offer = slot.running, None, offer
+                slot.expires = time.monotonic() + min(self._max_age, RETRY_SECONDS if offer.is_stale else 1e9)
                 self._runs -= 1
                 self._trim()
             assert ended
             ended.set()
 
-    def _run(self, served: Served, inputs: Mapping[str, Any]) -> Reading | None:
+    def _run(self, served: Served, inputs: Mapping[str, Any]) -> Offer | None:
         """None if it fails."""
         record, problems = PastRun(served.title), list[Problem]()
-        reading, figures = None, dict[str, Any]()
+        offer, figures = None, dict[str, Any]()
         try:
             run = Run(
                 served.flow,
@@ -171,27 +173,27 @@ class Readings:
             )
         except InvalidFlow as error:
             if complaint := complaint_about(served, error):
-                return Reading(None, complaint=complaint)
+                return Offer(None, complaint=complaint)
             problems += error.problems
         except Exception as error:
             problems.append(problem_of(error))
         else:
-            reading = self._finish(run, problems)
+            offer = self._finish(run, problems)
             figures = figures_of(run.stats, run.plan.result)
         for problem in problems:
             self._report(served, problem)
-        outcome: Outcome = "failed" if not reading else "partial" if run.partial else "done"
+        outcome: Outcome = "failed" if not offer else "partial" if run.partial else "done"
         self.last_runs[served.key] = record.finished(outcome, problems + (run.problems if figures else []), **figures)
-        return reading
+        return offer
 
-    def _finish(self, run: Run, problems: list[Problem]) -> Reading | None:
+    def _finish(self, run: Run, problems: list[Problem]) -> Offer | None:
         alarm = threading.Timer(self._run_seconds, run.cancel)
         alarm.daemon = True
         alarm.start()
         try:
             with run as items:
                 result = result_of(run, items)
-            return Reading(result)
+            return Offer(result)
         except Cancelled:
             advice = "raise --run-seconds, or make the flow quicker"
             problems.append(Problem(f"the run was stopped after {self._run_seconds:g} seconds: {advice}"))
@@ -211,7 +213,7 @@ class Readings:
 
     def _trim(self) -> None:
         """Forget what was asked for longest ago. The latest result stays, whatever its size."""
-        sizes = {key: slot.reading.result.size if slot.reading.result else 0 for key, slot in self._slots.items()}
+        sizes = {key: slot.offer.result.size if slot.offer.result else 0 for key, slot in self._slots.items()}
         excess = sum(sizes.values()) - self._cache_bytes
         for key in list(sizes)[:-1]:
             if excess <= 0 and len(self._slots) <= CACHED_QUERIES:

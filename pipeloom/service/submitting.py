@@ -1,13 +1,12 @@
 """Queues a run of a flow."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
-from pipeloom.engine.items import Item
 from pipeloom.engine.queueing.job import Job
 from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.queueing.packing import data_files, pack
@@ -24,10 +23,8 @@ def submit(
     labels: Iterable[str] = (),
     at: datetime | None = None,
     retries: int = 0,
-    items: Sequence[Item] | None = None,
     node: str | None = None,
     trusted: bool = False,
-    visitor: bool = False,
     publishes: bool = False,
     store: Store | None = None,
 ) -> str:
@@ -38,14 +35,13 @@ def submit(
     inputs, trusted = dict(inputs or {}), trusted or flow.built_in_python
     opened = nullcontext(store) if store else closing(open_store(queue_url))
     with opened as store, closing(Queue(store.tables)) as queue:
-        run = Run(flow, inputs=inputs, items=items, node=node, trusted=trusted, visitor=visitor, store=store)
+        run = Run(flow, inputs=inputs, node=node, trusted=trusted, store=store)
         job = Job(
             name_of(flow),
             pack(run.plan),
             store.key_of(flow),
             inputs,
-            named=[] if visitor else list(inputs),
-            items=items,
+            named=list(inputs),
             files=data_files(run.plan),
             node=node,
             trusted=run.permit.trusted,

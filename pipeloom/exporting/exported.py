@@ -40,7 +40,9 @@ class Terms:
     """Whether `place` is a folder even if its name has an extension."""
 
 
-class Export(NamedTuple):
+class Package(NamedTuple):
+    """What an export makes."""
+
     files: dict[Path, bytes]
     """The main file first."""
     notes: list[str]
@@ -65,14 +67,15 @@ def slug_of(flow: Flow) -> str:
     return re.sub(r"[^a-z0-9]+", "-", anyascii(name).lower())[:60].strip("-") or "flow"
 
 
-class Job:
+class ExportedFlow:
     def __init__(self, flow: Flow, terms: Terms) -> None:
         self.flow, self.terms = flow, terms
         self.plan = make_plan(flow).raise_errors()
         self.notes = [str(problem) for problem in self.plan.problems]
         self.steps = [step for plan in self.plan.nested() for step in plan.to_run()]
-        for name in terms.inputs.keys() - self.plan.inputs.keys():
-            raise refuse(f'the flow has no input "{name}".{did_you_mean(name, self.plan.inputs)}')
+        for name in terms.inputs:
+            if name not in self.plan.inputs:
+                raise refuse(f'the flow has no input "{name}".{did_you_mean(name, self.plan.inputs)}')
 
     def may(self, ability: May) -> bool:
         return any(step.may & ability for step in self.steps)
