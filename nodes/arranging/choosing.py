@@ -1,14 +1,16 @@
 """Nodes that choose which items go on, and in what order."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any
 
 from pipeloom.engine import ARRANGE, Field, Item, Route, Setting, Stream, node
 from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader
-from pipeloom.nodes.machinery.values.keys import SameBy, hashable, key_of
+from pipeloom.nodes.machinery.values.keys import SameBy, evened, key_of, label_for
+
+BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def unique(*, fields: SameBy = ()) -> Callable[[Item], Item | Route]:
     """Keep the first of each set of equal items.
 
     With no fields, items are compared by their identity: id and link for feed items, else all that they hold. An item
-    that has none of the fields is always kept.
+    that has none of the fields is always kept. Spaces around a text are ignored.
 
     >>> rows = n.items([{"name": "a", "n": 1}, {"name": "a", "n": 2}, {"n": 3}])
     >>> list(rows | n.unique(fields=["name"]))
@@ -126,13 +128,24 @@ def count(
     if by is None:
         return [{"count": sum(1 for _ in items)}]
     counts: Counter[Any] = Counter()
-    originals: dict[Any, Any] = {}
-    for found in map(by.get, items):
-        if type(found) is str:
-            counts[found] += 1
-            continue
-        for value in found if isinstance(found, list) else (found,):
-            counts[mark := hashable(value)] += 1
-            originals.setdefault(mark, value)
+    labels: dict[Any, Any] = {}
+    for value, times in _counted(map(by.get, items)):
+        labels.setdefault(key := evened(value), label_for(value))
+        counts[key] += times
     name = "value" if by == "count" else str(by)
-    return ({name: originals.get(mark, mark), "count": total} for mark, total in counts.items())
+    return ({name: labels[key], "count": total} for key, total in counts.items())
+
+
+def _counted(values: Iterator[Any]) -> Iterator[tuple[Any, int]]:
+    """Each value, or element of a list, with how often it comes. One may be given several times."""
+    texts: Counter[str] = Counter()
+    while batch := list(islice(values, BATCH)):
+        if set(map(type, batch)) == {str}:  # as nearly always, and then the counting is done in C
+            texts.update(batch)
+            continue
+        yield from texts.items()
+        texts.clear()
+        for found in batch:
+            for value in found if isinstance(found, list) else (found,):
+                yield value, 1
+    yield from texts.items()

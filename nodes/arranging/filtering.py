@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pipeloom.engine import ARRANGE, Item, Route, Setting, node
+from pipeloom.engine import ARRANGE, Context, Item, Route, Setting, node
 from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader
 from pipeloom.nodes.machinery.values.conditions import Match, Rules, deciding_rule, describe_all
 
@@ -30,6 +30,7 @@ def filter_(
     ] = "keep",
     day_first: DayFirst = None,
     decimal_comma: DecimalComma = None,
+    ctx: Context,
 ) -> Callable[[Item], Item | Route]:
     """Keep the items that meet the rules, or drop them. The others leave by `rejected`.
 
@@ -40,7 +41,7 @@ def filter_(
     >>> list(rows | n.filter(rules=[{"field": "title", "op": "contains", "value": "python"}]))
     [{'title': 'Python 4'}]
     """
-    decide = deciding_rule(rules, match, lambda: FieldReader(day_first, decimal_comma))
+    decide = deciding_rule(rules, match, ctx.warn, lambda: FieldReader(day_first, decimal_comma))
     one, none = ("fails", "meets") if match == "all" else ("meets", "fails")
     reasons = [f"{one} the rule: {rule}" for rule in rules]
     reasons.append(f"{none} the rule: {rules[0]}" if len(rules) == 1 else f"{none} every rule")

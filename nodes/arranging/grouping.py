@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pipeloom.engine import ARRANGE, AnyField, Field, Item, PipeloomError, Problem, Setting, Stream, node
 from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader, Places, is_blank, is_missing
-from pipeloom.nodes.machinery.values.keys import evened, hashable
+from pipeloom.nodes.machinery.values.keys import evened, label_for
 
 STUDIED = 1000
 Groups = Iterable[tuple[tuple[Any, ...], Sequence[Any]]]
@@ -84,11 +84,7 @@ def group(
                     raise PipeloomError(f"item {number}: {error}", error.setting or f"totals.{index}.field") from None
     for shown, states in groups.values():
         results = (each.result(state) for each, state in zip(tallies, states, strict=True))
-        yield dict(zip(names, (*map(_label, shown), *results), strict=True))
-
-
-def _label(value: Any) -> Any:
-    return (value.strip() or None) if type(value) is str else value
+        yield dict(zip(names, (*map(label_for, shown), *results), strict=True))
 
 
 def _grouper(by: Sequence[Field], ignore_case: bool) -> Callable[[Item], Groups]:
@@ -104,11 +100,9 @@ def _grouper(by: Sequence[Field], ignore_case: bool) -> Callable[[Item], Groups]
 
 def _groups_of(values: list[Any], ignore_case: bool) -> Groups:
     if list not in map(type, values):
-        return ((tuple([evened(hashable(value), ignore_case) for value in values]), values),)
+        return ((tuple([evened(value, ignore_case) for value in values]), values),)
     choices = ((value or [None]) if type(value) is list else [value] for value in values)
-    return {
-        tuple([evened(hashable(part), ignore_case) for part in shown]): shown for shown in product(*choices)
-    }.items()
+    return {tuple([evened(part, ignore_case) for part in shown]): shown for shown in product(*choices)}.items()
 
 
 @node.each(

@@ -1,8 +1,8 @@
 """The node that matches the items of two streams."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pipeloom.engine import (
     ARRANGE,
@@ -17,7 +17,7 @@ from pipeloom.engine import (
     node,
     paths_in,
 )
-from pipeloom.nodes.machinery.values.keys import evened, key_of
+from pipeloom.nodes.machinery.values.keys import key_of
 
 
 @node.stream(
@@ -59,7 +59,7 @@ def join(
     other_fields = other_fields or fields
     if len(other_fields) != len(fields):
         raise PipeloomError(f"names {len(other_fields)} fields, but `fields` names {len(fields)}", "other_fields")
-    key, other_key = _key(fields, ignore_case), _key(other_fields, ignore_case)
+    key, other_key = (key_of(names, ignore_case, needs_all=True) for names in (fields, other_fields))
     other = _having(other, other_fields)
     if kind == "anti":
         known = set(map(other_key, other)) - {None}
@@ -85,18 +85,6 @@ def _shared_fields(items: Iterator[Item], other: Iterator[Item]) -> tuple[list[F
         raise PipeloomError("the two streams share no field. Name the fields to match.", "fields")
     items, other = (rest if head is None else chain([head], rest) for head, rest in ((first, items), (second, other)))
     return [*map(Field, names or [""])], items, other
-
-
-def _key(fields: Sequence[Field], ignore_case: bool) -> Callable[[Item], Hashable]:
-    exact = key_of(fields)
-
-    def several(item: Item) -> Hashable:
-        parts: Any = exact(item)
-        return (
-            None if parts is None or None in (parts := tuple([evened(part, ignore_case) for part in parts])) else parts
-        )
-
-    return several if len(fields) > 1 else lambda item: evened(exact(item), ignore_case)
 
 
 def _having(other: Stream, fields: Sequence[Field]) -> Iterator[Item]:

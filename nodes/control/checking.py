@@ -17,6 +17,7 @@ def assert_(
     rules: Rules,
     match: Match = "all",
     message: Annotated[PerItem[str], Setting("What to say of an item that fails; by default, the rule")] = NO_MESSAGE,
+    ctx: Context,
 ) -> Callable[[Item], Item]:
     """Stop the run at an item that does not meet the rules, so that nothing is written from bad data.
 
@@ -24,7 +25,7 @@ def assert_(
     Traceback (most recent call last):
     pipeloom.engine.errors.RunFailed: assert: item 1: fails the rule: price ≥ 0 (price is "-1")
     """
-    decide = deciding_rule(rules, match)
+    decide = deciding_rule(rules, match, ctx.warn)
 
     def check(item: Item) -> Item:
         place = decide(item)

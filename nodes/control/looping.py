@@ -128,7 +128,7 @@ def if_(
     >>> list(n.items([{"n": 9}, {"n": 1}]) | n.if_(rules=big, then=n.set_fields([{"name": "n", "value": 5}])))
     [{'n': 5}, {'n': 1}]
     """
-    meets = condition(rules, match)
+    meets = condition(rules, match, ctx.warn)
     yes, no = (_runner(flow, inputs, ctx) if flow else lambda item: item for flow in (then, else_))
     return lambda item: yes(item) if meets(item) else no(item)
 
@@ -161,7 +161,7 @@ def repeat_while(
     >>> list(n.items([{"n": 3}]) | n.repeat_while(double, rules=[{"field": "n", "op": "less", "value": 20}]))
     [{'n': 24}]
     """
-    meets, run = condition(rules, match), _runner(flow, inputs, ctx)
+    meets, run = condition(rules, match, ctx.warn), _runner(flow, inputs, ctx)
 
     def repeat(item: Item) -> Stream:
         for _ in range(max_rounds):

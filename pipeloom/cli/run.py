@@ -174,8 +174,8 @@ def _perform(run: Run, format_: Format, output: str | None, log: Log, dry_run: b
 @contextmanager
 def _stdout_reserved(run: Run) -> Iterator[None]:
     """Programs and C libraries that a flow's code calls write to descriptor 1, so that leads to stderr meanwhile."""
-    usual = sys.stdout
-    if usual is not sys.__stdout__ or not any(step.may & May.CODE for step in run.plan.all_to_run()):
+    usual = sys.__stdout__
+    if not usual or usual is not sys.stdout or not any(step.may & May.CODE for step in run.plan.all_to_run()):
         yield
         return
     usual.flush()

@@ -1,14 +1,18 @@
 """Rules that an item meets or does not, as Filter and the control nodes take them."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
 from pipeloom.engine import Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, shorten
-from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank, is_missing
 from pipeloom.nodes.machinery.values.patterns import Pattern
 
 Op = Literal[
@@ -28,8 +32,10 @@ OP_NAMES = {
     "greater": "is more than", "less": "is less than", "at_least": "is at least", "at_most": "is at most",
     "after": "is after", "before": "is before", "missing": "is missing",
 }  # fmt: skip
+YEAR = re.compile(r"\b[12]\d{3}\b")
 
 Test = Callable[[Any], Any]
+Warn = Callable[[str], object]
 
 
 def _as_pattern(rule: Mapping[str, Any]) -> str:
@@ -56,29 +62,36 @@ class Rule:
     def check(self) -> Iterator[Problem]:
         if not self.value.varies:
             try:
-                self.tester(FieldReader(decimal_comma=False))
+                self.tester(FieldReader(decimal_comma=False), warn=lambda _: None)
             except PipeloomError as error:
                 if error.setting != "day_first":  # the node's own setting may settle that
                     raise
             if self.op in ("matches", "not_matches"):
                 yield from Pattern(as_text(self.value.get({})), "value").check()
 
-    def tester(self, reader: FieldReader) -> Callable[[Item], Any]:
+    def tester(self, reader: FieldReader, warn: Warn) -> Callable[[Item], Any]:
         get, op = self.field.get, OPPOSITES.get(self.op, self.op)
+
+        @cache
+        def unreadable(kinds: str) -> None:
+            warn(f'some values of "{self.field}" cannot be read as {kinds}, and so fail the rule: {self}')
+
         if self.value.varies:
             wanted = self.value.get
-            return lambda item: bool(self._test(op, wanted(item), reader)(get(item))) == (op == self.op)
-        test = self._test(op, self.value.get({}), reader)
+            return lambda item: bool(self._test(op, wanted(item), reader, unreadable)(get(item))) == (op == self.op)
+        test = self._test(op, self.value.get({}), reader, unreadable)
         return (lambda item: test(get(item))) if op == self.op else (lambda item: not test(get(item)))
 
-    def _test(self, op: str, wanted: Any, reader: FieldReader) -> Test:
+    def _test(self, op: str, wanted: Any, reader: FieldReader, unreadable: Warn) -> Test:
         if op == "missing":
             return is_missing
         if op in ORDERINGS or op in MOMENTS:
-            return (lambda _: False) if self.value.varies and is_missing(wanted) else _ordering(op, wanted, reader)
+            if self.value.varies and is_missing(wanted):
+                return lambda _: False
+            return _ordering(op, wanted, reader, unreadable)
         fold = as_text if self.match_case else _folded
         if isinstance(wanted, list):  # any of them
-            tests = [self._test(op, each, reader) for each in wanted]
+            tests = [self._test(op, each, reader, unreadable) for each in wanted]
             return lambda value: any(test(value) for test in tests)
         if op == "matches":
             search = Pattern(as_text(wanted), "value", not self.match_case).search
@@ -120,10 +133,10 @@ def describe_all(settings: Mapping[str, Any]) -> str:
 
 
 def deciding_rule(
-    rules: Sequence[Rule], match: str, readers: Callable[[], FieldReader] = FieldReader
+    rules: Sequence[Rule], match: str, warn: Warn, readers: Callable[[], FieldReader] = FieldReader
 ) -> Callable[[Item], int]:
     """A function that gives the place of the first rule an item fails ("all") or meets ("any"); -1 if none."""
-    tests = list(enumerate(rule.tester(readers()) for rule in rules))
+    tests = list(enumerate(rule.tester(readers(), warn) for rule in rules))
 
     def first_failed(item: Item) -> int:
         for place, test in tests:
@@ -140,8 +153,8 @@ def deciding_rule(
     return first_failed if match == "all" else first_met
 
 
-def condition(rules: Sequence[Rule], match: str) -> Callable[[Item], bool]:
-    decide = deciding_rule(rules, match)
+def condition(rules: Sequence[Rule], match: str, warn: Warn) -> Callable[[Item], bool]:
+    decide = deciding_rule(rules, match, warn)
     return lambda item: (decide(item) < 0) == (match == "all")
 
 
@@ -157,28 +170,35 @@ def _on_parts(test: Test) -> Test:
 
 def _equality(wanted: Any, fold: Callable[[Any], str], reader: FieldReader) -> Test:
     text, number = fold(wanted).strip(), _plain_number(wanted)
+    is_date = number is None and YEAR.search(text) and _spells_date(wanted, reader)
 
     def equal(value: Any) -> bool:
         if fold(value).strip() == text:
             return True
-        if isinstance(value, datetime) and (moment := reader.date(wanted)):
-            return value == moment if ":" in text else value.date() == moment.date()
+        if (is_date or isinstance(value, datetime)) and (moment := reader.date(wanted)):
+            found = reader.date(value)
+            return found is not None and (found == moment if ":" in text else found.date() == moment.date())
         return number is not None and _plain_number(value) == number
 
     return equal
 
 
+def _spells_date(wanted: Any, reader: FieldReader) -> bool:
+    """One such as 04/03/2026, which could be either of two days, still equals the same text."""
+    with suppress(PipeloomError):
+        return FieldReader(reader.day_first).date(wanted) is not None
+    return False
+
+
 def _plain_number(value: Any) -> Any:
     """5.0 is 5, but a code such as 00501 is not 501."""
-    from decimal import Decimal
-
     text = as_text(value).strip()
     digits = text.removeprefix("-")
     is_code = len(digits) > 1 and digits[0] == "0" and digits[1] != "."
     return Decimal(text) if not is_code and digits.replace(".", "", 1).isdecimal() else None
 
 
-def _ordering(op: str, wanted: Any, reader: FieldReader) -> Test:
+def _ordering(op: str, wanted: Any, reader: FieldReader, unreadable: Warn) -> Test:
     own = FieldReader(reader.day_first, reader.decimal_comma)  # how the rule is typed says nothing of the data
     bound: Any = own.amount(wanted) if op in ORDERINGS else None
     reader.unit = own.unit or reader.unit
@@ -188,5 +208,13 @@ def _ordering(op: str, wanted: Any, reader: FieldReader) -> Test:
     if bound is None:
         kinds = "a number or a date" if op in ORDERINGS else 'a date, such as 2026-03-14 or "2 days ago"'
         raise PipeloomError(f"must be {kinds}, not {shorten(wanted)}", "value")
-    compare = (ORDERINGS | MOMENTS)[op]
-    return lambda value: (found := read(value)) is not None and compare(found, bound)
+    compare = ORDERINGS.get(op) or MOMENTS[op]
+
+    def in_order(value: Any) -> Any:
+        if (found := read(value)) is not None:
+            return compare(found, bound)
+        if not is_blank(value):
+            unreadable("dates" if isinstance(bound, datetime) else "numbers")
+        return False
+
+    return in_order

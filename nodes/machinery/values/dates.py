@@ -45,7 +45,7 @@ TIME = rf"(?:(?:[T\s,]+(?:(?:at|[-|@])\s+)?|:){CLOCK})?{ZONE}{REMARK}"
 DAY, MONTH, YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})", r"(?P<year>\d{4})"
 SPELLINGS = (
     rf"{WEEKDAY}{DAY}[\s/-]*{MONTH}[.,\s/-]+(?P<year>\d{{4}}|\d\d){TIME}",
-    rf"{WEEKDAY}{YEAR}(?P<by>[-/:]|\. ?)(?P<month>\d\d?|[a-z]{{3}})(?P=by){DAY}{TIME}",
+    rf"{WEEKDAY}{YEAR}(?P<by>[-/:]|\. ?)(?P<month>\d\d?|[a-z]{{3,9}})(?P=by){DAY}{TIME}",
     rf"{WEEKDAY}{MONTH}\.?[\s-]+{DAY},?[\s-]+{YEAR}{TIME}",
     rf"{WEEKDAY}{MONTH}\s+{DAY}\s+{CLOCK}{ZONE}\s+{YEAR}",
     rf"{CLOCK}{ZONE},?\s+(?:on\s+)?{WEEKDAY}{MONTH}\.?\s+{DAY},?\s+{YEAR}",

@@ -24,23 +24,32 @@ def hashable(value: Any) -> Hashable:
     return as_text(value) if isinstance(value, Number | str) or not isinstance(value, Hashable) else value
 
 
-def evened(key: Hashable, ignore_case: bool) -> Hashable:
-    """A key without the differences that nobody sees: spaces around it, and how its accents are encoded."""
-    if type(key) is not str:
-        return key
-    return normalize("NFC", key.casefold() if ignore_case else key).strip() or None
+def evened(value: Any, ignore_case: bool = False) -> Hashable:
+    """A key without the differences that nobody sees: spaces around a text, and how its accents are encoded.
+
+    None for a value that is missing or blank.
+    """
+    if type(value) is not str:
+        if is_missing(value):
+            return None
+        if type(value := hashable(value)) is not str:
+            return value  # type: ignore[no-any-return]
+    return normalize("NFC", value.casefold() if ignore_case else value).strip() or None
 
 
-def key_of(fields: Sequence[Field]) -> Callable[[Item], Hashable]:
-    """A function from an item to a key for these fields; None if it has none of them."""
+def label_for(value: Any) -> Any:
+    """What stands in a result for all the values that have this one's key."""
+    return (value.strip() or None) if type(value) is str else value
+
+
+def key_of(fields: Sequence[Field], ignore_case: bool = False, needs_all: bool = False) -> Callable[[Item], Hashable]:
+    """A function from an item to a key for these fields; None if it lacks them all or, with `needs_all`, any."""
     getters = [field.get for field in fields]
-
-    def one(item: Item, get: Callable[[Item], Any] = getters[0]) -> Hashable:
-        value = get(item)
-        return (value or None) if type(value) is str else None if is_missing(value) else hashable(value)
+    most_missing = 0 if needs_all else len(fields) - 1
 
     def several(item: Item) -> Hashable:
-        key = tuple([one(item, get) for get in getters])
-        return None if key.count(None) == len(key) else key
+        key = tuple([evened(get(item), ignore_case) for get in getters])
+        return None if key.count(None) > most_missing else key
 
-    return one if len(getters) == 1 else several
+    only = getters[0]
+    return several if len(getters) > 1 else lambda item: evened(only(item), ignore_case)

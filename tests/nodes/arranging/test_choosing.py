@@ -73,6 +73,25 @@ def test_unique_compares_lists_and_keeps_what_lacks_the_fields():
     assert list(n.items(rows) | n.unique(["a"])) == [rows[0], rows[2], {}, {}]
 
 
+def test_count_and_unique_overlook_what_nobody_sees_as_group_does():
+    rows = n.items([{"v": value} for value in (" café", "cafe\u0301 ", "", None)])
+    assert list(rows | n.count("v")) == [{"v": "café", "count": 2}, {"v": None, "count": 2}]
+    assert list(rows | n.count("v")) == list(rows | n.group(["v"]))
+    assert [item["v"] for item in rows | n.unique(["v"])] == [" café", "", None]
+
+
+def test_count_keeps_the_order_of_first_appearance_in_a_long_mixed_stream():
+    values = ["b", "a "] * 1200 + [5, "a", None] + ["5", "c"] * 1200
+    counts = n.items([{"v": value} for value in values]) | n.count("v")
+    assert [(each["v"], each["count"]) for each in counts] == [
+        ("b", 1200),
+        ("a", 1201),
+        (5, 1201),
+        (None, 1),
+        ("c", 1200),
+    ]
+
+
 def test_count_takes_lists_apart_and_counts_the_missing():
     rows = n.items([{"tags": ["a", 1]}, {"tags": ["a"]}, {}])
     assert list(rows | n.count("tags")) == [

@@ -202,3 +202,21 @@ def test_a_rule_may_have_the_month_first():
 def test_a_heading_in_another_case_exists(op, kept):
     rows = n.items([{"Qty": "2"}, {"Qty": ""}]) | n.filter(rules=[{"field": "qty", "op": op}])
     assert [item["qty"] for item in rows] == kept
+
+
+@pytest.mark.parametrize("wanted", ["2026-03-14", "14 March 2026", "14/03/2026"])
+def test_a_date_is_the_same_day_however_it_is_written(wanted):
+    same = ["2026-03-14T09:00:00Z", "March 14, 2026", "14.03.2026"]
+    rows = n.items([{"day": day} for day in [*same, "2026-03-15", "soon", None]])
+    assert [item["day"] for item in rows | n.filter([{"field": "day", "op": "is", "value": wanted}])] == same
+
+
+@pytest.mark.parametrize(("op", "value", "kinds"), [("greater", 1, "numbers"), ("after", "2020-01-01", "dates")])
+def test_values_that_a_rule_cannot_read_do_not_vanish_in_silence(op, value, kinds):
+    def said(*values):
+        run = Run(n.items([{"v": each} for each in values]) | n.filter([{"field": "v", "op": op, "value": value}]))
+        assert list(run) == []
+        return [problem.message.partition(",")[0] for problem in run.problems]
+
+    assert said("five", "soon") == [f'some values of "v" cannot be read as {kinds}']
+    assert said(" ", None) == []

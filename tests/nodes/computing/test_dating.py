@@ -19,6 +19,7 @@ BERLIN = "Europe/Berlin"
         (n.parse_date("2026-03-28 12:00", zone=BERLIN, shift="24 hours"), "2026-03-29T13:00:00+02:00"),
         (n.parse_date("2026-03-14", shift="-1 month 2 days"), "2026-02-12T00:00:00+00:00"),
         (n.parse_date("2026-03-14 09:30", start_of="week"), "2026-03-09T00:00:00+00:00"),
+        (n.parse_date("2026-July-1"), "2026-07-01T00:00:00+00:00"),
         (n.parse_date("2026-7-1", zone=BERLIN), "2026-07-01T00:00:00+02:00"),
     ],
 )
