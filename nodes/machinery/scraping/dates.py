@@ -10,9 +10,12 @@ from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, p
 
 LONGEST_LINE = 120
 CLOCK = r"(?:(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?(?:Z|[+-]\d\d:?\d\d| (?-i:[A-Z]{2,3}T|UTC|GMT)\b)?)?"
+SHORT_DASHED = r"(?<![\d-])\d\d?-\d\d?-\d\d(?![\d-])"
+"""Its year may come first, too."""
+YEARLESS = rf"\d\d?(?:st|nd|rd|th|\.)? {MONTH_ABROAD}\.?|{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?"
 ABSOLUTE = (
     rf"(?<![\d.])(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
-    rf"|(?<!-)\d\d-\d\d-\d\d(?!-)"
+    rf"|{SHORT_DASHED}|\d\d?\. \d\d?\. \d{{4}}"
     rf"|\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?{MONTH_ABROAD}[.,]?[ -](?:de )?\d{{4}}"
     rf"|\b{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}"
 )
@@ -28,12 +31,21 @@ def is_date(text: str) -> bool:
     return len(text) <= LONGEST_LINE and bool(_absolute().search(text) or RELATIVE.search(text))
 
 
+def may_be_date(text: str, is_marked: bool) -> bool:
+    """Whether it is "3 March" or, where the page marks it as a time, "04/03" or "4.3.26"."""
+    if is_marked and re.fullmatch(r"\d\d?[./]\d\d?[./]?\d{0,2}", text):
+        return True
+    return len(text) < 20 and bool(re.fullmatch(YEARLESS, text, re.IGNORECASE))
+
+
 def is_relative(text: str) -> bool:
     """Whether it names another moment each time that it is read."""
     return bool(RELATIVE.search(text)) and not _absolute().search(text)
 
 
 def date_in(text: str, day_first: bool | None) -> datetime | None:
+    if day_first is None and re.search(SHORT_DASHED, text):
+        raise AmbiguousDate(text)
     if moment := parse_date(text, day_first=day_first):
         return moment
     part = _absolute().search(text) or RELATIVE.search(text)

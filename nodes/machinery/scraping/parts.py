@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pipeloom.engine import Field
 from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.scraping.dates import is_date
+from pipeloom.nodes.machinery.scraping.dates import is_date, may_be_date
 from pipeloom.nodes.machinery.scraping.headlines import ASIDE_NAME, PageMeasures, leads_somewhere, own_text
 from pipeloom.nodes.machinery.scraping.lists import spans
 from pipeloom.nodes.machinery.scraping.naming import field_selector, first_within, sample
@@ -110,6 +110,7 @@ def _parts(measures: PageMeasures, span: list[Element], headline: Element | None
     dates = [each for each in rest if holds_date(each)]
     if not dates and headline.tag != "a" and holds_date(title):
         dates = [title]
+    dates = dates or [each for each in rest if may_be_date(own_text(each), is_marked=each.tag == "time")]
     date = min(dates, key=_doubt_as_date, default=None)
     holding = {*title.iterancestors()}
     blocks = [each for each in rest if each not in holding and measures.standing[each] >= measures.standing[title]]

@@ -66,13 +66,20 @@ def test_other_dates_settle_which_number_is_the_day_or_the_run_asks(web, run):
     assert run(settings | {"day_first": False}).items[0]["published"].startswith("2026-04-03")
 
 
-@pytest.mark.parametrize("dates", ["04/03/26 05/03/26", "04-03-26 05-03-26", "4/3/2026 25/02/2026 02/26/2026"])
+@pytest.mark.parametrize("dates", ["04/03/26 05/03/26", "4-3-26 26-03-05", "4/3/2026 25/02/2026 02/26/2026"])
 def test_a_date_that_could_be_either_is_missing_and_named(dates, web, run):
     entry = '<article><h2><a href="/{}">The ferry runs again, part {}</a></h2><span>{}</span></article>'
     dates = dates.split()
     done = run({"source": web.page("/", "".join(entry.format(k, k, date) for k, date in enumerate(dates)))})
     assert done.items[0]["date"] == dates[0] and "published" not in done.items[0]
     assert f'"{dates[0]}" could have the day or the month first' in done.stderr
+
+
+@pytest.mark.parametrize("markup", ["<span>3 March</span>", "<span>Mar 3</span>", "<time>04/03</time>"])
+def test_a_date_with_no_year_is_kept_as_text_and_named(markup, web, run):
+    entry = '<article><h2><a href="/{0}">The ferry runs again, part {0}</a></h2>{1}</article>'
+    done = run({"source": web.page("/", entry.format(1, markup) + entry.format(2, markup))})
+    assert f">{done.items[0]['date']}<" in markup and "is not a whole date" in done.stderr
 
 
 def test_a_page_that_comes_again_is_left_out_even_as_the_last_one_allowed(web):
