@@ -8,6 +8,7 @@ from pipeloom.engine.limits import Limit
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.state.encoding import decode, encode
 from pipeloom.engine.state.tables import DAY
+from pipeloom.nodes.machinery.feeds.thinning import thinned
 from pipeloom.nodes.machinery.streams.keeping import restored, stored
 from pipeloom.nodes.machinery.values.identity import identity
 
@@ -19,7 +20,7 @@ FEWEST = 100
 def with_backlog(run: Run, new: Sequence[Item], backlog: bytes | None, most: int) -> tuple[list[Item], bytes]:
     """The new items and then the earlier ones that are still to be served, and the backlog for the next run."""
     now = time.time()
-    items, times = list(new), [now] * len(new)
+    items, times = list(thinned(new)), [now] * len(new)
     if backlog:
         content, since = decode(backlog), now - SERVE_DAYS.value * DAY
         given_again = {identity(item): item for item in new}

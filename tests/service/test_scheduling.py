@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import feedparser
 import pytest
 
+from pipeloom import nodes as n
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.flow.file import dump_flow, load_flow, parse_flow
 from pipeloom.engine.flow.model import Flow
@@ -286,3 +287,21 @@ def test_run_every_with_trust_does_not_follow_an_edit_to_another_destination(wri
         finally:
             process.terminate()
     assert not (tmp_path / "other.json").exists()
+
+
+@pytest.mark.parametrize("format_", ["rss", "atom", "jsonfeed"])
+def test_a_new_item_is_served_as_it_was_and_does_not_keep_its_whole_feed(write, tmp_path, format_):
+    chance = random.Random(1)
+    rows = [{"title": f"t{k}", "id": f"urn:t:{k}", "summary": chance.randbytes(2000).hex()} for k in range(30)]
+    source = write("rows.json", json.dumps(rows))
+    list(n.fetch_json(str(source)) | n.write_file(str(tmp_path / "feed"), format=format_))
+    nodes = {"news": ("fetch_feed", {"sources": ["feed"]})}
+    nodes["one"] = ("filter", {"rules": [{"field": "title", "op": "is", "value": "t17"}]})
+    path = write("a.flow.json", flow_text(EACH_MINUTE, **nodes, new="only_new", out="output"))
+    whole = feedparser.parse(pipeloom_command("run", path, "--dry-run", "-f", "atom").stdout.encode()).entries
+    with scheduler(tmp_path) as tick:
+        tick(1)
+        result = kept((store := tick(2)).tables, store.key_of(load_flow(path)))
+    (entry,) = feedparser.parse(result.body("atom", threading.Semaphore()).data).entries
+    assert [(entry.id, entry.summary)] == [(each.id, each.summary) for each in whole]
+    assert len(result.packed) < 20_000
