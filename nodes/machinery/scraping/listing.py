@@ -99,13 +99,14 @@ class Listing:
     def _chosen(self, tree: MarkupTree) -> "Recipe":
         from pipeloom.nodes.machinery.scraping.recipes import alternatives
 
-        recipes = alternatives(tree)
+        is_watched = not self.ctx.keeps  # a preview or a dry run
+        recipes = alternatives(tree) if is_watched else alternatives(tree, self.alternative)
         if not recipes:
             advice = "Give a selector as `item` or, if scripts draw the page, load it in a browser"
             raise PipeloomError(f"found no list of entries. {advice}", "item")
         if self.alternative > len(recipes):
             raise PipeloomError(f"has no list {self.alternative}, only {len(recipes)}", "alternative")
-        if not self.ctx.keeps:  # a preview or a dry run, which someone is watching
+        if is_watched:
             self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
         return recipes[self.alternative - 1]
 

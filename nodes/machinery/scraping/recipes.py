@@ -59,8 +59,8 @@ class _List(NamedTuple):
     entries: Entries
 
 
-def alternatives(tree: MarkupTree) -> list[Recipe]:
-    """The page's lists, the likeliest first."""
+def alternatives(tree: MarkupTree, enough: int = MOST_ALTERNATIVES) -> list[Recipe]:
+    """The page's lists, the likeliest first. Writing their selectors is slow, so it stops when it has `enough`."""
     measures = PageMeasures(tree)
     declared = declared_entries(tree)
     links = {entry["link"] for entry in declared} if len(declared) > 1 else set()
@@ -69,7 +69,7 @@ def alternatives(tree: MarkupTree) -> list[Recipe]:
     used: set[Element] = set()
     shown: set[str] = set()
     for _, quality, entries in _ranked(measures, groups, links):
-        if len(recipes) == MOST_ALTERNATIVES:
+        if len(recipes) == min(enough, MOST_ALTERNATIVES):
             break
         if quality < (LEAST_WEIGHT if recipes else LEAST_QUALITY):
             continue
