@@ -39,7 +39,7 @@ class Column:
     """Each neighbour, and how far to the right of it this column would like to be."""
 
 
-class Hop(NamedTuple):
+class Segment(NamedTuple):
     """A wire's way across the gap under `row`. The shifts are its ports' distances from their columns' middles."""
 
     row: int
@@ -56,17 +56,19 @@ def tidy(flow: Flow) -> dict[str, Point]:
     heights = [ROW] * (max(rows.values(), default=0) + 1)
     for id, count in sides.items():
         heights[rows[id]] = max(heights[rows[id]], ROW + SETTING_ROW * count)
-    columns, hops = _columns(flow, [wire for wire in wires if rows[wire.source] < rows[wire.target]], rows)
+    columns, segments = _columns(flow, [wire for wire in wires if rows[wire.source] < rows[wire.target]], rows)
     edge, groups = 0.0, list(_groups(list(columns.values())))
     everything = sum(map(len, groups))
     for group in groups:
         members = set(group)
-        _arrange(group, [hop for hop in hops if hop.upper in members], min(EFFORT // everything + 1, 12))
+        _arrange(
+            group, [segment for segment in segments if segment.upper in members], min(EFFORT // everything + 1, 12)
+        )
         shift = edge - min(column.x for column in group)
         for column in group:
             column.x += shift
         edge = max(column.x for column in group) + COLUMN + LANE
-    for row in {hop.row for hop in hops if abs(hop.upper.x - hop.lower.x) > 1.6 * COLUMN}:
+    for row in {segment.row for segment in segments if abs(segment.upper.x - segment.lower.x) > 1.6 * COLUMN}:
         heights[row] += 32  # or far-reaching wires would lie flat on one another
     tops = [0, *accumulate(heights)]
     return {id: (round(columns[id].x), tops[rows[id]]) for id in flow.nodes}
@@ -98,8 +100,8 @@ def _rows(flow: Flow, wires: list[Wire]) -> dict[str, int]:
     return rows
 
 
-def _columns(flow: Flow, wires: list[Wire], rows: Mapping[str, int]) -> tuple[dict[object, Column], list[Hop]]:
-    """The column of each node and of each wire that needs a lane of its own, and the hops between columns."""
+def _columns(flow: Flow, wires: list[Wire], rows: Mapping[str, int]) -> tuple[dict[object, Column], list[Segment]]:
+    """The column of each node and of each wire that needs a lane of its own, and the segments between columns."""
     into: dict[str, list[Wire]] = defaultdict(list)
     for wire in wires:
         into[wire.target].append(wire)
@@ -107,7 +109,7 @@ def _columns(flow: Flow, wires: list[Wire], rows: Mapping[str, int]) -> tuple[di
     leaving, arriving = Counter(wire.source for wire in wires), Counter(wire.target for wire in on_top)
     straight = {wire for wire in on_top if leaving[wire.source] == arriving[wire.target] == 1}
     columns: dict[object, Column] = {}
-    hops = []
+    segments = []
     for id, row in rows.items():
         column = columns[id] = next((columns[wire.source] for wire in into[id] if wire in straight), None) or Column()
         column.widths[row] = COLUMN
@@ -118,18 +120,18 @@ def _columns(flow: Flow, wires: list[Wire], rows: Mapping[str, int]) -> tuple[di
             if row > top + 1:
                 lane = columns[wire] = column if wire in straight else Column()
                 lane.widths |= dict.fromkeys(range(top + 1, row), LANE)
-                hops += [
-                    Hop(top, upper, lane, start, 0),
-                    *(Hop(at, lane, lane, 0, 0) for at in range(top + 1, row - 1)),
+                segments += [
+                    Segment(top, upper, lane, start, 0),
+                    *(Segment(at, lane, lane, 0, 0) for at in range(top + 1, row - 1)),
                 ]
                 upper, start = lane, 0
-            hops.append(Hop(row - 1, upper, column, start, end))
-    for hop in hops:
-        if hop.upper is not hop.lower:
-            offset = COLUMN if hop.lower_shift < 0 else hop.upper_shift - hop.lower_shift
-            hop.lower.above.append((hop.upper, offset))
-            hop.upper.below.append((hop.lower, -offset))
-    return columns, hops
+            segments.append(Segment(row - 1, upper, column, start, end))
+    for segment in segments:
+        if segment.upper is not segment.lower:
+            offset = COLUMN if segment.lower_shift < 0 else segment.upper_shift - segment.lower_shift
+            segment.lower.above.append((segment.upper, offset))
+            segment.upper.below.append((segment.lower, -offset))
+    return columns, segments
 
 
 def _groups(columns: list[Column]) -> Iterator[list[Column]]:
@@ -147,7 +149,7 @@ def _groups(columns: list[Column]) -> Iterator[list[Column]]:
     return map(list, groups.values())
 
 
-def _arrange(columns: list[Column], hops: list[Hop], tries: int) -> None:
+def _arrange(columns: list[Column], segments: list[Segment], tries: int) -> None:
     """The first try starts from the order of the wires, which is how merged items are read, and wins a tie."""
     chance, best, least = Random(0), columns, inf
     for attempt in range(tries):
@@ -157,8 +159,8 @@ def _arrange(columns: list[Column], hops: list[Hop], tries: int) -> None:
             wanted = {each: _wish(each, each.above if sweep % 2 else each.below, fmean) for each in order}
             order = sorted(order, key=lambda each: (round(wanted[each]), each.x))
             _place(order, dict.fromkeys(order, 0))
-            crossings = _crossings(hops)
-            ugliness = crossings + sum(abs(hop.upper.x - hop.lower.x) for hop in hops) / CROSSING
+            crossings = _crossings(segments)
+            ugliness = crossings + sum(abs(segment.upper.x - segment.lower.x) for segment in segments) / CROSSING
             if ugliness < least - 0.2:
                 best, least = order, ugliness
             if not crossings and sweep:
@@ -188,10 +190,10 @@ def _pushed(order: list[Column], wanted: Mapping[Column, float], way: int) -> di
     return places
 
 
-def _crossings(hops: list[Hop]) -> int:
+def _crossings(segments: list[Segment]) -> int:
     gaps = defaultdict(list)
-    for hop in hops:
-        gaps[hop.row].append((hop.upper.x + hop.upper_shift, hop.lower.x + hop.lower_shift))
+    for segment in segments:
+        gaps[segment.row].append((segment.upper.x + segment.upper_shift, segment.lower.x + segment.lower_shift))
     return sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for ends in gaps.values() for a, b in combinations(ends, 2))
 
 
