@@ -2,9 +2,9 @@
 
 import json
 import os
+import re
 import sys
-from datetime import date
-from pathlib import PurePath
+from collections.abc import Set
 from typing import Any
 
 from pipeloom.engine.flow.model import Flow, Node
@@ -40,8 +40,8 @@ def _described(value: Any) -> Any:
     if isinstance(value, Flow):
         nodes = value.nodes.items()
         return [value.wires, [[id, node.type, node.label, _lasting(node)] for id, node in nodes]]
-    # What other objects print as may differ from one process to the next.
-    return str(value) if isinstance(value, PurePath | date) else type(value).__name__
+    # A set's order and an object's address differ from one process to the next.
+    return sorted(map(repr, value)) if isinstance(value, Set) else re.sub(r" at 0x\w+", "", repr(value))
 
 
 def _lasting(node: Node) -> Any:

@@ -109,8 +109,6 @@ class ExportedFlow:
     @property
     def carried(self) -> Flow:
         """The flow with an id that names its state, wherever the copy is put."""
-        if not (self.flow.id or self.flow.path):
-            return self.flow
         with closing(Store()) as store:
             return replace(self.flow, id=CARRIED + store.key_of(self.flow))
 

@@ -74,7 +74,7 @@ class RunsPanel(QFrame):
 
     def _list_state(self, store: Store) -> None:
         flow = self._document.flow
-        state = store.state(flow.id, flow.path, {})
+        state = store.state_of(flow, {})
         memories = list(state.memories(shared_sets(self._document.plan)))
         if memories != self._memories:
             self._memories = memories
