@@ -75,7 +75,7 @@ def _changed(holder: Any, path: str, value: Any) -> Any:
     if key is None:
         head, _, rest = path.partition(".")
         if isinstance(holder, list) and not head.removeprefix("-").isdecimal():
-            return [_changed(element, path, value) if isinstance(element, dict) else element for element in holder]
+            return _changed_in_each(holder, path, value)
         if value is ABSENT:
             return holder
         if rest and not rest[0].isspace():
@@ -97,6 +97,15 @@ def _changed(holder: Any, path: str, value: Any) -> Any:
     else:
         copy[key] = value
     return copy
+
+
+def _changed_in_each(elements: list[Any], path: str, value: Any) -> list[Any]:
+    """A list with a part for each element that has the field, as `find` gives, is dealt back out to them."""
+    places = [place for place, element in enumerate(elements) if isinstance(element, dict)]
+    having = [place for place in places if find(elements[place], path) is not ABSENT]
+    is_dealt = isinstance(value, list) and 0 < len(value) == len(having)
+    values = dict(zip(having, value, strict=True)) if is_dealt else dict.fromkeys(places, value)
+    return [_changed(each, path, values[place]) if place in values else each for place, each in enumerate(elements)]
 
 
 def paths_in(holder: Any, prefix: str = "", depth: int = 4) -> Iterator[str]:

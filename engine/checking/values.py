@@ -3,6 +3,7 @@
 import re
 from math import isfinite
 from pathlib import Path
+from sys import maxsize
 from typing import Any
 
 from pipeloom.engine.addresses import Named, holds_credential, is_url, locate, locate_database, marked, unmarked
@@ -75,6 +76,8 @@ def _number(shape: Shape, value: Any) -> float:
         raise PipeloomError(f"must be at least {shape.about.minimum:g}, not {number:g}")
     if shape.about.maximum is not None and number > shape.about.maximum:
         raise PipeloomError(f"must be at most {shape.about.maximum:g}, not {number:g}")
+    if whole and abs(number) > maxsize:
+        raise PipeloomError("is too large")
     return int(number) if whole else number
 
 

@@ -46,7 +46,8 @@ def value(group: Group = CODE, **options: Any) -> Decorator:
     """`def f(subject, *, settings)` returns any value, to wire into settings. The subject is optional.
 
     With items wired in it is called for each: the subject comes from the field `field`, and the result goes into the
-    field `to`. If the first parameter is a `Stream`, it makes one value of all the items instead.
+    field `to`. A subject that is text or a number is each part of a list in turn. If the first parameter is a
+    `Stream`, it makes one value of all the items instead.
     """
     return _declaring("value", group, options)
 

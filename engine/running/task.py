@@ -21,6 +21,7 @@ from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.looping import Apply, as_item, for_each, in_batches, in_parallel, started
 from pipeloom.engine.running.outlet import Outlet, Reader, Routed, on_fresh_stack
 from pipeloom.engine.running.pool import Call
+from pipeloom.engine.running.subjects import on_field
 from pipeloom.engine.running.topology import Joint
 from pipeloom.engine.running.typos import FieldWatch
 from pipeloom.engine.running.watching import Stats
@@ -232,8 +233,9 @@ class Task:
                 return lambda item: self._produce(settled(item))
             return lambda item: function(**settle(item))
         field, to = settings.get("field"), settings["to"] or settings["field"]
-        # An item that lacks the subject has nothing to work on, which is no failure.
-        return lambda item: item if field and field.get(item) is None else to.set(item, function(**settle(item)))
+        if not (field and kind.subject):
+            return lambda item: to.set(item, function(**settle(item)))
+        return on_field(kind, keywords, field, to, self.execution.plan.flow.folder)
 
     def _input(self, port: str) -> Iterator[Item]:
         readers = self.readers.get(port, [])

@@ -49,6 +49,8 @@ def parse_date(
     if is_blank(text):
         return None
     if format and not isinstance(text, datetime):
+        if not any(code in format for code in ("%Y", "%y", "%G", "%c", "%x")):
+            raise PipeloomError("has no year: add one to the date by a template, and %Y here", "format")
         try:
             text = datetime.strptime(as_text(text).strip(), format)
         except ValueError:

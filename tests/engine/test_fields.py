@@ -2,6 +2,7 @@ import copy
 
 import pytest
 
+from pipeloom import nodes as n
 from pipeloom.engine import Field
 
 ITEM = {"feed": {"title": "F"}, "enclosures": [{"url": "a"}, {"url": "b"}], "x.y": 1, "x": {"y": 2}, "No.": 3}
@@ -33,3 +34,12 @@ def test_setting_and_dropping_leave_the_original_alone(path):
     assert field.get(changed) == "v"
     assert field.get(field.drop(changed)) != "v"
     assert before == ITEM
+
+
+def test_a_field_within_a_list_is_changed_in_each_element_apart():
+    item = {"files": [{"url": "a.MP3"}, {"size": 1}, {"url": "b.MP3"}], "tags": ["Sea", None, "Sky"]}
+    lowered = [{"url": "a.mp3"}, {"size": 1}, {"url": "b.mp3"}]
+    rule = {"field": "files.url", "find": "MP3", "with": "mp3"}
+    assert (n.items([item]) | n.replace([rule])).value[0]["files"] == lowered
+    assert (n.items([item]) | n.tidy_text(field="files.url", case="lower")).value[0]["files"] == lowered
+    assert (n.items([item]) | n.tidy_text(field="tags", case="lower")).value[0]["tags"] == ["sea", None, "sky"]

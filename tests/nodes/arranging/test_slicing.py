@@ -1,5 +1,6 @@
 import pytest
 
+from pipeloom import InvalidFlow
 from pipeloom import nodes as n
 
 
@@ -25,3 +26,8 @@ def test_endless_sources_can_be_stopped():
     seen = numbers(n.ticks(seconds=0.01) | n.stop_after(0.05))
     assert seen == list(range(1, len(seen) + 1))
     assert numbers(n.ticks(seconds=3600, count=1) | n.stop_after(3600)) == [1]
+
+
+def test_a_count_beyond_any_stream_is_refused_in_words():
+    with pytest.raises(InvalidFlow, match="count: is too large"):
+        list(n.items([{}]) | n.limit(count=10**30))

@@ -79,3 +79,8 @@ def test_case_03_a_column_settles_whether_the_day_is_first():
 def test_mistakes_are_named(flow, message):
     with pytest.raises(RunFailed, match=message):
         list(flow)
+
+
+def test_a_format_without_a_year_does_not_give_1900():
+    with pytest.raises(RunFailed, match="has no year"):
+        list(n.parse_date("14.03.", format="%d.%m."))
