@@ -16,7 +16,7 @@ import pipeloom
 from pipeloom import nodes as n
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.flow.model import Node
-from pipeloom.exporting.job import Terms
+from pipeloom.exporting.exported import Terms
 from pipeloom.exporting.targets import TARGETS, export, write_export
 from pipeloom.nodes.machinery.messages.channel import send_message
 from tests.flows import flow_of, pipeloom_command, rss, template, text_of
