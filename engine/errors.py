@@ -20,6 +20,8 @@ class Problem:
     severity: Severity = "error"
     unfinished: bool = False
     """Whether the `setting` is only still empty or, with none, an input still has no wire."""
+    routine: bool = False
+    """Whether it is a note that every dry run of such a node gives, and so calls for no attention."""
 
     def __post_init__(self) -> None:
         for name in ("message", "item"):

@@ -94,7 +94,8 @@ def recorded(
 def figures_of(stats: Mapping[str, Stats], result: str | None) -> dict[str, Any]:
     """What a `PastRun` holds of a run's counts."""
     counts = {id: {"received": s.received, "given": s.given, "failed": s.failed} for id, s in stats.items()}
-    return {"counts": counts, "items": stats[result].given if result and result in stats else 0}
+    last = stats.get(result or next(reversed(list(stats)), ""))
+    return {"counts": counts, "items": last.given if last else 0}
 
 
 @contextmanager

@@ -92,8 +92,8 @@ class Context:
         """What this flow, with these inputs, remembers between runs."""
         return self._runtime.state()
 
-    def note(self, message: str) -> None:
-        self._report(message, "", "note")
+    def note(self, message: str, routine: bool = False) -> None:
+        self._runtime.report(Problem(message, self.node, severity="note", routine=routine))
 
     def warn(self, message: str, setting: str = "") -> None:
         self._report(message, setting, "warning")

@@ -196,7 +196,8 @@ class Task:
         elif step.gets_items:
             self.stats.received = sum(1 for _ in self._input(MAIN))
         items = f" for {self.stats.received:,} item{'s' * (self.stats.received != 1)}" if step.gets_items else ""
-        self.context.note(f"would run{items}: {summarise(step.type, step.node.settings, step.wires)}".rstrip(": "))
+        summary = summarise(step.type, step.node.settings, step.wires)
+        self.context.note(f"would run{items}: {summary}".rstrip(": "), routine=True)
 
     def _loop(self, settings: dict[str, Any]) -> Iterator[Any]:
         step, items = self.step, self._input(MAIN)

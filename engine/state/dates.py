@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import zip_longest
 
 from pipeloom.engine.state.tables import Tables, dated, digest, forget_before, one, today
@@ -17,7 +18,7 @@ def first_seen(
 ) -> list[datetime]:
     """Each value is the day of use on which its key was last listed, and then its time."""
     digests, now = list(map(digest, keys)), datetime.now(UTC)
-    day = _day_of_use(tables, table) if record else 0
+    day = _day_of_use(tables, table, today()) if record else 0
     stamp = dated(day)
     new = {key: stamp + (time or now).isoformat().encode() for key, time in zip_longest(digests, times)}
     if record:
@@ -31,8 +32,9 @@ def first_seen(
     return [datetime.fromisoformat(known[key][STAMP:].decode()) for key in digests]
 
 
-def _day_of_use(tables: Tables, table: str) -> int:
-    last, stamp = one(tables, DAYS_USED, table.encode()) or b"", dated(today())
+@lru_cache(16)
+def _day_of_use(tables: Tables, table: str, day: int) -> int:
+    last, stamp = one(tables, DAYS_USED, table.encode()) or b"", dated(day)
     count = int.from_bytes(last[STAMP:])
     if last[:STAMP] != stamp:
         count += 1

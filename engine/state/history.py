@@ -28,7 +28,7 @@ class PastRun(Struct, frozen=True):
     ended: datetime | None = None
     outcome: Outcome = "running"
     items: int = 0
-    """How many the result had."""
+    """How many the result had or, in a flow without one, the last node."""
     counts: Mapping[str, Mapping[str, int]] = {}
     """For each node: received, given and failed."""
     problems: Sequence[Problem] = ()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
@@ -12,7 +12,7 @@ T = TypeVar("T")
 DAY = 86_400
 
 
-class Tables(Protocol):
+class Tables(Hashable, Protocol):
     """Named tables of keys and values. Any thread may call, and each change is made whole or not at all."""
 
     def get(self, table: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:

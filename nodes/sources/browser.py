@@ -68,7 +68,7 @@ def browser(
     if not find_spec("playwright"):
         raise PipeloomError(f"the browser needs Playwright. {install_advice('browser')}")
     if ctx.dry_run and any(step.action not in ONLY_LOOKING for step in steps):  # they came by a wire
-        ctx.note(f"would run: {shown(source)}")
+        ctx.note(f"would run: {shown(source)}", routine=True)
         return []
     from pipeloom.nodes.machinery.browsing.chromium import Chromium
     from pipeloom.nodes.machinery.browsing.visiting import BrowserVisit

@@ -20,6 +20,8 @@ def command(name: str | None = None, add_to_menu: bool = False) -> None:
         from pipeloom.studio.app import main
         from pipeloom.studio.window import menu_entry
     except ImportError as error:
+        if (error.name or "").startswith("pipeloom"):
+            raise
         if isinstance(error, ModuleNotFoundError):
             advice = install_advice("studio")
         else:

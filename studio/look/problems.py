@@ -1,6 +1,5 @@
 """How a problem is worded and coloured."""
 
-import re
 from collections.abc import Iterable
 
 from PySide6.QtWidgets import QDialog, QLabel
@@ -11,17 +10,11 @@ from pipeloom.studio.look.widgets import restyle
 SEVERITY_ROLES = {"error": "error", "partial": "warning", "warning": "warning", "note": "muted"}
 SIGNS = {"error": "circle-alert", "warning": "triangle-alert", "muted": "info"}
 PROBLEMS_SHOWN = 3
-ROUTINE_NOTE = re.compile(r"would run|found \d+ entries\. To keep to them")
 
 
 def role_of(problem: Problem) -> str:
     """Its colour."""
     return "muted" if problem.unfinished else SEVERITY_ROLES[problem.severity]
-
-
-def is_routine(problem: Problem) -> bool:
-    """Whether it is a note that every preview of such a node gives, and so calls for no attention."""
-    return problem.severity == "note" and bool(ROUTINE_NOTE.match(problem.message))
 
 
 def gravest_first(problems: Iterable[Problem]) -> list[Problem]:

@@ -9,7 +9,7 @@ from pipeloom.engine.fields import shorten
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.problems import gravest_first, is_routine, sentence, show_problems
+from pipeloom.studio.look.problems import gravest_first, sentence, show_problems
 from pipeloom.studio.look.widgets import aside, button, column, counted, holding, label, row, tooltip
 from pipeloom.studio.preview.following import FollowBar
 from pipeloom.studio.preview.messages import Slice
@@ -151,7 +151,7 @@ class PreviewPanel(QWidget):
     def _show_notes(self, node: str | None) -> None:
         """Not in the inspector, where one that comes up would push away the box that is being typed in."""
         problems = self._results.problems(node) if node and not self.problem_switch.isChecked() else []
-        notes = (each for each in problems if each.severity == "note" and not is_routine(each))
+        notes = (each for each in problems if each.severity == "note" and not each.routine)
         show_problems(self.notes, (labelled(self._document.flow, each) for each in notes), boxed=False)
 
     def _offer_step(self, node: str | None) -> None:
@@ -163,7 +163,7 @@ class PreviewPanel(QWidget):
         if results.is_of_run:
             self.would.setText("The items are those of the last run.")
         else:
-            would = [sentence(each)[:200] for each in results.problems(node or "") if is_routine(each)]
+            would = [sentence(each)[:200] for each in results.problems(node or "") if each.routine]
             self.would.setText("\n".join(["The preview does not do this step.", *would[:1]]))
 
     def _offer_problems(self) -> None:

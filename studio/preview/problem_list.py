@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from pipeloom.engine.errors import Problem
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.problems import SIGNS, gravest_first, is_routine, role_of, sentence
+from pipeloom.studio.look.problems import SIGNS, gravest_first, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 MOST_LISTED = 100
@@ -27,7 +27,7 @@ class ProblemList(QListWidget):
         """Gives how many problems there are, and how many notes."""
         document = self._results.document
         found = (each for id in ("", *document.flow.nodes) for each in self._results.problems(id))
-        problems = gravest_first(each for each in found if not is_routine(each) and document.flow.nodes)
+        problems = gravest_first(each for each in found if not each.routine and document.flow.nodes)
         if problems[:MOST_LISTED] != self._listed:
             self._listed = problems[:MOST_LISTED]
             self.clear()

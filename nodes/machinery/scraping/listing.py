@@ -107,7 +107,7 @@ class Listing:
         if self.alternative > len(recipes):
             raise PipeloomError(f"has no list {self.alternative}, only {len(recipes)}", "alternative")
         if is_watched:
-            self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative)))
+            self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative), routine=True))
         return recipes[self.alternative - 1]
 
 

@@ -15,8 +15,6 @@ from pipeloom.nodes.machinery.text.encoding import codec_named
 CHUNK = 1 << 16
 SAMPLE = 200_000
 START = 4096
-JAPANESE = b"\x1b$B"
-"""Starts Japanese in ISO 2022, whose bytes all pass for ASCII."""
 USUAL = "windows-1252"
 FEWEST_SIGNS, FIRST_LETTER = 3, 0xC0
 ASCII = bytes(range(128))
@@ -132,7 +130,7 @@ def page_source(document: Document) -> str:
 def text_and_utf8(document: Document) -> tuple[str, bytes]:
     """The source as text, and as a parser takes it. Nearly all are in UTF-8 already, and then need no copy."""
     body = document.body.removeprefix(codecs.BOM_UTF8)
-    if not (wide := _wide(body)) and JAPANESE not in body:
+    if not (wide := _wide(body)) and not _is_japanese(body):
         with suppress(UnicodeDecodeError):
             return body.decode(), body
     if wide:
@@ -155,7 +153,12 @@ def _charset(content_type: str, markup: bytes = b"") -> str:
 
 
 def _is_ascii(chunk: bytes) -> bool:
-    return chunk.isascii() and JAPANESE not in chunk
+    return chunk.isascii() and not _is_japanese(chunk)
+
+
+def _is_japanese(data: bytes) -> bool:
+    """Whether it is in ISO 2022, whose bytes all pass for ASCII. A single byte is far quicker to look for."""
+    return b"\x1b" in data and b"\x1b$B" in data
 
 
 def _may_be_wide(start: bytes) -> bool:

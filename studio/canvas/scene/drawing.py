@@ -17,7 +17,7 @@ from pipeloom.studio.document.layout.notes import notes_of
 from pipeloom.studio.document.layout.places import positions
 from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.document.wiring import gives_value, ports_of, wires_in_effect
-from pipeloom.studio.look.problems import gravest_first, is_routine, role_of, sentence
+from pipeloom.studio.look.problems import gravest_first, role_of, sentence
 from pipeloom.studio.preview.results import Results
 
 
@@ -147,7 +147,7 @@ class Drawing:
             badge = _figure(output.total, id in results.report.cut_off)
         elif stats and stats.state == "running":
             badge = "…"
-        problems = gravest_first(each for each in results.problems(id) if not is_routine(each))
+        problems = gravest_first(each for each in results.problems(id) if not each.routine)
         if not problems:
             return Status(badge)
         first = labelled(self._document.flow, problems[0])

@@ -170,3 +170,9 @@ def test_the_user_can_see_and_reset_state(write):
     assert counts() == {"common": 3}
     assert "seen items" in pipeloom_command("state", path, "--reset", "--shared", "--node", "common").stdout
     assert len(list(pipeloom.run(path))) == 2
+
+
+def test_a_flow_that_ends_in_a_file_counts_what_it_wrote(store, tmp_path):
+    flow = n.items([{"n": 1}, {"n": 2}, {"n": 3}]) | n.limit(count=2) | n.write_file(str(tmp_path / "out.jsonl"))
+    list(Run(replace(flow, id="writer", ends=None), store=store, trusted=True))
+    assert store.history()[0].items == 2
