@@ -8,7 +8,7 @@ from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.context import Context
 from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.spool import Spool
-from pipeloom.engine.state.seen import Entry
+from pipeloom.engine.state.seen import Sighting
 from pipeloom.engine.state.tables import today
 
 LARGEST_BATCH = 500
@@ -22,11 +22,11 @@ class Novelty:
         self._ctx, self._key, self._days = ctx, key, remember_days
         self._seen = ctx.seen(shared_as)
         self._today = today()
-        self._dealt_with = Entry(listed=self._today)
+        self._dealt_with = Sighting(listed=self._today)
         # Shared by the rounds of a Loop, since nothing is stored between them.
         self._met: set[bytes] = ctx.shared(("met", ctx.node), lambda: nullcontext(set()))
         self._claims: list[tuple[bytes, int, Claim]] = []
-        self._changes: dict[bytes, Entry] = {}
+        self._changes: dict[bytes, Sighting] = {}
         self._read_all = False
         ctx.at_end(self._store)
 
@@ -37,7 +37,7 @@ class Novelty:
             if entry is None:
                 yield self._claimed(item, key, 0)
             elif entry.rest:
-                self._changes[key] = Entry(entry.failures, entry.rest - 1, self._today)
+                self._changes[key] = Sighting(entry.failures, entry.rest - 1, self._today)
                 resting += 1
             elif entry.failures:
                 retries.add(item)
@@ -56,7 +56,7 @@ class Novelty:
         self._changes |= {key: self._dealt_with for _, key, _ in self._looked_up(items)}
         return len(self._met)
 
-    def _looked_up(self, items: Stream) -> Iterator[tuple[Item, bytes, Entry | None]]:
+    def _looked_up(self, items: Stream) -> Iterator[tuple[Item, bytes, Sighting | None]]:
         from hashlib import blake2b
 
         source, size = iter(items), 1
@@ -83,6 +83,6 @@ class Novelty:
             elif claim.failure:
                 # An item that stops run after run is never given up, but is tried ever more seldom.
                 rest = min(2**failures - 1, LONGEST_REST) if claim.failure == "stopped the run" else 0
-                self._changes[key] = Entry(failures + 1, rest, self._today)
+                self._changes[key] = Sighting(failures + 1, rest, self._today)
         # Only a run that saw all that its sources list knows what they no longer do.
         self._seen.update(self._changes, self._today - self._days if succeeded and self._read_all else None)

@@ -26,17 +26,17 @@ XHTML = f"{{{NAMESPACES['xhtml']}}}"
 
 
 @dataclass(frozen=True)
-class Rule:
+class ElementRule:
     text: Form | None = None
     attributes: Mapping[str, Form] = field(default_factory=dict)
-    children: Mapping[str, "Rule"] | None = None
+    children: Mapping[str, "ElementRule"] | None = None
     """None where not even an extension may stand."""
     required: tuple[str, ...] = ()
     """Attributes and children."""
     repeats: bool = False
 
 
-def conforming(elements: Iterable[Element], rules: Mapping[str, Rule]) -> list[Element]:
+def conforming(elements: Iterable[Element], rules: Mapping[str, ElementRule]) -> list[Element]:
     """Those of these siblings that may be written, each mended. Extensions are let be."""
     kept: dict[Any, Element] = {}
     for element in elements:
@@ -53,7 +53,7 @@ def conforming(elements: Iterable[Element], rules: Mapping[str, Rule]) -> list[E
     return list(kept.values())
 
 
-def _mend(element: Element, rule: Rule) -> bool:
+def _mend(element: Element, rule: ElementRule) -> bool:
     """False if that cannot be done without changing what the element says."""
     is_prose = rule is PROSE or rule is CONTENT
     for name, value in element.items():
@@ -102,25 +102,27 @@ def _like(pattern: str) -> Form:
     return lambda text: text if re.fullmatch(pattern, text) else None
 
 
-def _date(spelling: re.Pattern[str], spell: Callable[[datetime], str]) -> Rule:
+def _date(spelling: re.Pattern[str], spell: Callable[[datetime], str]) -> ElementRule:
     def form(text: str) -> str | None:
         found = moment(text) or ("1970" in text and NO_DATE)
         return None if not found else text if spelling.fullmatch(text) else spell(found)
 
-    return Rule(form)
+    return ElementRule(form)
 
 
-def _in_atom(**rules: Rule) -> dict[str, Rule]:
+def _in_atom(**rules: ElementRule) -> dict[str, ElementRule]:
     return {ATOM + name: rule for name, rule in rules.items()}
 
 
 NUMBER, MEDIA_TYPE = _like("[0-9]+"), _like(r"[\w.+-]+/[\w.+-]+(?:\s*;.*)?")
-TEXT, ADDRESS, MAILBOX = Rule(), Rule(web_address), Rule(_like(EMAIL.pattern))
+TEXT, ADDRESS, MAILBOX = ElementRule(), ElementRule(web_address), ElementRule(_like(EMAIL.pattern))
 
-PROSE = Rule(attributes={"type": _like("text|x?html")})
-CONTENT = Rule(attributes={"type": _like(r"text|x?html|(?!multipart/)\S+/\S.*"), "src": web_address})
+PROSE = ElementRule(attributes={"type": _like("text|x?html")})
+CONTENT = ElementRule(attributes={"type": _like(r"text|x?html|(?!multipart/)\S+/\S.*"), "src": web_address})
 ATOM_DATE = _date(RFC_3339, rfc_3339)
-PERSON = Rule(children=_in_atom(name=TEXT, uri=ADDRESS, email=Rule(_like(r"\S+@\S+"))), required=(f"{ATOM}name",))
+PERSON = ElementRule(
+    children=_in_atom(name=TEXT, uri=ADDRESS, email=ElementRule(_like(r"\S+@\S+"))), required=(f"{ATOM}name",)
+)
 LINK: dict[str, Form] = {
     "href": web_address,
     "rel": str,
@@ -130,39 +132,43 @@ LINK: dict[str, Form] = {
     "length": NUMBER,
 }
 IN_BOTH = _in_atom(
-    id=Rule(_like(IRI.pattern)),
+    id=ElementRule(_like(IRI.pattern)),
     title=PROSE,
     rights=PROSE,
     updated=ATOM_DATE,
     author=replace(PERSON, repeats=True),
     contributor=replace(PERSON, repeats=True),
-    category=Rule(None, {"term": str, "scheme": str, "label": str}, {}, ("term",), repeats=True),
-    link=Rule(None, LINK, {}, ("href",), repeats=True),
+    category=ElementRule(None, {"term": str, "scheme": str, "label": str}, {}, ("term",), repeats=True),
+    link=ElementRule(None, LINK, {}, ("href",), repeats=True),
 )
 ATOM_FEED = IN_BOTH | _in_atom(
-    subtitle=PROSE, icon=ADDRESS, logo=ADDRESS, generator=Rule(attributes={"uri": web_address, "version": str})
+    subtitle=PROSE, icon=ADDRESS, logo=ADDRESS, generator=ElementRule(attributes={"uri": web_address, "version": str})
 )
-ATOM_ENTRY = IN_BOTH | _in_atom(published=ATOM_DATE, summary=PROSE, content=CONTENT, source=Rule(children=ATOM_FEED))
+ATOM_ENTRY = IN_BOTH | _in_atom(
+    published=ATOM_DATE, summary=PROSE, content=CONTENT, source=ElementRule(children=ATOM_FEED)
+)
 
 RSS_DATE = _date(RFC_822, format_datetime)
-GUID = Rule(str, {"isPermaLink": _like("true|false")})
+GUID = ElementRule(str, {"isPermaLink": _like("true|false")})
 HEADLINE = {"title": TEXT, "link": ADDRESS, "description": TEXT}
-CATEGORY = Rule(attributes={"domain": str}, repeats=True)
-WIDTH, HEIGHT = Rule(_like("[0-9]{1,2}|1[0-3][0-9]|14[0-4]")), Rule(_like("[1-3]?[0-9]{1,2}|400"))
+CATEGORY = ElementRule(attributes={"domain": str}, repeats=True)
+WIDTH, HEIGHT = ElementRule(_like("[0-9]{1,2}|1[0-3][0-9]|14[0-4]")), ElementRule(_like("[1-3]?[0-9]{1,2}|400"))
 RSS_CHANNEL = {
     **ATOM_FEED,
     **HEADLINE,
     **dict.fromkeys(("copyright", "generator", "rating"), TEXT),
     **dict.fromkeys(("managingEditor", "webMaster"), MAILBOX),
     **dict.fromkeys(("pubDate", "lastBuildDate"), RSS_DATE),
-    "language": Rule(language_tag),
+    "language": ElementRule(language_tag),
     "category": CATEGORY,
     "docs": ADDRESS,
-    "ttl": Rule(NUMBER),
-    "image": Rule(children=HEADLINE | {"url": ADDRESS, "width": WIDTH, "height": HEIGHT}, required=("url",)),
-    "textInput": Rule(children=HEADLINE | {"name": TEXT}, required=(*HEADLINE, "name")),
-    "skipHours": Rule(children={"hour": Rule(_like("1?[0-9]|2[0-3]"), repeats=True)}),
-    "skipDays": Rule(children={"day": Rule(_like("(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day"), repeats=True)}),
+    "ttl": ElementRule(NUMBER),
+    "image": ElementRule(children=HEADLINE | {"url": ADDRESS, "width": WIDTH, "height": HEIGHT}, required=("url",)),
+    "textInput": ElementRule(children=HEADLINE | {"name": TEXT}, required=(*HEADLINE, "name")),
+    "skipHours": ElementRule(children={"hour": ElementRule(_like("1?[0-9]|2[0-3]"), repeats=True)}),
+    "skipDays": ElementRule(
+        children={"day": ElementRule(_like("(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day"), repeats=True)}
+    ),
 }
 RSS_ITEM = {
     **ATOM_ENTRY,
@@ -170,8 +176,10 @@ RSS_ITEM = {
     "author": MAILBOX,
     "category": CATEGORY,
     "comments": ADDRESS,
-    "enclosure": Rule(None, {"url": web_address, "length": NUMBER, "type": MEDIA_TYPE}, None, ("url",), repeats=True),
+    "enclosure": ElementRule(
+        None, {"url": web_address, "length": NUMBER, "type": MEDIA_TYPE}, None, ("url",), repeats=True
+    ),
     "guid": GUID,
     "pubDate": RSS_DATE,
-    "source": Rule(attributes={"url": web_address}, required=("url",)),
+    "source": ElementRule(attributes={"url": web_address}, required=("url",)),
 }
