@@ -10,6 +10,7 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.items import Item
 
 ABSENT: Any = object()
+DATE_PARTS = ("year", "month", "day", "hour", "minute")
 
 
 class Field(str):
@@ -40,6 +41,28 @@ class Field(str):
         """The item without the field."""
         return _changed(item, str(self), ABSENT) if self.is_in(item) else item
 
+    def list_shared_with(self, other: "Field", item: Item) -> "tuple[Field, Field, Field] | None":
+        """If both lead through one list, as `enclosures.url` does: the list, and their names in its elements."""
+        steps, other_steps = self.split("."), other.split(".")
+        for depth in range(1, min(len(steps), len(other_steps))):
+            if steps[:depth] != other_steps[:depth]:
+                break
+            is_indexed = any(each[depth].removeprefix("-").isdecimal() for each in (steps, other_steps))
+            if not is_indexed and self not in item and type(find(item, path := ".".join(steps[:depth]))) is list:
+                return Field(path), Field(".".join(steps[depth:])), Field(".".join(other_steps[depth:]))
+        return None
+
+    def set_from(self, source: "Field", item: Item, make: Callable[[Any], Any]) -> Item:
+        """The item with this field made from `source`. In a list that they share, each element gets its own."""
+        if not (shared := source.list_shared_with(self, item)):
+            return item if (value := source.get(item)) is None else self.set(item, make(value))
+        elements, inner_source, inner = shared
+        return elements.set_each(item, lambda element: inner.set_from(inner_source, element, make))
+
+    def set_each(self, item: Item, change: Callable[[Item], Item]) -> Item:
+        """The item with each object of this list changed."""
+        return self.set(item, [change(part) if isinstance(part, dict) else part for part in self.get(item)])
+
 
 def _step(holder: Any, path: str) -> tuple[Any, str]:
     """The key or index of `holder` that the path starts with (None if there is none), and the rest of the path."""
@@ -62,7 +85,7 @@ def find(holder: Any, path: str) -> Any:
         key, rest = _step(holder, path)
         if key is None:
             if not isinstance(holder, list):
-                return ABSENT
+                return getattr(holder, path, ABSENT) if path in DATE_PARTS and isinstance(holder, date) else ABSENT
             found = (find(element, path) for element in holder if isinstance(element, dict))
             return [value for value in found if value is not ABSENT] or ABSENT
         holder, path = holder[key], rest
@@ -134,7 +157,7 @@ def as_text(value: Any) -> str:
         import json
 
         return json.dumps(value, ensure_ascii=False, default=as_text)
-    return str(value)
+    return "" if type(value) is float and value != value else str(value)
 
 
 def shorten(value: Any, width: int = 60) -> str:

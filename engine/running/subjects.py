@@ -24,6 +24,14 @@ def on_field(kind: NodeType, keywords: dict[str, Any], field: Field, to: Field, 
             return None
         return function(**settle_others(item), **{subject: convert(shape, part, folder, written=False)})
 
+    def in_elements(item: Item) -> Item:
+        def result(value: Any) -> Any:
+            return (
+                [on_part(item, part) for part in value] if takes_one and type(value) is list else on_part(item, value)
+            )
+
+        return to.set_from(field, item, result) if field.list_shared_with(to, item) else applied(item)
+
     def applied(item: Item) -> Item:
         value = field.get(item)
         if value is None:  # nothing to work on, which is no failure
@@ -32,4 +40,4 @@ def on_field(kind: NodeType, keywords: dict[str, Any], field: Field, to: Field, 
             return to.set(item, [on_part(item, part) for part in value])
         return to.set(item, function(**settle(item)))
 
-    return applied
+    return in_elements if "." in field and "." in to else applied

@@ -1,7 +1,9 @@
 """Nodes that change an item's fields."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import (
@@ -50,14 +52,34 @@ def rename(*, rules: Annotated[list[Renaming], Setting("The fields to rename", m
     def renamed(item: Item) -> Item:
         if in_place and item.keys().isdisjoint(overwritten) and (not chained or item.keys() >= names.keys()):
             return {(names[name] if name in names else name): value for name, value in item.items()}  # noqa: SIM401
-        found = [(rule, value) for rule in rules if (value := find(item, rule.field)) is not ABSENT]
-        for rule, _ in found:
-            item = item if rule.copy else rule.field.drop(item)
-        for rule, value in found:
-            item = rule.to.set(item, value)
-        return item
+        return _renamed(item, rules)
 
     return renamed
+
+
+def _renamed(item: Item, rules: list[Renaming]) -> Item:
+    found, moved = [], []
+    in_lists: dict[Field, list[Renaming]] = {}
+    for rule in rules:
+        if "." in rule.to and (shared := rule.field.list_shared_with(rule.to, item)):
+            in_lists.setdefault(shared[0], []).append(Renaming(shared[1], shared[2], rule.copy))
+        elif (value := find(item, rule.field)) is not ABSENT:
+            found.append((rule, value))
+            if not rule.copy:
+                moved.append(rule.field)
+    for elements, inner_rules in in_lists.items():
+        item = elements.set_each(item, partial(_renamed, rules=inner_rules))
+    for field in _last_first(tuple(moved)) if len(moved) > 1 else moved:
+        item = field.drop(item)
+    for rule, value in found:
+        item = rule.to.set(item, value)
+    return item
+
+
+@lru_cache(maxsize=256)
+def _last_first(fields: tuple[Field, ...]) -> list[Field]:
+    """The order in which to drop them: without `tags.0`, another element would be `tags.1`."""
+    return sorted(fields, key=lambda field: [-int(step) for step in re.findall(r"\.-?(\d{1,9})\b", field)])
 
 
 @dataclass(frozen=True)
@@ -170,7 +192,7 @@ def select_fields(
     [{'c': 3, 'a': 1}]
     """
     if mode == "drop":
-        return _in_turn([field.drop for field in fields])
+        return _in_turn([field.drop for field in _last_first(tuple(fields))])
     names = [str(field) for field in fields]
     if not any("." in name for name in names):
         return lambda item: {name: item[name] for name in names if name in item}
@@ -190,6 +212,8 @@ def _only(holder: Any, paths: list[str]) -> Any:
             if own or (named and isinstance(part, dict)):
                 kept.append(_only(part, own + named))
         return kept
+    if not isinstance(holder, dict):  # a date, of which parts are named
+        return {path: value for path in paths if (value := find(holder, path)) is not ABSENT}
     within: dict[str, list[str]] = {}
     for path in paths:
         if find(holder, path) is not ABSENT:

@@ -174,12 +174,19 @@ def split_text(
     [{'text': 'sea'}, {'text': 'sky'}]
     """
     split = _splitter(separator, regex)
-    for item in [field.set({}, text)] if text else items:
-        value = field.get(item)
+
+    def pieces_of(value: Any) -> Iterable[str]:
         texts = map(as_text, value if isinstance(value, list) else [value])
         pieces: Iterable[str] = chain.from_iterable(map(split, texts))
         pieces = dict.fromkeys(pieces) if unique else pieces
-        pieces = sorted(pieces, key=str.casefold) if sort else pieces
+        return sorted(pieces, key=str.casefold) if sort else pieces
+
+    is_nested = "." in field
+    for item in [field.set({}, text)] if text else items:
+        if to and is_nested and field.list_shared_with(to, item):
+            yield inherit(to.set_from(field, item, lambda value: list(pieces_of(value))), item)
+            continue
+        pieces = pieces_of(field.get(item))
         if to:
             yield inherit(to.set(item, list(pieces)), item)
         elif origin_of(item):
@@ -221,7 +228,7 @@ CASES: dict[str, Callable[[str], str]] = {
     "keep": str,
     "lower": str.lower,
     "upper": str.upper,
-    "title": lambda text: re.sub(r"\w[\w'’]*", lambda word: word[0].capitalize(), text),
+    "title": lambda text: re.sub(r"\w[\w'’\u0300-\u036f]*", lambda word: word[0].capitalize(), text),
     "sentence": str.capitalize,
     "swap": str.swapcase,
 }

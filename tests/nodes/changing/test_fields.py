@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from pipeloom import InvalidFlow
@@ -62,3 +64,25 @@ def test_selected_fields_keep_their_shape():
     kept = {"a.b": 1, "feed": {"title": "T"}, "files": [{"url": "u"}]}
     assert list(rows | n.select_fields(["a.b", "feed.title", "files.url"])) == [kept]
     assert list(rows | n.select_fields(["feed.link", "files.0.size", "c"], mode="drop")) == [kept]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (n.rename([{"field": "e.k", "to": "e.new"}]), [{"new": "1"}, {}, {"new": "2"}]),
+        (n.tidy_text(field="e.k", zeros=2, to="e.new"), [{"k": "1", "new": "01"}, {}, {"k": "2", "new": "02"}]),
+        (n.split_text(field="e.k", to="e.k"), [{"k": ["1"]}, {}, {"k": ["2"]}]),
+        (n.calculate(field="e.k", other=1), [{"k": 2}, {}, {"k": 3}]),
+        (n.parse_json(field="e.k"), [{"k": 1}, {}, {"k": 2}]),
+        (n.select_fields(["e.0", "e.1"], mode="drop"), [{"k": "2"}]),
+        (n.rename([{"field": "e.0", "to": "a"}, {"field": "e.1", "to": "b"}]), [{"k": "2"}]),
+    ],
+)
+def test_each_element_of_a_list_gets_its_own_result(change, expected):
+    assert next(iter(n.items([{"e": [{"k": "1"}, {}, {"k": "2"}]}]) | change))["e"] == expected
+
+
+def test_a_part_of_a_date_is_a_field():
+    days = n.items([{"on": date(2026, 3, 4)}])
+    assert list(days | n.count(by="on.year")) == [{"on.year": 2026, "count": 1}]
+    assert list(days | n.select_fields(["on.month", "on.hour"])) == [{"on": {"month": 3}}]

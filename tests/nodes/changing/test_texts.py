@@ -98,3 +98,7 @@ def test_split_text_takes_a_value_in_place_of_items():
 )
 def test_a_card_shows_a_setting_that_is_only_white_space(name, settings, card):
     assert summarise(library.get(name), settings) == card
+
+
+def test_a_combining_accent_does_not_end_a_word():
+    assert list(n.tidy_text("cafe\u0301s", case="title")) == [{"value": "Cafe\u0301s"}]
