@@ -13,6 +13,8 @@ from pipeloom.engine.items import Item, inherit, origin_of
 from pipeloom.engine.templates.template import Template
 
 ITEMS_SAMPLED = 200
+FALLBACK = re.compile(r"\b(?:default|defined|if|or)\b|\|\s*d\b")
+"""A template with one of these words may well expect a field to be missing."""
 
 
 class FieldWatch:
@@ -22,12 +24,14 @@ class FieldWatch:
         written = {use.value for use in step.uses if use.shape.role is Role.ANY_FIELD and isinstance(use.value, Field)}
         unseen: dict[Field, str] = {}
         self._read: set[str] = set()
+        self._optional: set[str] = set()
         made: dict[str, str] = {}
         for use in step.uses:
             record, names = use.path.rpartition(".")[0], list[str]()
             if isinstance(use.value, Template):
-                unseen |= dict.fromkeys(use.value.fields, use.path)
-                names = [*use.value.fields, *use.value.names]
+                names = [*use.value.fields, *sorted(use.value.names)]
+                unseen |= dict.fromkeys(map(Field, names), use.path)
+                self._optional |= use.value.names if FALLBACK.search(use.value.text) else set()
             elif use.shape.role is Role.FIELD and isinstance(use.value, Field):
                 unseen |= {} if use.may_be_missing else {use.value: use.path}
                 names = [use.value]
@@ -89,7 +93,10 @@ class FieldWatch:
         present = list(self._present)
         for field, path in list(self._unseen.items()) if self._count else ():
             # A feed may simply lack an optional field today, so only what looks like a slip of the hand stops the run.
-            severity: Severity = "error" if _is_slip(field, nearest(field, present)) else "warning"
+            is_slip, is_optional = _is_slip(field, nearest(field, present)), field in self._optional
+            if is_optional and not is_slip:
+                continue
+            severity: Severity = "error" if is_slip and not is_optional else "warning"
             meant = self._other_names.get(field, field)
             hint = did_you_mean(meant, [name for name in present if name.count(".") <= field.count(".")])
             self._report(Problem(f'no item has the field "{field}".{hint}', setting=path, severity=severity))

@@ -29,6 +29,7 @@ from pipeloom.engine.templates.budget import (
     spend,
     tick,
 )
+from pipeloom.engine.templates.numerals import by_value, compared, is_numeral, rounded
 from pipeloom.engine.templates.spelling import or_empty, or_missing, spelt
 
 SEQUENCES = (str, bytes, list, tuple)
@@ -55,6 +56,9 @@ class Metering(NodeTransformer):
                 node.dyn_args = _through(node.dyn_args, "_unpacked")
             case nodes.Operand(op="in" | "notin"):
                 node.expr = _through(node.expr, "_or_missing")
+            case nodes.Compare(ops=operands) if not any(each.op in ("in", "notin") for each in operands):
+                steps = [part for each in operands for part in (nodes.Const(each.op), each.expr)]
+                return nodes.Filter(node.expr, "_compared", steps, [], None, None)
             case nodes.Concat():
                 return _through(nodes.List(node.nodes), "_concatenated")
             case nodes.Getitem(arg=nodes.Slice()):
@@ -94,9 +98,13 @@ def _concatenated(context: nodes.EvalContext, parts: list[Any]) -> str:
     return built((markup_join if context.autoescape else str_join)(map(spelt, parts)))
 
 
+def _compared(left: Any, op: str, right: Any, *further: Any) -> bool:
+    return compared(op, left, right) and (not further or _compared(right, *further))
+
+
 # A template can name these too, so none takes a size on trust.
 METERS: dict[str, Any] = {"_built": lambda value: built(value), "_printed": printed, "_or_missing": or_missing}
-METERS |= {meter.__name__: meter for meter in (_stored, _turn, _unpacked, _rearranged, _concatenated)}
+METERS |= {meter.__name__: meter for meter in (_stored, _turn, _unpacked, _rearranged, _concatenated, _compared)}
 
 
 def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> str:
@@ -108,12 +116,17 @@ def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> str:
 def _sum(context: Context, parts: Iterable[Any], attribute: Any = None, start: Any = 0) -> Any:
     """Jinja's could not be stopped while it adds lists, which takes quadratic time."""
     for part in parts if attribute is None else map(make_attrgetter(context.environment, attribute), parts):
-        start = operated("+", start, part) if isinstance(start, SEQUENCES) else start + part
+        if isinstance(start, SEQUENCES):
+            start = operated("+", start, part)
+        elif part:
+            start += (float(part) if "." in part else int(part)) if is_numeral(part) else part
     return start
 
 
 @pass_context
 def _join(context: Context, parts: Iterable[Any], d: Any = "", attribute: Any = None) -> str:
+    if isinstance(parts, str):  # a field that is a list in most items may hold its only part bare
+        return parts
     values = parts if attribute is None else map(make_attrgetter(context.environment, attribute), parts)
     return sync_do_join(context.eval_ctx, map(spelt, values), d)
 
@@ -122,7 +135,8 @@ def _format(pattern: Any, /, *values: Any, **named: Any) -> str:
     return do_format(pattern, *map(or_empty, values), **{name: or_empty(value) for name, value in named.items()})
 
 
-OWN_FILTERS: dict[str, Any] = {"replace": _replace, "sum": _sum, "join": _join, "format": _format}
+OWN_FILTERS: dict[str, Any] = {"replace": _replace, "sum": _sum, "join": _join, "format": _format, "round": rounded}
+OWN_FILTERS |= {name: by_value(JINJA_FILTERS[name]) for name in ("sort", "min", "max")}
 
 
 def metered_filter(name: str) -> Callable[..., Any]:
@@ -158,13 +172,15 @@ def operated(operator: str, left: Any, right: Any) -> Any:
         return result
     size = 0
     if operator == "+":
+        if is_numeral(left) and is_numeral(right):
+            raise PipeloomError(f'"{left}" and "{right}" are text: add `| float` after each, or join them with ~')
         reserve(size := size_of(left) + size_of(right))
     elif operator == "%" and isinstance(left, SEQUENCES):
         right = tuple(map(or_empty, right)) if type(right) is tuple else or_empty(right)
         reserve(formatted(left, right))
     elif operator == "*":
         sequence, times = (right, left) if isinstance(left, int) else (left, right)
-        if isinstance(sequence, str) and sequence.replace(".", "", 1).strip().lstrip("-").isdecimal():
+        if is_numeral(sequence):
             raise PipeloomError(f'"{sequence}" is text, so * would repeat it: add `| float` after the field')
         if isinstance(sequence, SEQUENCES) and isinstance(times, int):
             reserve(size := times * (size_of(sequence) - size_of(sequence[:0])))

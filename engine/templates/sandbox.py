@@ -1,7 +1,7 @@
 """Jinja's sandbox, set up for items. Imported only for templates that go beyond plain placeholders."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import GeneratorType
 from typing import Any
 
@@ -11,7 +11,7 @@ from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 
 from pipeloom.engine.errors import PipeloomError, did_you_mean
-from pipeloom.engine.fields import as_text
+from pipeloom.engine.fields import ABSENT, as_text, find
 from pipeloom.engine.templates.allowed import FILTERS, METHODS, Forecast, listed
 from pipeloom.engine.templates.budget import PART, built, reserve, spend, tick
 from pipeloom.engine.templates.escaping import ends_in_quotes, in_json
@@ -24,7 +24,8 @@ from pipeloom.engine.templates.metering import (
     metered_filter,
     operated,
 )
-from pipeloom.engine.templates.spelling import taking_fields
+from pipeloom.engine.templates.numerals import compared
+from pipeloom.engine.templates.spelling import MISSING, MISUSES, as_field, misuse, spelt, taking_fields
 
 TOO_DEEP = "the template is nested too deeply"
 
@@ -55,12 +56,21 @@ METERED_TESTS: dict[str, Any] = {
     "even": lambda value: operated("%", value, 2) == 0,
     "divisibleby": lambda value, num: operated("%", value, num) == 0,
 }
+COMPARISONS = {
+    "eq": "== eq equalto",
+    "ne": "!= ne",
+    "gt": "> gt greaterthan",
+    "gteq": ">= ge",
+    "lt": "< lt lessthan",
+    "lteq": "<= le",
+}
+METERED_TESTS |= {name: partial(compared, op) for op, names in COMPARISONS.items() for name in names.split()}
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(OPERATORS)
 
-    def __init__(self, finalize: Callable[[Any], str] = as_text) -> None:
+    def __init__(self, finalize: Callable[[Any], str] = spelt) -> None:
         super().__init__(undefined=ChainableUndefined, keep_trailing_newline=True, finalize=finalize)
         self.policies["json.dumps_kwargs"] = {"default": as_text, "ensure_ascii": False}
         self.filters = METERED_FILTERS | METERS
@@ -76,6 +86,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             args = tuple([list(each) if type(each) is GeneratorType else each for each in args])
             reserve(forecast(owner, *args, **kwargs))
             return built(function(*args, **kwargs))
+        if function is MISSING:  # a method of an empty field, as in `published.strftime(...)`
+            return MISSING
         if function in GLOBALS.values() or isinstance(function, (Macro, LoopContext, utils.Joiner, Format, Undefined)):
             spend(PART * (len(args) + len(kwargs)))
             if function is Namespace and args:
@@ -96,8 +108,15 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return None
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A field called `items` or `values` wins over the dict method."""
-        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+        """A field called `items` or `values` wins over the dict method. `enclosures.url` is a list, as elsewhere."""
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        if obj is None or isinstance(obj, Undefined):
+            return MISSING
+        if type(obj) is list and not hasattr(obj, attribute):
+            tick()
+            return MISSING if (found := find(obj, attribute)) is ABSENT else built(found)
+        return super().getattr(obj, attribute)
 
 
 class Format:
@@ -165,12 +184,12 @@ def compile_expression(source: str) -> Callable[[dict[str, Any]], Any]:
     evaluate = _compiled(SANDBOX, parse).root_render_func
 
     def value(variables: dict[str, Any]) -> Any:
-        for _ in evaluate(scope := Scope(variables)):
-            pass
-        result = scope.vars["_result"]
-        if type(result) is GeneratorType:  # filters such as `select` are lazy
-            return list(result)
-        return None if isinstance(result, Undefined) else result
+        try:
+            for _ in evaluate(scope := Scope(variables)):
+                pass
+            return as_field(scope.vars["_result"])
+        except MISUSES as error:
+            raise misuse(error) from None
 
     return value
 
@@ -183,7 +202,14 @@ def compile_template(text: str, escape: Callable[[Any, str, str], str] | None) -
     template = _compiled(
         sandbox, lambda: _with_json_values(sandbox.parse(text)) if escape is in_json else sandbox.parse(text)
     )
-    return lambda variables: "".join(template.root_render_func(template.new_context(GLOBALS | variables, shared=True)))
+
+    def rendered(variables: dict[str, Any]) -> str:
+        try:
+            return "".join(template.root_render_func(template.new_context(GLOBALS | variables, shared=True)))
+        except MISUSES as error:
+            raise misuse(error) from None
+
+    return rendered
 
 
 def _with_json_values(tree: nodes.Template) -> nodes.Template:

@@ -1,15 +1,19 @@
 """Makes Jinja treat values as a plain placeholder does: a null is a missing field, and never the word "None"."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, MappingView
 from functools import partial, wraps
+from types import BuiltinMethodType, GeneratorType
 from typing import Any
 
-from jinja2 import ChainableUndefined, Undefined
+from jinja2 import ChainableUndefined, Undefined, UndefinedError
 
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text, shorten
 
 MISSING = ChainableUndefined(hint="a field has no value")
+MISUSES = (TypeError, ValueError, ArithmeticError, UndefinedError)
+PLAIN = frozenset({str, int, float, bool, type(None)})
 TAKE_TEXT = {
     *("capitalize", "center", "e", "escape", "forceescape", "indent", "lower", "replace", "safe", "string"),
     *("striptags", "title", "trim", "truncate", "upper", "urlize", "wordcount", "wordwrap"),
@@ -18,7 +22,35 @@ TAKE_TEXT = {
 
 def spelt(value: Any) -> str:
     """Text stays as it is, since it may be marked as safe."""
-    return value if isinstance(value, str) else as_text(value)
+    if isinstance(value, str):
+        return value
+    if isinstance(value, BuiltinMethodType):
+        raise PipeloomError(f'"{value.__name__}" is no field here, but a method: write {value.__name__}()')
+    return as_text(value)
+
+
+def as_field(value: Any) -> Any:
+    """An expression's result, in the types that items hold."""
+    if type(value) in PLAIN:
+        return value
+    if isinstance(value, dict):
+        return {key: as_field(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple, range, GeneratorType, MappingView)):  # filters such as `select` are lazy
+        return list(map(as_field, value))  # type: ignore[arg-type]
+    if isinstance(value, Undefined):
+        return None
+    return spelt(value) if isinstance(value, BuiltinMethodType) else value
+
+
+def misuse(error: Exception) -> PipeloomError:
+    """Python's complaint about a value, with what to do about it."""
+    cause = str(error)
+    if isinstance(error, UndefinedError) or "NoneType" in cause or "Undefined" in cause:
+        cause = "a field has no value. Give it one, as in `price | default(0)`"
+        cause += f" ({error})" if isinstance(error, UndefinedError) else ""
+    elif isinstance(error, TypeError) and re.search(r"\bstr\b", cause):
+        cause = f"a value is text ({cause}). `| float` makes a number of it, Parse Date a date, and ~ joins texts"
+    return PipeloomError(f"the template cannot be worked out: {cause}")
 
 
 def or_missing(value: Any) -> Any:
@@ -26,7 +58,7 @@ def or_missing(value: Any) -> Any:
 
 
 def or_empty(value: Any) -> Any:
-    return "" if value is None else value
+    return as_text(value) if value is None or type(value) is list else value
 
 
 def taking_fields(name: str, filter: Callable[..., Any]) -> Callable[..., Any]:

@@ -34,7 +34,7 @@ class Template:
         self.text = text
         self.fields: list[Field] = []
         self.names: set[str] = set()
-        """The variables of its expressions and statements, which may well be missing."""
+        """The variables of its expressions and statements."""
         self.keys: dict[str, set[str]] = {variable: set() for variable in PER_RUN}
         self.per_item = False
         self.reads_any_input = False

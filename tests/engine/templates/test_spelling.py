@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pipeloom import RunFailed
+from pipeloom import Run, RunFailed
 from pipeloom import nodes as n
 
 ITEM = {"tags": ["x", "y"], "day": datetime(2026, 1, 2, tzinfo=UTC), "size": 12345, "is_new": True, "gaps": ["x", None]}
@@ -62,3 +62,80 @@ def test_a_number_that_cannot_be_read_is_not_taken_for_zero(kind):
     assert rendered(f"{{{{ price | {kind}(7) }}}}", {"price": "1,200"}) == 7
     items = [{"price": " 12 "}, {"price": ""}, {"price": None}, {}]
     assert [rendered(f"{{{{ price | {kind} }}}}", item) for item in items] == [12, 0, 0, 0]
+
+
+ROW = ITEM | {"ten": "10", "nine": "9", "none_yet": None, "files": [{"size": "10"}, {"size": "9"}], "order": {}}
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("ten > nine", True),
+        ("ten == 10", True),
+        ("ten != 10.0", False),
+        ("nine < ten <= 10", True),
+        ("nine < ten < 10", False),
+        ("'007' == '7'", False),
+        ("'b' > 'a'", True),
+        ("none_yet > 1", False),
+        ("[nine, ten] | max", "10"),
+        ("[ten, nine] | sort", ["9", "10"]),
+        ("['b', '1', 'A'] | sort", ["1", "A", "b"]),
+        ("files | min(attribute='size')", {"size": "9"}),
+        ("files | selectattr('size', 'gt', 9)", [{"size": "10"}]),
+        ("(files + [{}]) | sum(attribute='size')", 19),
+        ("2.5 | round", 3),
+        ("2.675 | round(2)", 2.68),
+        ("'2.61' | round(1, 'ceil')", 2.7),
+        ("none_yet | round", None),
+    ],
+)
+def test_numbers_count_by_value_even_as_text(expression, expected):
+    assert rendered(f"{{{{ {expression} }}}}", ROW) == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{{ day.year }}", 2026),
+        ("[{{ none_yet.strftime('%Y') }}{{ absent.split(' ')[0] }}]", "[]"),
+        ("{{ files.size | join('+') }}", "10+9"),
+        ("{{ files | map(attribute='name') }}", [None, None]),
+        ("{{ [absent, {'a': absent}] }}", [None, {"a": None}]),
+        ("{{ files.0.keys() }}", ["size"]),
+        ("{{ ten | join(', ') }}", "10"),
+        ("{{ 'in %s' | format(tags) }}", "in x, y"),
+        ("[{{ not_a_number }}]", "[]"),
+    ],
+)
+def test_an_expression_reads_and_gives_values_as_a_field_does(template, expected):
+    assert rendered(template, ROW | {"not_a_number": float("nan")}) == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "advice"),
+    [
+        ("{{ ten + nine }}", r"are text: add `\| float`"),
+        ("{{ ten / 2 }}", r"a value is text .* `\| float`"),
+        ("{% if none_yet + 1 %}{% endif %}", "a field has no value"),
+        ("{{ absent - 1 }}", "a field has no value"),
+        ("{{ day.date ~ '!' }}", r"write date\(\)"),
+        ("{{ (order.items) }}", '"items" is no field here'),
+        ("{{ size / 0 }}", "cannot be worked out: division by zero"),
+    ],
+)
+def test_what_has_no_right_answer_is_refused_with_advice(template, advice):
+    with pytest.raises(RunFailed, match=advice):
+        rendered(template, ROW)
+
+
+def test_a_mistyped_field_is_noticed_in_an_expression_too():
+    def problems(template):
+        run = Run(n.items([{"title": "Tide"}]) | n.set_fields([{"name": "made", "value": {"template": template}}]))
+        list(run)
+        return [problem.message for problem in run.problems]
+
+    with pytest.raises(RunFailed, match='Did you mean "title"'):
+        problems("{{ titel | upper }}")
+    assert problems("{% if titel %}x{% endif %}") == ['no item has the field "titel". Did you mean "title"?']
+    assert problems("{{ author | default('Desk') }}{% for i in range(2) %}{{ i }}{{ loop.index }}{% endfor %}") == []
