@@ -51,7 +51,8 @@ def group(
     """Give one item for each group, with its count, sums, means, extremes or values.
 
     Groups come in the order they first appear, and an item belongs to a group for each element of a list such as
-    `tags`. Empty values are passed over. Sums are exact, also of amounts written as text.
+    `tags`. Empty values are passed over. Sums are exact, also of amounts written as text. Sums, means, extremes and
+    `distinct` take each element of a list.
 
     >>> rows = n.items([{"shop": "a", "price": "$0.10"}, {"shop": "a", "price": "$0.20"}])
     >>> list(rows | n.group(by=["shop"], totals=[{"op": "count"}, {"op": "sum", "field": "price"}]))

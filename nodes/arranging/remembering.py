@@ -5,20 +5,25 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import chain, islice
 from math import inf
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pipeloom.engine import ARRANGE, Context, Field, Item, May, Novelty, Setting, Spool, Stream, as_text, node
-from pipeloom.nodes.machinery.values.keys import SameBy
+from pipeloom.nodes.machinery.values.keys import SameBy, evened
 
 
 def _key_by(fields: Sequence[Field]) -> Callable[[Item], str]:
     from pipeloom.nodes.machinery.values.identity import identity
 
     def by_fields(item: Item) -> str:
-        texts = [as_text(field.get(item)) for field in fields]
+        texts = [_as_key(field.get(item)) for field in fields]
         return repr(texts) if any(texts) else identity(item)
 
     return by_fields if fields else identity
+
+
+def _as_key(value: Any) -> str:
+    """Alike where Unique sees no difference. The key of a list or an object has no lasting spelling."""
+    return key if isinstance(key := evened(value), str) else as_text(value).strip()
 
 
 def _newest_first(items: Stream, count: int) -> Stream:

@@ -32,7 +32,8 @@ def calculate(
 ) -> float | None:
     """Work out a sum, a product or the like of two numbers, in decimals: 0.1 and 0.2 make 0.3.
 
-    Numbers may be written as text, such as "$1,200.50" or "12,5". If either is empty, the result is missing.
+    Numbers may be written as text, such as "$1,200.50" or "12,5". If either is empty, the result is missing. As on a
+    pocket calculator, 200 times "10%" is 20, and 200 plus "10%" is 220.
 
     >>> list(n.items([{"price": "$1.10"}]) | n.calculate(field="price", op="multiply", other=3, to="total"))
     [{'price': '$1.10', 'total': 3.3}]
@@ -42,7 +43,13 @@ def calculate(
     reader = partial(FieldReader, None, decimal_comma)
     left = arithmetic.decimal_in(number, ctx.once(("number", decimal_comma), reader), "number")
     right = arithmetic.decimal_in(other, ctx.once(("other", decimal_comma), reader), "other")
+    if _is_percentage(other) and not _is_percentage(number):
+        right = (right * left if op in ("add", "subtract") else right).scaleb(-2)
     return arithmetic.plain(arithmetic.worked_out(left, op, right), places)
+
+
+def _is_percentage(value: Any) -> bool:
+    return isinstance(value, str) and "%" in value
 
 
 @node.value(group=VALUES, summary="to {type}", icon="arrow-right-left", keywords="typecast cast parse number int float")

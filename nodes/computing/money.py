@@ -1,5 +1,6 @@
 """Nodes that write amounts of money, and change them into another currency."""
 
+from decimal import Decimal
 from functools import partial
 from typing import Annotated, Any
 
@@ -18,9 +19,16 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
-from pipeloom.nodes.machinery.values.comparing import DecimalComma, FieldReader, Places, is_blank
+from pipeloom.nodes.machinery.values.comparing import DecimalComma, FieldReader, Places, is_blank, is_other_currency
 
 ECB_RATES = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
+
+
+def _number_of(amount: Any, currency: str, decimal_comma: bool | None, ctx: Context) -> Decimal:
+    number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
+    if is_other_currency(amount, currency.strip().upper()):
+        raise PipeloomError(f'"{amount}" is not in {currency}. Name its currency.', "currency")
+    return number
 
 
 @node.value(group=VALUES, summary="{currency}", icon="banknote", keywords="currencyformat money price number thousands")
@@ -44,8 +52,7 @@ def format_currency(
 
     if is_blank(amount):
         return None
-    number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
-    return amount_writer(language, currency, places)(number)
+    return amount_writer(language, currency, places)(_number_of(amount, currency, decimal_comma, ctx))
 
 
 @node.value(
@@ -84,7 +91,7 @@ def exchange_currency(
     rates = ctx.once(
         source, lambda: ctx.load(source, read_rates, Request(timeout=timeout, options=http), fallback=True)
     )
-    number = decimal_in(amount, ctx.once(decimal_comma, partial(FieldReader, None, decimal_comma)), "amount")
+    number = _number_of(amount, currency, decimal_comma, ctx)
     currency, into = currency.strip().upper(), into.strip().upper()
     for setting, code in (("currency", currency), ("into", into)):
         if code not in rates:

@@ -4,18 +4,21 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
 from math import isfinite
 from typing import Any
 from unicodedata import combining, normalize
 
 from pipeloom.engine import Field, Item, PipeloomError, Shelf, Stream, as_text
-from pipeloom.nodes.machinery.values.comparing import FieldReader, is_missing, shows
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank, is_missing, shows
 
 IN_MEMORY = 100_000
 BATCH = 500
 SAMPLED = 40
 ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
+PARTIAL_DATE = re.compile(r"[a-z]{3,9}(?: \d{4})?|\d\d?/\d{4}|[\d:]+ ?[ap]m", re.IGNORECASE)
+PARTIAL_SPELLINGS = ("%b %Y", "%B %Y", "%m/%Y", "%b", "%B", "%I:%M %p", "%I:%M%p", "%I:%M:%S %p")
 EPOCH, EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
 Key = tuple[Field, bool, FieldReader]
@@ -91,7 +94,21 @@ def _plain_dates(values: list[Any]) -> list[Any] | None:
     return None
 
 
+def _partial_dates(values: list[Any]) -> dict[str, datetime] | None:
+    """For a column of months or times of day, which are no dates, but whose order is not the alphabet's."""
+    first = next((value for value in values if not is_blank(value)), None)
+    if not (isinstance(first, str) and PARTIAL_DATE.fullmatch(first.strip())):
+        return None
+    for spelling in PARTIAL_SPELLINGS:
+        read = cache(lambda text, spelling=spelling: datetime.strptime(text.strip(), spelling))
+        with suppress(ValueError, TypeError, AttributeError):  # a value that is spelt otherwise, or is no text
+            return {text: read(text) for text in values if not is_blank(text)}
+    return None
+
+
 def _meaning_of(values: list[Any], reader: FieldReader) -> Callable[[Any], Any]:
+    if moments := _partial_dates(values):
+        return lambda value: moments.get(value) if isinstance(value, str) else None
     reader.study(values)
     sample = list(islice((value for value in values if not is_missing(value)), SAMPLED))
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pipeloom.engine import PipeloomError, as_text, shorten
 from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
-from pipeloom.nodes.machinery.values.comparing import FieldReader
-from pipeloom.nodes.machinery.values.keys import hashable
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank
+from pipeloom.nodes.machinery.values.keys import evened
 
 
 class Tally(NamedTuple):
@@ -18,13 +18,22 @@ class Tally(NamedTuple):
 
 
 def tally(op: str, reader: FieldReader, places: int | None) -> Tally:
-    def summed(state: tuple[Decimal, int] | None, value: Any) -> tuple[Decimal, int]:
+    def summed(state: tuple[Decimal, int] | None, value: Any) -> Any:
+        if type(value) is list:
+            return _with_each(summed, state, value)
         number = decimal_in(value, reader)
+        reader.note_currency(value)
         return (EXACT.add(state[0], number), state[1] + 1) if state else (number, 1)
 
-    def extreme(state: tuple[Any, Any] | None, value: Any) -> tuple[Any, Any]:
-        shown = number if (number := reader.number(value)) is not None else reader.date(value) or as_text(value)
-        rank = shown.casefold() if isinstance(shown, str) else shown
+    def extreme(state: tuple[Any, Any] | None, value: Any) -> Any:
+        if type(value) is list:
+            return _with_each(extreme, state, value)
+        rank: Any
+        if (rank := reader.amount(value)) is not None:
+            shown = value if reader.unit else rank
+        else:
+            shown = reader.date(value) or as_text(value)
+            rank = shown.casefold() if isinstance(shown, str) else shown
         try:
             return state if state and (state[0] <= rank if op == "min" else state[0] >= rank) else (rank, shown)
         except TypeError:
@@ -44,13 +53,21 @@ def tally(op: str, reader: FieldReader, places: int | None) -> Tally:
     }[op]
 
 
+def _with_each(add: Callable[[Any, Any], Any], state: Any, parts: list[Any]) -> Any:
+    for part in parts:
+        state = state if is_blank(part) else add(state, part)
+    return state
+
+
 def _collected(state: list[Any] | None, value: Any) -> list[Any]:
     state = state or []
     state.append(value)
     return state
 
 
-def _distinct(state: dict[Any, Any] | None, value: Any) -> dict[Any, Any]:
+def _distinct(state: dict[Any, Any] | None, value: Any) -> Any:
+    if type(value) is list:
+        return _with_each(_distinct, state, value)
     state = state or {}
-    state.setdefault(hashable(value), value)
+    state.setdefault(evened(value), value)
     return state

@@ -28,6 +28,9 @@ SIGNS = {
 UNIT = r"(?i:[mk]?g|t|lbs?|oz|[mck]?m|mi|ft|[mc]?l|[kmgt]i?b|ms|s|min|h|[km]?wh?|km/h|mph|px|m[²³]|°[cf]?)"
 MEASURE = rf"(.*\d)(?:([kKM])|\s?({UNIT}))"
 SCALES = {"k": 1000, "K": 1000, "M": 1_000_000}
+MONEY = re.compile(r"[$€£¥₹₩₽₺₴₪]|(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
+MONEY_SIGNS = {"EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "INR": "₹"}
+MONEY_SIGNS |= dict.fromkeys(("USD", "CAD", "AUD", "NZD", "BRL"), "$")
 DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
 
 
@@ -63,7 +66,7 @@ class FieldReader:
         self._is_mark_given = decimal_comma is not None
         self._signs: dict[str, str] = {}
         self._orders = {} if day_first is None else {day_first: "the setting"}
-        self._read_as_decimal = self.unit = ""
+        self._read_as_decimal = self.unit = self.currency = ""
 
     def study(self, values: Iterable[Any]) -> None:
         """Look at values before reading them, so that a later one can settle an earlier one."""
@@ -108,9 +111,11 @@ class FieldReader:
 
     def amount(self, value: Any) -> float | None:
         """A number to compare, which may be "1.2k" or have a unit, so long as all have the same one."""
-        number = self.number(value)
-        if number is not None or not isinstance(value, str) or len(value) > 40:
+        if (number := self.number(value)) is not None:
+            self.note_currency(value)
             return number
+        if not isinstance(value, str) or len(value) > 40:
+            return None
         if not (parts := re.fullmatch(MEASURE, value.strip())) or (number := self.number(parts[1])) is None:
             return None
         if parts[2]:
@@ -119,6 +124,16 @@ class FieldReader:
         if self.unit.lower() != parts[3].lower():
             raise PipeloomError(f'"{value}" cannot be compared with amounts in {self.unit}. Give them all one unit.')
         return number
+
+    def note_currency(self, amount: Any) -> None:
+        """Refuses an amount that is written in another currency than the earlier ones."""
+        if not isinstance(amount, str) or (amount[-1].isdecimal() and amount[0].isdecimal()):
+            return
+        if (self.currency and self.currency in amount) or not (found := MONEY.search(amount)):
+            return
+        self.currency = self.currency or found[0]
+        if is_other_currency(amount, self.currency):
+            raise PipeloomError(f'"{amount}" does not go with amounts in {self.currency}. Give them all one currency.')
 
     def date(self, value: Any, languages: Sequence[str] = (), zone: tzinfo = UTC) -> datetime | None:
         """One that names no zone is in `zone`."""
@@ -153,6 +168,16 @@ class FieldReader:
             self._orders.setdefault(is_day, f'"{text}"')
             self.day_first = is_day if len(self._orders) == 1 else None
         return match is not None
+
+
+def is_other_currency(amount: Any, currency: str) -> bool:
+    """Whether the sign or code in an amount's text surely belongs to another currency than this sign or code."""
+    if not (currency and isinstance(amount, str) and (found := MONEY.search(amount))):
+        return False
+    if len(found[0]) == len(currency):
+        return found[0] != currency
+    sign, code = sorted((found[0], currency), key=len)
+    return MONEY_SIGNS.get(code, sign) != sign
 
 
 def is_missing(value: Any) -> bool:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
 from pipeloom.engine import Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, shorten
-from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank, is_missing
+from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank
 from pipeloom.nodes.machinery.values.patterns import Pattern
 
 Op = Literal[
@@ -84,18 +84,18 @@ class Rule:
 
     def _test(self, op: str, wanted: Any, reader: FieldReader, unreadable: Warn) -> Test:
         if op == "missing":
-            return is_missing
+            return is_blank
+        if self.value.varies and op != "is" and is_blank(wanted):  # every text would contain it
+            return lambda _: False
         if op in ORDERINGS or op in MOMENTS:
-            if self.value.varies and is_missing(wanted):
-                return lambda _: False
             return _ordering(op, wanted, reader, unreadable)
         fold = as_text if self.match_case else _folded
         if isinstance(wanted, list):  # any of them
             tests = [self._test(op, each, reader, unreadable) for each in wanted]
             return lambda value: any(test(value) for test in tests)
         if op == "matches":
-            search = Pattern(as_text(wanted), "value", not self.match_case).search
-            return _on_parts(lambda value: search(as_text(value)))
+            search = Pattern(normalize("NFC", as_text(wanted)), "value", not self.match_case).search
+            return _on_parts(lambda value: search(normalize("NFC", as_text(value))))
         text = fold(wanted)
         if op == "contains":
             return lambda value: text in fold(value)
@@ -198,6 +198,11 @@ def _plain_number(value: Any) -> Any:
     return Decimal(text) if not is_code and digits.replace(".", "", 1).isdecimal() else None
 
 
+def _is_day(wanted: Any, moment: datetime) -> bool:
+    """Whether a date is written without a time, and so stands for the whole day."""
+    return moment.time() == time.min and ":" not in as_text(wanted)
+
+
 def _ordering(op: str, wanted: Any, reader: FieldReader, unreadable: Warn) -> Test:
     own = FieldReader(reader.day_first, reader.decimal_comma)  # how the rule is typed says nothing of the data
     bound: Any = own.amount(wanted) if op in ORDERINGS else None
@@ -208,11 +213,15 @@ def _ordering(op: str, wanted: Any, reader: FieldReader, unreadable: Warn) -> Te
     if bound is None:
         kinds = "a number or a date" if op in ORDERINGS else 'a date, such as 2026-03-14 or "2 days ago"'
         raise PipeloomError(f"must be {kinds}, not {shorten(wanted)}", "value")
+    if op in ("at_most", "greater") and isinstance(bound, datetime) and _is_day(wanted, bound):
+        bound = datetime.combine(bound, time.max, bound.tzinfo)
     compare = ORDERINGS.get(op) or MOMENTS[op]
 
     def in_order(value: Any) -> Any:
         if (found := read(value)) is not None:
             return compare(found, bound)
+        if type(value) is list:
+            return any(map(in_order, value))
         if not is_blank(value):
             unreadable("dates" if isinstance(bound, datetime) else "numbers")
         return False

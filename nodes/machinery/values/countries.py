@@ -110,4 +110,5 @@ def _names(language: str) -> dict[str, str]:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"^the |\W", "", anyascii(name).strip().lower().replace("&", "and"))
+    """A slash stays, or "n/a" would be Namibia."""
+    return re.sub(r"^the |[^\w/]", "", anyascii(name).strip().lower().replace("&", "and"))

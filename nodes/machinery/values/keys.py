@@ -1,6 +1,8 @@
 """Keys that are equal where values are the same to a user."""
 
 from collections.abc import Callable, Hashable, Sequence
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from numbers import Number
 from typing import Annotated, Any
 from unicodedata import normalize
@@ -21,7 +23,13 @@ def hashable(value: Any) -> Hashable:
         return tuple(map(hashable, value))
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return as_text(value) if isinstance(value, Number | str) or not isinstance(value, Hashable) else value
+    if isinstance(value, Decimal):  # from a database, with as many zeros as its column has places
+        digits = f"{value:f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    if isinstance(value, datetime):  # a day in a workbook is the same as that day in a CSV file
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        return moment.date().isoformat() if moment.time() == time.min else value
+    return as_text(value) if isinstance(value, Number | str | date) or not isinstance(value, Hashable) else value
 
 
 def evened(value: Any, ignore_case: bool = False) -> Hashable:

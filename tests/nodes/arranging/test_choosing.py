@@ -113,3 +113,11 @@ def test_count_takes_lists_apart_and_counts_the_missing():
 )  # fmt: skip
 def test_numbers_as_people_write_them(text, number):
     assert parse_number(text) == number
+
+
+@pytest.mark.parametrize(
+    "ordered", [["Dec 2025", "Mar 2026", "Jan 2027", ""], ["March", "April", None], ["9:00 AM", "10:30 AM", "1:00 PM"]]
+)
+def test_months_and_times_of_day_sort_by_the_calendar_and_the_clock(ordered):
+    rows = [{"x": each} for each in ordered]
+    assert list(n.items(rows[::-1]) | n.sort([{"field": "x"}])) == rows

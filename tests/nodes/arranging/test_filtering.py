@@ -220,3 +220,19 @@ def test_values_that_a_rule_cannot_read_do_not_vanish_in_silence(op, value, kind
 
     assert said("five", "soon") == [f'some values of "v" cannot be read as {kinds}']
     assert said(" ", None) == []
+
+
+def test_a_day_as_the_bound_includes_all_its_hours():
+    assert kept([NOON], "at_most", "2026-03-14") == kept([NOON], "at_least", "2026-03-14") == [NOON]
+    assert kept([NOON], "greater", "2026-03-14") == kept([NOON], "at_most", "2026-03-14 00:00") == []
+
+
+def test_lists_blanks_and_combining_accents_are_judged_as_they_look():
+    assert kept([[1, 9], [2]], "greater", 5) == [[1, 9]]
+    assert kept([" ", 0], "exists") == [0]
+    assert kept(["cafe\u0301"], "matches", "é$") == ["cafe\u0301"]
+
+
+def test_no_text_contains_a_field_that_is_empty():
+    rows = [{"title": "Tide", "word": "id"}, {"title": "Ebb", "word": None}]
+    assert list(n.items(rows) | n.filter([{"field": "title", "value": template("{{ word }}")}])) == rows[:1]

@@ -97,3 +97,25 @@ def test_the_sales_example():
     rows = pipeloom_command("run", "sales-summary").items
     assert rows[0] == {"category": "Lamps", "orders": 4, "units": 9, "revenue": 286.1}
     assert sum(row["orders"] for row in rows) == 12
+
+
+@pytest.mark.parametrize(
+    ("op", "values", "expected"),
+    [
+        ("sum", [["1", None, "2"], [4]], 7),
+        ("max", [[9, 10], [3]], 10),
+        ("distinct", [["a", "b"], ["a "], "c"], ["a", "b", "c"]),
+        ("max", ["9 kg", "10 kg"], "10 kg"),
+        ("max", ["900", "1.2k"], 1200),
+        ("sum", ["$1", "2 USD", "US$3", "4"], 10),
+    ],
+)
+def test_totals_read_lists_and_units(op, values, expected):
+    assert total(op, values) == expected
+
+
+@pytest.mark.parametrize("op", ["sum", "max"])
+@pytest.mark.parametrize("values", [["$1", "2 €"], ["USD 1", "2 CAD"], ["£1", "EUR 2"]])
+def test_amounts_in_different_currencies_have_no_total(op, values):
+    with pytest.raises(RunFailed, match="one currency"):
+        total(op, values)

@@ -1,4 +1,6 @@
 import random
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import pytest
 
@@ -47,3 +49,11 @@ def test_case_08_a_mistyped_key_on_either_side(left, right):
 def test_a_stream_joins_with_a_summary_of_itself():
     rows = n.number_range(end=3000) | n.calculate(field="number", op="modulo", other=2, to="odd")
     assert {row["count"] for row in rows | n.join(other=rows | n.group(by=["odd"]), fields=["odd"])} == {1500}
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [(date(2026, 3, 4), "2026-03-04"), (datetime(2026, 3, 4, tzinfo=UTC), "2026-03-04"), (Decimal("50.00"), "50")],
+)
+def test_a_key_from_a_workbook_or_database_matches_its_text(typed, text):
+    assert joined([{"k": text}], [{"k": typed, "found": True}]) == [{"k": text, "found": True}]

@@ -228,3 +228,11 @@ def test_keep_last_keeps_the_newest_of_a_source_that_lists_the_oldest_first():
 
     assert [kept("rising", 1, 2, 3, 4), kept("rising", 4, 5)] == [[4, 3, 2], [5, 4, 3]]
     assert kept("own order", 1, 3, 2, 4) == [1, 3, 2]
+
+
+def test_a_key_that_is_typed_differently_is_not_new(tmp_path):
+    counts = []
+    for key in (1, "1", 1.0, " 1", 2):
+        (n.items([{"id": key}]) | n.only_new(["id"])).save(path := tmp_path / "new.flow.json")
+        counts.append(len(list(pipeloom.run(path))))
+    assert counts == [1, 0, 0, 0, 1]

@@ -53,3 +53,10 @@ def test_conversions():
 def test_a_column_settles_its_own_decimal_mark():
     rows = n.items([{"x": "12,5", "y": "0.5"}, {"x": "1.234", "y": "1,000"}])
     assert [row["x"] for row in rows | n.calculate(field="x", other=template("{{ y }}"))] == [13, 2234]
+
+
+@pytest.mark.parametrize(
+    ("number", "op", "expected"), [(200, "multiply", 20), (200, "add", 220), (200, "subtract", 180), ("5%", "add", 15)]
+)
+def test_a_percentage_is_a_share_of_the_first_number(number, op, expected):
+    assert value_of(n.calculate(number, op=op, other="10%")) == expected

@@ -36,3 +36,8 @@ def test_looking_up(place, by, expected):
 def test_an_unknown_place_is_an_error(place, by, message):
     with pytest.raises(RunFailed, match=message):
         list(n.look_up_country(place, by=by))
+
+
+def test_not_applicable_is_not_namibia():
+    with pytest.raises(RunFailed, match="there is no country"):
+        list(n.look_up_country("n/a"))

@@ -58,3 +58,9 @@ def test_rates_are_read_in_the_usual_shapes_and_once(web, body):
 def test_a_missing_rate_is_an_error(web, body, message):
     with pytest.raises(RunFailed, match=message):
         list(n.exchange_currency(into="GBP", source=web.page("/r", body)))
+
+
+def test_an_amount_is_not_relabelled_with_another_currency():
+    assert value_of(n.format_currency("5 €", currency="eur")) == "€5.00"
+    with pytest.raises(RunFailed, match='"5 €" is not in USD'):
+        list(n.format_currency("5 €"))
