@@ -70,7 +70,11 @@ def input_(
         if not isinstance(value, str):
             return value if isinstance(value, list) else [value]
         return listed_in(value)
-    converted = FieldReader().number(value) if kind == "number" else FieldReader().date(value)
+    try:
+        converted = FieldReader().number(value) if kind == "number" else FieldReader().date(value)
+    except PipeloomError:  # it names a setting that an input does not have
+        plainly = "1200 or 1.2" if kind == "number" else "2026-03-04"
+        raise PipeloomError(f'the input "{name}" can be read two ways: write {shorten(value)} like {plainly}') from None
     if converted is None:
         raise PipeloomError(f'the input "{name}" must be a {kind}, not {shorten(value)}')
     return converted

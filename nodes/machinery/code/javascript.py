@@ -16,6 +16,7 @@ from pipeloom.nodes.machinery.code.standby import Standby
 from pipeloom.nodes.machinery.text.json_writing import encode
 
 LARGEST_EXACT = 2**53
+RETURNS = re.compile(r"\breturn\b|=>\s*[^\s{]|\[native code\]")
 
 BRIDGE = """(() => {
     const {parse, stringify} = JSON, groups = new Map(), lines = [];
@@ -71,9 +72,13 @@ class Interpreter:
         for name in functions:
             if context.eval(f"typeof {name}") != "function":
                 raise PipeloomError(f"must define a function named {name}", "code")
+        self._may_return = bool(RETURNS.search(context.eval(f"String({functions[-1]})")))
 
     def value_of(self, item: Item) -> Any:
-        return self._step("transform", _exact(item))
+        result = self._step("transform", _exact(item))
+        if result is None and not self._may_return:
+            raise PipeloomError("transform never returns, so every result would be lost", "code")
+        return result
 
     def on_item(self, item: Item) -> Any:
         result = outcome(self.value_of(item), item)

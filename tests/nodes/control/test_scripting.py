@@ -253,3 +253,9 @@ def test_ctrl_c_does_not_wait_for_javascript(write):
             assert process.wait(60) == 130
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("code", ["function transform(item) { item.x = 1 }", "const transform = item => { x: 1 }"])
+def test_javascript_that_never_returns_is_refused(code):
+    with pytest.raises(RunFailed, match="never returns"):
+        list(n.items([{}]) | n.javascript(code))
