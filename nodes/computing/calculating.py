@@ -43,6 +43,10 @@ def calculate(
     reader = partial(FieldReader, None, decimal_comma)
     left = arithmetic.decimal_in(number, ctx.once(("number", decimal_comma), reader), "number")
     right = arithmetic.decimal_in(other, ctx.once(("other", decimal_comma), reader), "other")
+    if isinstance(number, str) and isinstance(other, str):
+        both = reader()
+        both.note_currency(number)
+        both.note_currency(other)
     if _is_percentage(other) and not _is_percentage(number):
         right = (right * left if op in ("add", "subtract") else right).scaleb(-2)
     return arithmetic.plain(arithmetic.worked_out(left, op, right), places)

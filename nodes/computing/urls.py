@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 from urllib.parse import SplitResult, parse_qs, quote, unquote, unquote_plus, urlencode, urlsplit
 
@@ -32,6 +33,8 @@ def build_url(
     url = _split(base, "base")
     if {".", ".."} & set(path):
         raise PipeloomError("a segment of dots would lead out of the path", "path")
+    if any(later and not segment for segment, later in pairwise(path)):
+        raise PipeloomError("a segment is empty, so those after it would lead somewhere else", "path")
     if segments := [quote(segment, safe="") for segment in path if segment]:
         url = url._replace(path="/".join([url.path.rstrip("/"), *segments]))
     names = {parameter.name for parameter in query}

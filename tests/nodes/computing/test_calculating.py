@@ -60,3 +60,9 @@ def test_a_column_settles_its_own_decimal_mark():
 )
 def test_a_percentage_is_a_share_of_the_first_number(number, op, expected):
     assert value_of(n.calculate(number, op=op, other="10%")) == expected
+
+
+def test_two_currencies_are_not_added():
+    assert value_of(n.calculate("$5", other="$3")) == 8
+    with pytest.raises(RunFailed, match="one currency"):
+        list(n.calculate("$5", other="€3"))

@@ -19,7 +19,7 @@ def test_any_text_stays_one_segment_and_one_parameter():
 
 def test_parameters_replace_those_of_the_base():
     query = [{"name": "page", "value": [2, 3]}, {"name": "old", "value": None}]
-    url = n.build_url("https://a.example/v1/?key=a%2Cb&page=1&old=1#top", path=["", "x"], query=query)
+    url = n.build_url("https://a.example/v1/?key=a%2Cb&page=1&old=1#top", path=["x", ""], query=query)
     assert value_of(url) == "https://a.example/v1/x?key=a%2Cb&page=2&page=3#top"
 
 
@@ -29,3 +29,9 @@ def test_parameters_replace_those_of_the_base():
 def test_mistakes_are_named(flow):
     with pytest.raises(RunFailed, match=r"is not a URL|out of the path"):
         list(flow)
+
+
+def test_an_item_without_an_id_does_not_get_another_address():
+    url = n.build_url("https://a.example", path=["users", {"template": "{{ id }}"}, "posts"], to="url")
+    with pytest.raises(RunFailed, match="a segment is empty"):
+        list(n.items([{"id": None}]) | url)
