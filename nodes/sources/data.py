@@ -1,6 +1,6 @@
 """Nodes that read tables, JSON, lines of text, XML and OPML."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -65,6 +65,7 @@ def read_table(
     from pipeloom.nodes.machinery.tables.reading import read_items
     from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, naming
     from pipeloom.nodes.machinery.text.emptiness import may_be_empty
+    from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
         content_type, status = content_type_of(stream), getattr(stream, "status", 200)
@@ -80,10 +81,14 @@ def read_table(
             content_type=content_type,
             may_be_empty=may_be_empty(source, content_type, status),
         )
+
+        def read_unpacked(chunks: Iterable[bytes], tell: Callable[[str], None]) -> Iterator[Item]:
+            return read(unpacked(chunks, http.max_megabytes), tell)
+
         if skip_totals:
-            yield from without_totals(stream, read, ctx.note, ctx.warn)
+            yield from without_totals(stream, read_unpacked, ctx.note, ctx.warn)
         else:
-            yield from read(chunks_of(stream), ctx.note)
+            yield from read_unpacked(chunks_of(stream), ctx.note)
 
 
 def _check_json(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -152,13 +157,17 @@ def fetch_json(
     from pipeloom.nodes.machinery.text.decoding import chunks_of, naming
     from pipeloom.nodes.machinery.text.emptiness import may_be_empty
     from pipeloom.nodes.machinery.text.json_reading import as_items, read_json, unwrapped
+    from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     if is_url(source) or path or next:
         request = Request(timeout=timeout, accept="application/json", options=http)
-        yield from paged(ctx, source, JsonPages(ctx, path, next, paging, parameter).read, request, max_pages)
+        pages = JsonPages(ctx, path, next, paging, parameter, http.max_megabytes)
+        yield from paged(ctx, source, pages.read, request, max_pages)
     else:  # a file of JSON Lines may be too large to hold
         with ctx.open(source) as stream, naming(source):
-            data = read_json(chunks_of(stream), ctx.note, may_be_empty=may_be_empty(source))
+            data = read_json(
+                unpacked(chunks_of(stream), http.max_megabytes), ctx.note, may_be_empty=may_be_empty(source)
+            )
             yield from as_items(unwrapped(data, ctx.note))
 
 
@@ -180,9 +189,10 @@ def read_lines(
     [{'text': 'apple', 'line': 1}, {'text': 'pear', 'line': 3}]
     """
     from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, naming, text_lines
+    from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
-        lines = text_lines(chunks_of(stream), encoding, ctx.note, content_type_of(stream))
+        lines = text_lines(unpacked(chunks_of(stream), http.max_megabytes), encoding, ctx.note, content_type_of(stream))
         if whole:
             yield {"text": "".join(lines)}
             return
@@ -221,10 +231,12 @@ def read_xml(
     """
     from pipeloom.nodes.machinery.pages.xml_reading import xml_items
     from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, decoded_markup, naming
+    from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     with ctx.open(source, Request(timeout=timeout, accept=ACCEPT_XML, options=http)) as stream, naming(source):
         address = ctx.redact(getattr(stream, "address", ""))
-        texts = decoded_markup(chunks_of(stream), encoding, ctx.note, content_type_of(stream))
+        chunks = unpacked(chunks_of(stream), http.max_megabytes)
+        texts = decoded_markup(chunks, encoding, ctx.note, content_type_of(stream))
         yield from xml_items(texts, path, address, ctx.note)
 
 
@@ -248,10 +260,12 @@ def read_opml(
     """
     from pipeloom.nodes.machinery.pages.opml import subscriptions
     from pipeloom.nodes.machinery.text.decoding import decoded_markup, naming
+    from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     def read(document: Document) -> list[Item]:
         with naming(source):
-            text = "".join(decoded_markup([document.body], "", ctx.note, document.content_type))
+            chunks = unpacked([document.body], http.max_megabytes)
+            text = "".join(decoded_markup(chunks, "", ctx.note, document.content_type))
             return subscriptions(text, ctx.redact(document.address))
 
     return ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_XML, options=http))

@@ -81,21 +81,23 @@ def fetch_feed(
 
 
 def _load(source: str, request: Request, ctx: Context) -> list[Item]:
-    found = ctx.load(source, partial(_items_or_feeds, ctx), request, fallback=True)
+    found = ctx.load(source, partial(_items_or_feeds, ctx, request), request, fallback=True)
     if isinstance(found, list):
         return found
     failures = []
     for url in found[:FEEDS_TO_TRY]:
         try:
-            return ctx.load(url, partial(_items, ctx), request.onward(source, url), fallback=True)
+            return ctx.load(url, partial(_items, ctx, request), request.onward(source, url), fallback=True)
         except PipeloomError as error:
             failures.append(str(error))
     raise Unreachable(f"{shown(source)}: is a page whose feed cannot be read: {failures[0]}")
 
 
-def _items(ctx: Context, document: Document) -> list[Item]:
+def _items(ctx: Context, request: Request, document: Document) -> list[Item]:
     from pipeloom.nodes.machinery.feeds.recalling import recalled
+    from pipeloom.nodes.machinery.text.unpacking import unpacked_document
 
+    document = unpacked_document(document, request.options.max_megabytes)
     return recalled(document) or ctx.parsing(lambda: _read(ctx, document))
 
 
@@ -111,10 +113,10 @@ def _read(ctx: Context, document: Document) -> list[Item]:
     return items
 
 
-def _items_or_feeds(ctx: Context, document: Document) -> list[Item] | tuple[str, ...]:
+def _items_or_feeds(ctx: Context, request: Request, document: Document) -> list[Item] | tuple[str, ...]:
     """A feed's items, or the addresses of the feeds that a page names."""
     try:
-        return _items(ctx, document)
+        return _items(ctx, request, document)
     except PipeloomError as error:
         from pipeloom.nodes.machinery.feeds.discovery import find_feeds
         from pipeloom.nodes.machinery.feeds.reading import NotAFeed

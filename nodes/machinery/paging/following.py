@@ -1,16 +1,17 @@
 """Follows a source from page to page, whatever the pages hold."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote_plus, urldefrag, urljoin, urlsplit
 
 from pipeloom.engine import Context, Document, Item, PipeloomError, Request, TrustNeeded, is_same_site, is_url
 from pipeloom.nodes.machinery.text.json_writing import encode
 
 MOST_PAGES = 1000
+REL_NEXT = re.compile(r""";\s*rel\s*=\s*(?:["'](?:[^"';]*\s)?)?next(?![\w-])""", re.IGNORECASE)
 
 
 class ItemPage(NamedTuple):
@@ -19,6 +20,8 @@ class ItemPage(NamedTuple):
     """The next page's address, which may be relative."""
     guessed: bool = False
     """Whether that address was counted up to rather than given, so that there may be no such page."""
+    listed: Sequence[Any] = ()
+    """All that the page lists, where the items may be only a part of it."""
 
 
 def paged(
@@ -40,10 +43,12 @@ def paged(
                 ctx.partial(f"page {number} and any after it are missing: {error}")
             return
         marks: set[str | bytes] = {document.address} if document.address != address else set()
-        if page.items and (page.next or number > 1):
+        if (listed := page.listed or page.items) and (page.next or number > 1):
             # A server that ignores the page number sends the same items again, perhaps beside a new time stamp.
-            marks.add(sha256(encode(page.items) if page.guessed else document.body).digest())
+            marks.add(sha256(encode(listed) if page.guessed else document.body).digest())
         if not seen.isdisjoint(marks):
+            if page.guessed and number == 2:
+                ctx.note("page 2 is page 1 again. If there are more, the site pages by another `parameter`")
             return
         seen |= {address, *marks}
         yield from page.items
@@ -83,12 +88,9 @@ def without_login(address: str) -> str:
 
 def linked_next(document: Document) -> str | None:
     """The next page according to the Link header."""
-    if "link" not in document.headers:
-        return None
-    from requests.utils import parse_header_links
-
-    links = parse_header_links(document.headers["link"])
-    return next((link["url"] for link in links if "next" in link.get("rel", "").lower().split()), None)
+    # requests' own parser loses a link whose address has a semicolon.
+    links = re.findall(r"<([^<>]*)>([^<]*)", document.headers.get("link", ""))
+    return next((address for address, parameters in links if REL_NEXT.search(parameters)), None)
 
 
 def with_parameter(address: str, name: str, value: object) -> str:

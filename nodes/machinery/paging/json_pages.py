@@ -4,41 +4,82 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pipeloom.engine import ABSENT, Context, Document, PipeloomError, as_text, find, shorten
+from pipeloom.engine import ABSENT, Context, Document, Item, PipeloomError, as_text, find, is_url, shorten
 from pipeloom.nodes.machinery.paging.following import ItemPage, counted_on, linked_next, with_parameter
 from pipeloom.nodes.machinery.text.decoding import naming
 from pipeloom.nodes.machinery.text.emptiness import may_be_empty
 from pipeloom.nodes.machinery.text.json_paths import JsonPath
-from pipeloom.nodes.machinery.text.json_reading import as_items, read_json, unwrapped
+from pipeloom.nodes.machinery.text.json_reading import as_items, envelope_key, read_json, unwrapped
+from pipeloom.nodes.machinery.text.unpacking import unpacked
 
 USUAL_PARAMETERS = {"page_number": "page", "offset": "offset", "cursor": "cursor"}
 USUAL_LINKS = ("next", "next_page", "next_url", "links.next", "_links.next.href", "paging.next", "info.next")
+USUAL_PAGE_NUMBERS = ("page", "number", "page.number", "pageNumber", "currentPage", "current_page", "meta.page")
+ERROR_KEYS = ("error", "errors", "error_message", "errormessage")
+STATUS_KEYS = ("ok", "success", "status")
+ABOUT_ERRORS = re.compile(r"error.*|ok|success|status.*|code|message|msg|details?|reason|type|timestamp|request.?id")
 
 
 class JsonPages:
     """`read` is called for each page in turn. The arguments are the settings of `fetch_json`."""
 
-    def __init__(self, ctx: Context, path: str, next: str, paging: str, parameter: str) -> None:
+    def __init__(self, ctx: Context, path: str, next: str, paging: str, parameter: str, megabytes: float) -> None:
         self._ctx = ctx
+        self._megabytes = megabytes
         self._path = JsonPath(path) if path.strip() else None
         self._next = JsonPath(next, "next") if next.strip() else None
         self._paging = paging
         self._parameter = parameter or USUAL_PARAMETERS.get(paging, "")
         self._is_first = True
+        self._had_list = False
+        self._envelope: str | None = None
 
     def read(self, address: str, document: Document) -> ItemPage:
         with naming(address):
             may_lack = may_be_empty(address, document.content_type, document.status)
-            data = read_json([document.body], self._tell, document.content_type, may_lack)
+            data = read_json(unpacked([document.body], self._megabytes), self._tell, document.content_type, may_lack)
             data = list(data) if isinstance(data, Iterator) else data
-            if self._path is None:
-                found = unwrapped(data, self._tell)
-            else:
-                found = self._path.require(data) if data or (self._is_first and data != []) else []
-            items = list(as_items(found))
-            following = self._following(address, document, data, len(items))
+            if is_url(address) and isinstance(data, dict):
+                self._heed_error(data)
+            items = list(as_items(self._found(data)))
+            listed = (self._path and self._path.list_searched(data)) or items
+            following = self._following(address, document, data, len(listed))
         self._is_first = False
-        return ItemPage(items, following, guessed=self._paging in ("page_number", "offset"))
+        return ItemPage(items, following, guessed=self._paging in ("page_number", "offset"), listed=listed)
+
+    def _found(self, data: Any) -> Any:
+        if self._path is not None:
+            return self._path.require(data) if data or (self._is_first and data != []) else []
+        found = unwrapped(data, self._tell)
+        if self._is_first:
+            self._had_list = isinstance(found, list)
+            self._envelope = envelope_key(data) if isinstance(data, dict) else None
+        elif self._had_list and isinstance(found, dict):
+            if self._envelope not in found:
+                raise PipeloomError(f"this is {shorten(data)}, where the first page had a list")
+            return found[self._envelope]
+        return found
+
+    def _heed_error(self, reply: Item) -> None:
+        """Many APIs send their errors with the status 200. A flow that wants those as items says so by its `path`."""
+        fields = {key.lower(): value for key, value in reply.items()}
+        said = next((fields[key] for key in ERROR_KEYS if fields.get(key) and type(fields[key]) is not int), None)
+        if not said and not any(
+            fields.get(key) is False or fields.get(key) in ("error", "fail") for key in STATUS_KEYS
+        ):
+            return
+        if self._path is None:
+            has_data = any(value for key, value in fields.items() if not ABOUT_ERRORS.fullmatch(key))
+            has_data = has_data and bool(unwrapped(reply, lambda _: None))
+        elif self._path.text == "@" or ABOUT_ERRORS.fullmatch(re.split(r"\W", self._path.text.lower())[0]):
+            return
+        else:
+            has_data = (found := self._path.find(reply)) is not ABSENT and bool(found)
+        if not has_data:
+            cause = shorten(said or fields.get("message") or reply)
+            raise PipeloomError(f"the server answered with an error: {cause}. If that is the data, set `path` to @")
+        if said:
+            self._ctx.warn(f"items may be missing, as the reply also tells of an error: {shorten(said)}")
 
     def _tell(self, message: str) -> None:
         if self._is_first:
@@ -51,7 +92,7 @@ class JsonPages:
         if self._paging in ("page_number", "offset"):
             if not count or (self._next and not mark):
                 return None
-            first, step = (1, 1) if self._paging == "page_number" else (0, count)
+            first, step = (_first_number(data), 1) if self._paging == "page_number" else (0, count)
             return counted_on(address, self._parameter, first, step)
         if not self._next and linked_next(document):
             self._tell("the server has more pages; set `paging` to link_header to read them")
@@ -72,6 +113,12 @@ class JsonPages:
         if mark is ABSENT and self._is_first and "Did you mean" in (hint := path.hint(data)):
             self._ctx.warn(f'read one page only, as it has nothing at "{path.text}".{hint}', "next")
         return None if mark is ABSENT else mark
+
+
+def _first_number(data: Any) -> int:
+    """An API that counts its pages from 0 mostly says so. Going on to 2 would skip a page."""
+    numbers = (find(data, path) for path in USUAL_PAGE_NUMBERS) if isinstance(data, dict) else ()
+    return 0 if 0 in numbers else 1
 
 
 def _likely_next(data: Any) -> str | None:

@@ -48,6 +48,15 @@ class JsonPath:
             raise PipeloomError(f'the JSON has nothing at "{self.text}".{self.hint(data)}', self._setting)
         return found
 
+    def list_searched(self, data: Any) -> list[Any] | None:
+        """The first list that the path goes through as a whole, before any of it is filtered out or taken apart."""
+        start = EXPRESSION.split(re.sub(r"\[(\d+)\]", r".\1", self.text))[0]
+        for name in filter(None, start.strip().split(".")):
+            if isinstance(data, list) and not name.removeprefix("-").isdecimal():
+                break
+            data = find(data, name)
+        return data if isinstance(data, list) else None
+
     def hint(self, data: Any) -> str:
         if self._expression is not None and (misspelt := self._misspelt(data)):
             return f' Did you mean "{misspelt}"?'

@@ -93,14 +93,19 @@ def unwrapped(data: Any, tell: Tell) -> Any:
     """The list in a document that is only an envelope for it; any other document as it is."""
     if not isinstance(data, dict):
         return data
-    lists = [key for key, value in data.items() if _holds_objects(value) and (key in ENVELOPES or len(data) == 1)]
-    if len(lists) == 1:
+    if (key := envelope_key(data)) is not None:
         if len(data) > 1:
-            tell(f'took the items from "{lists[0]}"; set `path` to @ for the whole document')
-        return data[lists[0]]
+            tell(f'took the items from "{key}"; set `path` to @ for the whole document')
+        return data[key]
     if inner := next((path.partition(".0.")[0] for path in paths_in(data) if ".0." in path), None):
         tell(f'the document is one item; set `path` to "{inner}" for the list in it')
     return data or []
+
+
+def envelope_key(data: Item) -> str | None:
+    """The key of the list, if the object is only an envelope for it."""
+    lists = [key for key, value in data.items() if _holds_objects(value) and (key in ENVELOPES or len(data) == 1)]
+    return lists[0] if len(lists) == 1 else None
 
 
 def _holds_objects(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Reading tables, JSON and lines through flows, from files and a real server."""
 
+import gzip
 import json
 from urllib.parse import parse_qs, urlsplit
 
@@ -200,3 +201,90 @@ def test_json_that_is_wrapped_for_a_browser_is_read(web, wrapping):
     assert list(n.fetch_json(web.page("/api", wrapping % '{"items": [{"a": "(1)"}]}'))) == [{"a": "(1)"}]
     with pytest.raises(RunFailed, match="not valid JSON"):
         list(n.fetch_json(web.page("/cut", wrapping % '{"items": [')))
+
+
+@pytest.mark.parametrize(
+    ("reply", "path"),
+    [
+        ({"error": "quota", "code": 429}, ""),
+        ({"errors": [{"message": "quota"}]}, ""),
+        ({"data": None, "errors": [{"message": "quota"}]}, ""),
+        ({"data": None, "errors": [{"message": "quota"}]}, "data"),
+        ({"ok": False, "error": "quota", "items": [], "took": 3}, ""),
+        ({"status": "error", "message": "quota", "rows": []}, "rows"),
+    ],
+)
+def test_an_error_with_status_200_is_neither_an_item_nor_an_empty_result(web, write, reply, path):
+    url = api(web, lambda _: reply)
+    with pytest.raises(RunFailed, match=r"answered with an error: .*quota"):
+        list(n.fetch_json(url, path=path))
+    assert list(n.fetch_json(url, path="@")) == [reply]
+
+
+def test_data_beside_an_error_is_kept_with_a_warning(web):
+    items, run = outcome(n.fetch_json(api(web, lambda _: {"data": [1], "errors": ["shard 2"]}), path="data"))
+    assert items == [1]
+    assert "shard 2" in run.problems[0].message
+    assert outcome(n.fetch_json(api(web, lambda _: {"errors": ["a"]}), path="errors"))[0] == ["a"]
+    assert outcome(n.fetch_json(api(web, lambda _: {"data": [], "errors": [], "ok": True})))[0] == []
+
+
+@pytest.mark.parametrize("first", [[{"value": 1}], {"data": [{"value": 1}], "total": 9}])
+@pytest.mark.parametrize("second", [{"error": "slow down"}, {"note": "slow down"}])
+def test_a_later_page_that_is_no_list_makes_the_run_partial(web, first, second):
+    items, run = outcome(n.fetch_json(api(web, lambda query: second if query else first), paging="page_number"))
+    assert (items, run.partial) == ([1], True)
+    assert "slow down" in run.problems[-1].message
+
+
+@pytest.mark.parametrize("paging", ["offset", "page_number"])
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [("data[?wanted].n", [0, 5]), ("data[*].sizes[]", [7] * 12), ("data.sizes", [7] * 12)],
+)
+def test_paging_counts_what_a_page_lists_and_not_what_the_path_makes_of_it(web, paging, path, expected):
+    rows = [{"n": number, "wanted": number in (0, 5), "sizes": [7, 7]} for number in range(6)]
+    url = api(web, lambda query: {"data": rows[int(query.get("offset", 2 * int(query.get("page", 1)) - 2)) :][:2]})
+    assert outcome(n.fetch_json(url, path=path, paging=paging))[0] == expected
+
+
+def test_an_api_that_counts_from_0_loses_no_page(web):
+    url = api(web, lambda query: {"page": (page := int(query.get("page", 0))), "r": [page] * (page < 3)})
+    assert outcome(n.fetch_json(url, path="r", paging="page_number"))[0] == [0, 1, 2]
+
+
+def test_a_page_number_that_the_server_ignores_is_pointed_out(web):
+    items, run = outcome(n.fetch_json(api(web, lambda _: [1]), paging="page_number"))
+    assert items == [1]
+    assert "`parameter`" in run.problems[0].message
+
+
+@pytest.mark.parametrize("rel", ['rel="next"', "rel=next", 'title="x"; REL="last next"'])
+def test_a_link_header_may_have_any_signs_in_its_address(web, rel):
+    url = web.page("/1", "[1]", headers={"Link": f'</9>; rel="next-archive", </2?ids=1;2,3>; {rel}'})
+    web.page("/2", "[2]")
+    assert outcome(n.fetch_json(url, paging="link_header"))[0] == [1, 2]
+    assert web.requests[1].path == "/2?ids=1;2,3"
+
+
+@pytest.mark.parametrize(
+    ("reader", "content"),
+    [
+        (n.read_table, "a,b\n1,2\n3,4\nTotal,6\n"),
+        (n.fetch_json, '[{"a": 1}]'),
+        (n.read_lines, "a\nb"),
+        (n.read_xml, "<r><a>1</a><a>2</a></r>"),
+        (n.read_opml, '<opml><body><outline text="a" xmlUrl="https://a.example/f"/></body></opml>'),
+        (
+            lambda source, **more: n.fetch_feed([source], **more),
+            "<rss><channel><item><title>a</title></item></channel></rss>",
+        ),
+    ],
+)
+def test_a_gzip_file_gives_what_it_holds_up_to_the_size_limit(write, web, reader, content):
+    expected, packed = list(reader(str(write("plain", content)))), gzip.compress(content.encode())
+    assert list(reader(str(write("a.gz", packed)))) == list(reader(web.page("/a.gz", packed))) == expected != []
+    with pytest.raises(RunFailed, match="cut short"):
+        list(reader(str(write("cut.gz", packed[:-6]))))
+    with pytest.raises(RunFailed, match="unpacks to more than 1 MB"):
+        list(reader(str(write("big.gz", gzip.compress(content.encode() + b" " * 2**21))), http={"max_megabytes": 1}))
