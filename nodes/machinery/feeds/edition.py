@@ -11,7 +11,7 @@ from html import escape
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from pipeloom.engine import About, Item, SpillFile, Spool, as_text, is_url
+from pipeloom.engine import About, Field, Item, PipeloomError, SpillFile, Spool, as_text, is_url
 from pipeloom.nodes.machinery.feeds.conforming import MEDIA_TYPE
 from pipeloom.nodes.machinery.feeds.fields import NO_DATE, distinct, enclosure, language_tag, moment, web_address
 from pipeloom.nodes.machinery.feeds.json_reading import JsonFeed
@@ -19,6 +19,7 @@ from pipeloom.nodes.machinery.feeds.memory import Source, entry_of
 from pipeloom.nodes.machinery.feeds.reading import reopened
 from pipeloom.nodes.machinery.feeds.vocabulary import HOLDERS
 from pipeloom.nodes.machinery.feeds.xml_reading import XmlFeed
+from pipeloom.nodes.machinery.text.json_reading import json_value
 from pipeloom.nodes.machinery.text.markup import absolute, as_html, is_script_link, xml_safe
 from pipeloom.nodes.machinery.values.identity import ID_FIELDS, LINK_FIELDS, TITLE_FIELDS, first_text, identity, marks
 
@@ -77,7 +78,7 @@ class Edition:
         self._names = _Names()
         self._first_link: str | None = None
         shared = None
-        for place, item in enumerate(items):
+        for place, item in enumerate(map(_from_columns, items)):
             source = entry.source if (entry := entry_of(item)) else None
             self._places[source].append(place)
             self._waiting[source].add(item)
@@ -155,6 +156,22 @@ class _Names:
     def _age(self, claim: tuple[int, Any]) -> tuple[Any, str]:
         place, published = claim
         return moment(published) or NO_DATE, self.identities[place]
+
+
+def _from_columns(row: Item) -> Item:
+    """A feed item that was saved in a table gets its lists and objects back. Any other item stays as it is."""
+    if "feed.title" not in row or not row.keys() >= {"tags", "enclosures"}:
+        return row
+    item: Item = {"feed": {}}
+    for name, cell in row.items():
+        if name in ("tags", "enclosures") and isinstance(cell, str):
+            try:
+                item[name] = json_value(cell) if cell.startswith("[") else cell.split(", ")
+            except PipeloomError:
+                item[name] = cell.split(", ")
+        elif cell != "":
+            item = Field(name).set(item, cell)
+    return item
 
 
 def _claimed_id(item: Item) -> str:

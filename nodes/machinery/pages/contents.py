@@ -22,6 +22,8 @@ BLOCKS = (
     "address|article|aside|blockquote|br|caption|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|h1|h2|h3|"
     "h4|h5|h6|header|hr|legend|li|main|nav|ol|option|p|pre|section|summary|table|tr|ul"
 )
+SORT_KEY = "span[@style][contains(translate(@style, ' ', ''), 'display:none')][ancestor::td or ancestor::th]"
+"""Sortable tables hide one beside a cell's value."""
 # No text holds this noncharacter, so it can mark the end of a line while white space is collapsed.
 BREAK = "\ufdd0"
 # A style sheet, as it walks the tree in C and lets other threads run meanwhile.
@@ -30,6 +32,9 @@ READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transf
 <template match="{UNSEEN}"/>
 <template match="{BLOCKS}">{BREAK}<apply-templates/>{BREAK}</template>
 <template match="td|th|button"><apply-templates/><text> </text></template>
+<template match="{SORT_KEY}"/>
+<template match="sup[translate(., '0123456789', '') = '']"
+><value-of select="translate(., '0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹')"/></template>
 <template match="pre" priority="1">{BREAK}<variable name="text"><apply-templates/></variable
 ><value-of select="translate($text, '&#10;', '{BREAK}')"/>{BREAK}</template>
 </stylesheet>"""

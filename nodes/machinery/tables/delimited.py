@@ -18,6 +18,8 @@ SPELLED_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon"
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 TEXT_FORMULA = re.compile(r'="((?:[^"]|"")*)"')
 """How an export keeps Excel from dropping the zeros of 007."""
+GUARDED = re.compile(r"' *[-+=@\t\r].*(?<!')", re.DOTALL)
+"""How an export, ours too, keeps Excel from taking text for a formula."""
 SAMPLE_LINES = 200
 LONGEST_CELL = 64 << 20
 
@@ -34,11 +36,11 @@ def separator_named(name: str) -> str:
 
 
 def split_lines(
-    lines: Iterable[str], separator: str = "", quotes: bool = True, tell: Tell | None = None, equals: Sized = ()
+    lines: Iterable[str], separator: str = "", quotes: bool = True, tell: Tell | None = None, guards: Sized = ()
 ) -> tuple[str, Iterator[list[str]]]:
     """The separator, found from the first lines unless it is given, and the rows.
 
-    `equals` is empty for as long as the lines have held no equals sign, which spares a look at each cell.
+    `guards` is empty for as long as the lines have held no sign of a guarded cell, which spares a look at each.
     """
     rest = iter(lines)
     sample = list(islice(rest, SAMPLE_LINES))
@@ -73,13 +75,19 @@ def split_lines(
                         span = f"lines {first + bool(declared)} to {line + bool(declared)}"
                         tell(f"{span} look like rows, but quotes make them one; turn `quotes` off if those are stray")
                         is_told = True
-                if equals and '="' in "".join(row):
-                    row = [text[1].replace('""', '"') if (text := TEXT_FORMULA.fullmatch(c)) else c for c in row]
+                if guards and ('="' in (cells := "".join(row)) or "'" in cells):
+                    row = [_unguarded(cell) if cell.startswith(("=", "'")) else cell for cell in row]
                 yield (above := row)
         except csv.Error as error:
             raise PipeloomError(_explain(error, reader.line_num + bool(declared))) from None
 
     return separator, _doubting(rows()) if separator == ";" and _may_group_by_points(sample) else rows()
+
+
+def _unguarded(cell: str) -> str:
+    if text := TEXT_FORMULA.fullmatch(cell):
+        return text[1].replace('""', '"')
+    return cell[1:] if GUARDED.fullmatch(cell) else cell
 
 
 def _may_group_by_points(sample: list[str]) -> bool:

@@ -57,6 +57,12 @@ def rows_to_items(rows: Iterable[Row], header_row: int | None, tell: Tell, colum
     return _items(columns or header, first, rest, tell)
 
 
+def starts_with_header(rows: Iterable[Row]) -> bool:
+    """Whether the first row that is not empty names the columns, and is neither a title nor an item."""
+    sample = _sample(iter(rows))
+    return not sample or _split_off_header(sample, lambda _: None)[0] is sample[0][1]
+
+
 def _without(titles: list[Row], rows: Iterable[Row], tell: Tell) -> Iterator[Row]:
     """A paged report has its titles again on each page, with another page number."""
 
@@ -168,7 +174,7 @@ def _spelling(row: Row) -> list[str]:
     return [as_text(cell).strip(UNSEEN).casefold() for cell in row[: _extent(row)]]
 
 
-def _names(header: Row, width: int) -> list[str]:
+def column_names(header: Row, width: int) -> list[str]:
     """A name for each column: `column_3` where the header has none, and `name_2` where it repeats one."""
     given = [" ".join(as_text(cell).splitlines()).strip().strip(UNSEEN) for cell in header[:width]]
     given += [""] * (width - len(given))
@@ -189,7 +195,7 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
     if not width:
         return
     length = max([width, *map(len, sample)])
-    names = _names(header, length)
+    names = column_names(header, length)
     # A column with no heading is a field only where it holds something.
     spare = [
         index
@@ -220,7 +226,7 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
             if not _is_filled(item[names[index]]):
                 del item[names[index]]
         if extent > width:
-            names = names if extent <= len(names) else _names(header, extent)
+            names = names if extent <= len(names) else column_names(header, extent)
             item.update((names[index], row[index]) for index in range(width, extent) if _is_filled(row[index]))
             if header and not is_told:
                 tell(f"the row {shorten(row)} is longer than the header; its last cell is {names[extent - 1]}")

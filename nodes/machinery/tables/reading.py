@@ -13,6 +13,8 @@ WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MARKUP = re.compile(
     r"\s*<(?:!--|(?:!doctype|\?xml|html|head|body|meta|title|style|table|div|h[1-6]|p|rss|feed)[\s>])", re.IGNORECASE
 )
+GUARD = re.compile(rb"'[\0 ]*+(?:[-+@\t\r]|\Z)")
+"""An apostrophe that may stand before a formula's first sign, in any encoding and at the end of a chunk too."""
 NOT_TABLES = {
     "JSON (which fetch_json reads)": re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'),
     "a PDF": re.compile("%PDF-"),
@@ -51,17 +53,17 @@ def read_items(
         return table_items(
             parse_html("".join(decoded_markup(chunks, encoding, tell, content_type))), table, header_row, tell, columns
         )
-    equals: set[bool] = set()
+    guards: set[bool] = set()
 
-    def noting_equals(chunk: bytes) -> bytes:
-        if quotes and b"=" in chunk:
-            equals.add(True)
+    def noting_guards(chunk: bytes) -> bytes:
+        if quotes and not guards and (b"=" in chunk or (b"'" in chunk and GUARD.search(chunk))):
+            guards.add(True)
         return chunk
 
-    lines = text_lines(map(noting_equals, chunks), encoding, tell, content_type)
+    lines = text_lines(map(noting_guards, chunks), encoding, tell, content_type)
     first = list(islice(lines, 5))
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
             raise PipeloomError(f"this is {kind}, not CSV or a workbook")
-    _, rows = split_lines(chain(first, lines), separator, quotes, tell, equals)
+    _, rows = split_lines(chain(first, lines), separator, quotes, tell, guards)
     return rows_to_items(rows, header_row, tell, columns)

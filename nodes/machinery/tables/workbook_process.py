@@ -6,7 +6,9 @@ It sends pairs of a kind and a value: any "note", then "rows", and last "end", "
 import pickle
 import signal
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -15,6 +17,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -67,13 +70,38 @@ def _chosen(data: bytes, sheet: str) -> CalamineSheet | None:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
-    for row in sheet.iter_rows(preserve_errors=True):
-        is_empty = row[0] == "" and row.count("") == len(row)
-        yield [] if is_empty else [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
+    """A cell that is merged downwards is repeated in each of its rows that holds anything else."""
+    tall = _tall_cells(sheet)
+    hanging: dict[int, tuple[Any, int]] = {}  # by column: the value, and the last row that it reaches
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows):
+        if row[0] == "" and row.count("") == len(row):
+            yield []
+            continue
+        if tall:
+            hanging = {column: above for column, above in hanging.items() if above[1] >= number}
+            hanging |= {column: (row[column], last) for column, last in tall.get(number, ()) if 0 <= column < len(row)}
+            for column, (value, _) in hanging.items():
+                row[column] = value
+        yield [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
+
+
+def _tall_cells(sheet: CalamineSheet) -> dict[int, list[tuple[int, int]]]:
+    """By the row that they start in: their place in it, and their last row."""
+    tall = defaultdict(list)
+    first_column = sheet.start[1] if sheet.start else 0
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            if bottom > top:
+                tall[top].append((left - first_column, bottom))
+    return tall
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _named(names: list[str], sheet: str) -> str:

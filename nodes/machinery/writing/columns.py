@@ -6,7 +6,7 @@ The work is done a column of a batch at a time, which leaves the loops over cell
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from io import BytesIO
 from itertools import chain, islice, repeat
@@ -68,6 +68,10 @@ def cell(value: Any) -> Any:
             if not any("," in part or not part for part in parts):
                 return ", ".join(parts)
         return encode(value).decode()
+    if isinstance(value, timedelta):  # as a spreadsheet shows it: 36:00:00
+        days = abs(value).days
+        hours, _, rest = str(abs(value) - timedelta(days)).partition(":")
+        return f"{'-' * (value.days < 0)}{24 * days + int(hours)}:{rest}"
     if isinstance(value, dict):
         return encode(value).decode() if value else None
     return encode(value).decode().strip('"') if isinstance(value, bytes | bytearray) else cell(built_in(value))

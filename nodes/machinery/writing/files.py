@@ -7,8 +7,9 @@ from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, BinaryIO, cast
 
-from pipeloom.engine import About, Item
+from pipeloom.engine import About, Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import NO_SEPARATOR, separator_named, split_lines
+from pipeloom.nodes.machinery.tables.headers import column_names, starts_with_header
 from pipeloom.nodes.machinery.text.decoding import chunks_of, text_lines
 from pipeloom.nodes.machinery.text.encoding import mark_of, text_writer
 from pipeloom.nodes.machinery.writing import formats
@@ -80,10 +81,16 @@ class FileFiller:
         found, rows = split_lines(self._lines(out), self.separator)
         separator = separator if found == NO_SEPARATOR else found
         header = [name.strip() for name in next(filter(any, rows), [])]
-        with tabulated(cell_batches(items, separator), blank="", known=header) as (names, batches):
+        known = column_names(header, len(header))
+        with tabulated(cell_batches(items, separator), blank="", known=known) as (names, batches):
+            if added := names[len(known) :]:
+                if not starts_with_header(split_lines(self._lines(out), found)[1]):
+                    advice = "Put the columns' names in its first row, or write to another file"
+                    raise PipeloomError(
+                        f'the file does not start with a header that has "{added[0]}". {advice}', "append"
+                    )
+                self._widen(out, header + added, found, separator, end)
             out.seek(0, 2)
-            if names != header:
-                self._widen(out, names, found, separator, end)
             write = text_writer(out, self.encoding, continuing=True)
             for batch in batches:
                 write(lines_of(batch, separator, end))

@@ -93,3 +93,38 @@ def test_a_plain_copy_takes_any_bytes_for_each_item(web):
     web.page("/a", bytes(range(256)))
     list(n.items([{"k": "a"}]) | n.copy_file({"template": web.url + "/{{ k }}"}, {"template": "got/{{ k }}.bin"}))
     assert Path("got/a.bin").read_bytes() == bytes(range(256))
+
+
+@pytest.mark.parametrize("held", ["Report\n\na,b\n1,2\n", "1,2\n3,4\n"])
+def test_appending_never_takes_a_title_or_an_item_for_the_header(write, held):
+    path = write("out.csv", held)
+    with pytest.raises(RunFailed, match="does not start with a header"):
+        save([{"a": 5, "b": 6}], "out.csv", append=True)
+    assert path.read_text() == held
+
+
+def test_appending_knows_columns_by_the_names_that_they_are_read_with(write):
+    write("out.csv", "a,a,,b\n1,2,3,4\n")
+    assert save([{"a": 5, "a_2": 6, "column_3": 7}], "out.csv", append=True) == b"a,a,,b\n1,2,3,4\n5,6,7,\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("text", ["+44 20 7946", "-5 °C", "=1+1", "@desk", "'tis", "'-'"])
+def test_text_that_csv_guards_with_an_apostrophe_reads_back_as_it_was(text, encoding):
+    items = [{"name": "x", "note": text}]
+    save(items, "out.csv", encoding=encoding)
+    assert list(n.read_table("out.csv")) == items
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_feed_that_was_saved_as_a_table_is_a_feed_again(write, name):
+    feed = """<rss xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"><channel><title>Tides</title>
+    <link>https://a.example/</link><description>Daily</description>
+    <item><guid>1</guid><title>-5 °C</title><description>Cold</description>
+    <category>a</category><category>b c</category>
+    <enclosure url="https://a.example/1.mp3" type="audio/mpeg" length="5"/><itunes:image href="https://a.example/i"/>
+    </item><item><guid>2</guid><title>Two</title><description>Mild</description><category>x, y</category></item>
+    </channel></rss>"""
+    items = list(n.fetch_feed([str(write("in.xml", feed))]) | n.write_file(name))
+    list(n.read_table(name) | n.write_file("back.rss"))
+    assert list(n.fetch_feed(["back.rss"])) == items

@@ -259,3 +259,22 @@ def test_real_workbooks_give_every_row(path):
 )
 def test_given_names_stand_in_for_the_header(text, header_row):
     assert read(text, columns=["name", "price"], header_row=header_row) == [{"name": "tea", "price": "4"}]
+
+
+def test_a_cell_merged_downwards_is_in_each_of_its_rows():
+    book = xlsxwriter.Workbook(data := io.BytesIO())
+    sheet = book.add_worksheet()
+    sheet.merge_range("B2:C3", "Boats by town")
+    sheet.write_row("B5", ["region", "town"])
+    sheet.merge_range("B6:B8", "North")
+    sheet.write_column("C6", ["Wick", "Thurso", "", "Ayr"])
+    book.close()
+    rows = [tuple(item.values()) for item in read_items([data.getvalue()], print)]
+    assert rows == [("North", "Wick"), ("North", "Thurso"), ("", "Ayr")]
+
+
+def test_a_cell_in_a_page_is_not_run_together_with_its_footnote_or_sort_key():
+    page = (
+        '<table><tr><th>a<th>b<tr><td>45<sup>1</sup> 2<sup>nd</sup><td><span style="display: none">0009</span>9</table>'
+    )
+    assert list(read_items([page.encode()], print)) == [{"a": "45¹ 2nd", "b": "9"}]

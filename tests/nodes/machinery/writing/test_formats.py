@@ -238,3 +238,8 @@ def test_a_terminal_is_told_what_did_not_fit_and_a_file_gets_it_all():
     shown = " ".join(written("table", items, Terminal).decode().split())
     assert "The first 200 of 1,000 items. No room for: field_number_5" in shown
     assert written("table", items).decode().splitlines()[-1].split() == ["999"] * 9
+
+
+def test_a_duration_is_written_in_hours():
+    items = [{"took": timedelta(hours=36, seconds=5)}, {"took": timedelta(minutes=-90)}]
+    assert written("csv", items) == b"took\r\n36:00:05\r\n'-1:30:00\r\n"
