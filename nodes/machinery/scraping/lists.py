@@ -2,14 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
+from pipeloom.nodes.machinery.pages.contents import text_line
+from pipeloom.nodes.machinery.scraping.dates import is_date
 from pipeloom.nodes.machinery.scraping.headlines import HEADINGS, PageMeasures, own_text
-from pipeloom.nodes.machinery.scraping.naming import LONGEST_SPAN, steps
+from pipeloom.nodes.machinery.scraping.naming import LONGEST_SPAN, sample, steps
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 HIGHEST = 8
 """How many levels an entry may lie above its headline."""
+EMPHASIS = ("b", "strong", "i", "em", "font", "mark", "u")
+ROW_TAGS = ("li", "tr", "p")
 
 Entries = dict[Element, Element]
 """The headline of each entry."""
@@ -85,6 +89,23 @@ def strays(measures: PageMeasures, entries: Entries) -> Entries:
     return found
 
 
+def stressed(measures: PageMeasures, entries: Entries) -> Entries:
+    """Rows of the list that differ from the others only in that their headline is in bold, italics or colour."""
+
+    def way(entry: Element, headline: Element) -> tuple[object, ...]:
+        between = takewhile(lambda each: each is not entry, headline.iterancestors())
+        return entry.getparent(), steps(entry)[0], *(each.tag for each in between if each.tag not in EMPHASIS)
+
+    ways = {way(entry, headline) for entry, headline in entries.items() if entry.tag in ROW_TAGS}
+    found: Entries = {}
+    for headline in measures.weights if ways else ():
+        row = next(headline.iterancestors(*ROW_TAGS), None)
+        is_stressed = next(headline.iterancestors()).tag in EMPHASIS
+        if is_stressed and row is not None and row not in entries and way(row, headline) in ways:
+            found.setdefault(row, headline)
+    return found
+
+
 def _keys(headline: Element) -> Iterator[Hashable]:
     parent = headline.getparent()
     way: Hashable = (headline.tag, _name(headline), None if parent is None else _name(parent))
@@ -118,7 +139,9 @@ def _from_their_start(roots: list[Element]) -> list[Element]:
     before = [each for root in roots if (each := root.getprevious()) is not None and each not in taken]
     if len(roots) < 2 or len(before) < len(roots) or len({steps(each)[0] for each in before}) > 1:
         return roots
-    is_end_of_last = any(steps(each)[0] == steps(before[0])[0] for each in _followers(roots[-1], taken))
+    are_dates = all(is_date(text_line(each)) for each in sample(before, 3))
+    alike = (each for each in _followers(roots[-1], taken) if steps(each)[0] == steps(before[0])[0])
+    is_end_of_last = any(not are_dates or is_date(text_line(each)) for each in alike)
     return roots if is_end_of_last or not (own_text(before[0]) or len(before[0])) else before
 
 

@@ -199,6 +199,8 @@ def _in_page(tree: MarkupTree, entry: Element, headline: Element) -> Iterator[st
     if entry in (above := list(headline.iterancestors())):
         down = [*reversed(above[: above.index(entry)]), headline]
         yield f"{tag}:has(> {' > '.join(steps(each)[0] for each in down)})"
+    elif (following := next(entry.itersiblings("*"), None)) is not None:
+        yield f"{tag}:has(+ {steps(following)[0]})"
     inner = list(dict.fromkeys(step for each in islice(entry.iterdescendants("*"), 12) for step in steps(each)))
     yield from (f"{step}:has(> {steps(child)[0]})" for step in own for child in islice(entry.iterchildren("*"), 4))
     path = " > ".join(map(tag_of, [*ancestors[3::-1], entry]))

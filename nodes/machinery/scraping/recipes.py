@@ -16,7 +16,7 @@ from pipeloom.nodes.machinery.pages.settings import FieldSelector
 from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.scraping.declared import JSON_LD, declared_entries, is_marked_entry
 from pipeloom.nodes.machinery.scraping.headlines import HEADINGS, PageMeasures, is_heading
-from pipeloom.nodes.machinery.scraping.lists import Entries, entries_around, fellows, holders, spans, strays
+from pipeloom.nodes.machinery.scraping.lists import Entries, entries_around, fellows, holders, spans, strays, stressed
 from pipeloom.nodes.machinery.scraping.naming import (
     LONGEST_SPAN,
     entry_selector,
@@ -181,7 +181,7 @@ def _ranked(measures: PageMeasures, groups: list[tuple[Element, ...]], declared:
 def _with_strays(measures: PageMeasures, entries: Entries) -> Entries:
     if len(entries) < 2:
         return entries
-    others = {}
+    others = stressed(measures, entries)
     for entry, headline in strays(measures, entries).items():
         parts = parts_of(measures, {entry: headline})[entry]
         has_text = parts.summary is not None and parts.summary.tag != "ul"

@@ -19,6 +19,10 @@ ENTITY = re.compile(r"&(?:#\d+|#[xX][\da-fA-F]+|[a-zA-Z]\w+);")
 TAG = re.compile(r"<(?:/[a-z][\w:-]*\s*>|!--|[a-z][\w:-]*\s+[\w:-]+\s*=|(?:p|br|hr|li|div|b|i)\s*/?>)", re.IGNORECASE)
 BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[dlt]|h[1-6]|t[rdh]|table|blockquote|pre|fig\w+|section)\b[^>]*>")
 SCRIPT_SCHEME = re.compile(r"[\x00-\x20]*(?:(?:java|vb|live)script:|data:(?!image/(?:png|gif|jpeg|webp)))", re.I)
+PICTURE = re.compile(r'<img(?![^<>]* src="[h/])\s[^<>]*+>')
+"""Those with the usual kind of source are passed over at once."""
+OWN_SOURCE = re.compile(r"""\ssrc\s*+=\s*+["']?+(?!data:)[^\s"'>]""", re.IGNORECASE)
+OTHER_SOURCE = re.compile(r"""\s(?:srcset|data-(?:lazy-)?src(?:set)?|data-original)=["']?+\s*+(?!data:)([^\s"'>]+)""")
 # A link from the root that needs none of urljoin's slow care.
 FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)++/?")
 SITE = re.compile(r"https?://[\w.:-]+(?=/)")
@@ -85,6 +89,8 @@ def sanitise(html: str, base: str = "") -> str:
         html = html[:end] + html[end:].replace("<", "&lt;")
     if len(html) > 20 * DEEPEST and html.count("<") > DEEPEST:
         html = _shallow(html)
+    if "<img" in html:
+        html = PICTURE.sub(_with_source, html)
     _base.set(base)
     clean = _cleaner().clean(html).strip()
     return xml_safe(clean) if "&#" in html else clean
@@ -118,6 +124,14 @@ def _shallow(html: str) -> str:
         return tag[0]
 
     return re.sub(r"<(/?)([a-zA-Z]\w*+)[^<>]*+>", kept, html)
+
+
+def _with_source(picture: re.Match[str]) -> str:
+    """A picture that has no `src`, or only a stand-in, gets the address that a browser or a script would load."""
+    tag = picture[0]
+    if OWN_SOURCE.search(tag) or not (other := OTHER_SOURCE.search(tag)):
+        return tag
+    return f'<img src="{other[1].rstrip(",")}"{tag[4:]}'  # of two attributes of one name, the first counts
 
 
 def _space_for_block(tag: re.Match[str]) -> str:

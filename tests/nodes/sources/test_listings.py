@@ -238,3 +238,16 @@ def test_a_later_page_with_no_entries_makes_the_run_partial(web, run):
     done = run({"source": url, "item": "li", "max_pages": 5})
     assert (done.returncode, len(done.items)) == (3, 1)
     assert "page 2" in done.stderr
+
+
+def test_an_entry_in_bold_is_not_lost(web):
+    rows = [f'{day} March 2026 - <a href="/{day}">Results of regatta number {day}</a>' for day in (4, 3, 2, 1)]
+    rows[1] = f"<b>{rows[1]}</b>"
+    items = list(n.page_to_feed(web.page("/", f"<ul><li>{'<li>'.join(rows)}</ul>")))
+    assert [(item["title"][-1], item["published"].day) for item in items] == [("4", 4), ("3", 3), ("2", 2), ("1", 1)]
+
+
+def test_a_date_above_a_heading_belongs_to_that_heading(web):
+    entry = '<p>{0} May 2026</p><h3><a href="/{0}">Results of regatta number {0}</a></h3><p>The wind was light.</p>'
+    items = list(n.page_to_feed(web.page("/", "".join(map(entry.format, (5, 4, 3))))))
+    assert [(item["title"][-1], item["published"].day) for item in items] == [("5", 5), ("4", 4), ("3", 3)]

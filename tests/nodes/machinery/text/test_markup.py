@@ -46,3 +46,19 @@ def test_links_resolve_as_the_standard_library_has_it():
         link = "/" + "".join(chance.choices(["/", "a", ".", "..", "%20", "?q", "#f", "é"], k=chance.randrange(5)))
         base = chance.choice(["http://b.example", "https://b.example:8/x/y?z", "http://b.example/x/"])
         assert absolute(link, base) == urljoin(base, link)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "expected"),
+    [
+        ('srcset="/a.png 1x, /b.png 2x"', '<img src="https://a.example/a.png">'),
+        (
+            "src='data:image/gif;base64,R0' data-src='a.png?w=1&amp;h=2'",
+            '<img src="https://a.example/a.png?w=1&amp;h=2">',
+        ),
+        ('srcset="/b.png 2x" src="/a.png"', '<img src="https://a.example/a.png">'),
+        ('srcset="javascript:go()"', "<img>"),
+    ],
+)
+def test_a_picture_with_no_source_of_its_own_is_kept(attributes, expected):
+    assert sanitise(f"<img {attributes}>", "https://a.example/") == expected
