@@ -17,6 +17,7 @@ from pipeloom.engine import (
     Item,
     May,
     PerItem,
+    PipeloomError,
     Problem,
     Request,
     Setting,
@@ -38,6 +39,7 @@ Title = Annotated[PerItem[str], Setting("An item's heading; by default its title
 Text = Annotated[
     PerItem[str], Setting("What is said of an item, in plain text; by default its summary and link", multiline=True)
 ]
+PASSWORD_BOX = re.compile(rb"""\stype=["']?password\b""", re.IGNORECASE)
 PORTS = {"starttls": 587, "ssl": 465, "none": 25}
 
 
@@ -92,7 +94,11 @@ def send_webhook(
         if isinstance(value, str):
             kind, data = "text/plain; charset=utf-8", value.encode(errors="replace")
         options = replace(http, headers={"Idempotency-Key": key, **http.headers})
-        ctx.send(address, Request(method, data, timeout, "*/*", kind, options))
+        reply = ctx.send(address, Request(method, data, timeout, "*/*", kind, options))
+        if reply.address != address and PASSWORD_BOX.search(reply.body):
+            raise PipeloomError(
+                "the server redirects to a login page, so nothing was delivered. Give a login in `http`"
+            )
 
     return Batches(batch, Dispatch(ctx, prepare, send))
 

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 from sqlalchemy.types import NullType, TypeEngine
 
-from pipeloom.engine import Context, Item, PipeloomError, Spool, Stream, as_text, did_you_mean
+from pipeloom.engine import Context, Item, PipeloomError, Spool, Stream, as_text, did_you_mean, shorten
 from pipeloom.nodes.machinery.sql.changing import batches, transaction_on
 from pipeloom.nodes.machinery.sql.connecting import MYSQL, PLAIN, stored
 from pipeloom.nodes.machinery.sql.undoing import require_undoable
@@ -119,7 +119,7 @@ class Target:
             if any(value in (None, "") for value in columns.get(field, [None])):
                 raise PipeloomError(f'an item has no "{field}", so its row cannot be told from others', "key")
         names = [self._columns[field].key for field in fields]
-        cells = (self._cells(self._types[field], values) for field, values in columns.items())
+        cells = (self._cells(field, values) for field, values in columns.items())
         return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
 
     def statement(self, fields: Sequence[str]) -> sa.Insert:
@@ -142,12 +142,27 @@ class Target:
             set_={name: upsert.excluded[name] for name in changed},
         )
 
-    def _cells(self, kind: TypeEngine[Any], values: Sequence[Any]) -> Sequence[Any]:
+    def _cells(self, field: str, values: Sequence[Any]) -> Sequence[Any]:
+        kind = self._types[field]
         if isinstance(kind, sa.JSON):
             return [value if value is None or type(value) is str else encode(value).decode() for value in values]
         if not isinstance(kind, sa.String | NullType) and "" in values:  # a table's empty cell is no number
             values = [None if value == "" else value for value in values]
-        return values if PLAIN.issuperset(map(type, values)) else [stored(value, self._dialect) for value in values]
+        if not PLAIN.issuperset(map(type, values)):
+            values = [stored(value, self._dialect) for value in values]
+        if self._dialect == "sqlite" and isinstance(kind, sa.Integer) and str in set(map(type, values)):
+            _refuse_rounding(field, values)
+        return values
+
+
+def _refuse_rounding(field: str, values: Sequence[Any]) -> None:
+    """SQLite turns a whole number that is too long for it into a float, and so two ids into one."""
+    for value in values:
+        is_long = type(value) is str and len(value) > 18 and value.removeprefix("-").isdecimal()
+        if is_long and not -(2**63) <= Decimal(value) < 2**63:
+            raise PipeloomError(
+                f'the column for "{field}" would round {shorten(value)}: make it a TEXT column', "table"
+            )
 
 
 def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:

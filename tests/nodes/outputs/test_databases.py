@@ -298,3 +298,13 @@ def test_only_the_statement_itself_names_a_file_to_attach(file, tmp_path):
     assert not other.exists()
     list(n.run_sql(file.at, f"ATTACH '{other}' AS other"))
     assert other.exists()
+
+
+@pytest.mark.parametrize("number", [2**70, str(2**70), -(2**63) - 1])
+def test_sqlite_never_rounds_a_long_id(tmp_path, number):
+    path = str(tmp_path / "ids.db")
+    list(n.items([{"id": 1}]) | n.write_sql(path, "ids"))
+    list(n.items([{"id": str(2**63 - 1)}]) | n.write_sql(path, "ids"))
+    with pytest.raises(RunFailed, match="would round"):
+        list(n.items([{"id": number}]) | n.write_sql(path, "ids"))
+    assert list(n.read_sql(path, "SELECT id FROM ids")) == [{"id": 1}, {"id": 2**63 - 1}]

@@ -319,3 +319,10 @@ def test_a_password_in_clear_gets_a_warning_that_does_not_repeat_it(node, warns,
     list(run)
     assert any("pipeloom secret set" in each.message for each in run.plan.problems) == warns
     assert "would run" in repr(run.problems) and "hunter2" not in repr(run.problems)
+
+
+@pytest.mark.parametrize(("page", "delivered"), [('<input type="password">', False), ("Thank you", True)])
+def test_a_webhook_that_redirects_to_a_login_page_has_delivered_nothing(web, page, delivered):
+    url = web.page("/hook", "", 302, {"Location": web.page("/next", page)})
+    run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(url), trusted=True)
+    assert (len(list(run)), run.partial) == (delivered, not delivered)
