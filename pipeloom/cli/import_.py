@@ -15,7 +15,8 @@ from pipeloom.importing import import_file
 @click.option("-o", "--output", metavar="FLOW", required=True, type=click.Path(dir_okay=False, path_type=Path),
               help="The flow file to write.")  # fmt: skip
 @click.option("--start", metavar="TASK", help="The task that a bingdog workflow starts at.")
-def command(file: Path, output: Path, start: str | None) -> None:
+@click.option("--force", is_flag=True, help="Replace a file that is in the way.")
+def command(file: Path, output: Path, start: str | None, force: bool) -> None:
     """Convert another tool's file into a flow.
 
     FILE is from Yahoo! Pipes, riko, legs, bingdog or pluck, or is OPML. Nothing is run or fetched. If something cannot
@@ -27,6 +28,10 @@ def command(file: Path, output: Path, start: str | None) -> None:
         imported = import_file(file, output.parent, start)
     except PipeloomError as error:
         raise InvalidFlow(Problem(str(error))) from None
+    if output.is_file() and not force:
+        raise InvalidFlow(
+            Problem(f"nothing was written, as it would replace {output}. Add --force, or give -o another name")
+        )
     imported.flow.save(output)
     for problem in imported.report:
         click.echo(printable(f"{'note' if problem.severity == 'note' else 'to do'}: {problem}"), err=True)

@@ -50,8 +50,9 @@ def _explained(node: dict[str, Any]) -> str:
         rows.append((setting["name"], f"{setting['help']} [{facts}]"))
     with page.section("Settings"):
         page.write_dl(rows or [("none", "")])
-    with page.section("Example, after `from pipeloom import nodes as n`"):
-        page.write("".join(f"  {line}\n" for line in node["example"].splitlines()))
+    if node["example"]:
+        with page.section("Example, after `from pipeloom import nodes as n`"):
+            page.write("".join(f"  {line}\n" for line in node["example"].splitlines()))
     return page.getvalue().strip("\n")
 
 

@@ -1,6 +1,7 @@
 """`pipeloom run --every`: the same run again and again."""
 
 import math
+import os
 import re
 import time
 from collections.abc import Callable
@@ -9,7 +10,8 @@ from typing import NoReturn
 import click
 
 from pipeloom.cli.reporting import Log
-from pipeloom.engine.errors import PipeloomError, problem_of
+from pipeloom.engine.checking.plan import Plan
+from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, problem_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
@@ -37,6 +39,15 @@ def _seconds(ctx: click.Context, param: click.Parameter, text: str | None) -> fl
 every_option = click.option(
     "--every", metavar="TIME", callback=_seconds, help="Run again at this interval, such as 10m, until stopped."
 )
+
+
+def refuse_to_overwrite_new_items(plan: Plan, output: str) -> None:
+    from pipeloom.service.outlets import gives_new_items_only_as_result
+
+    is_replaced = os.path.isfile(output) or not os.path.exists(output)  # unlike a pipe or a device
+    if is_replaced and gives_new_items_only_as_result(plan):
+        fault = f"each run would replace {output} with only its new items, so a reader could miss some"
+        raise InvalidFlow(Problem(f"{fault}: put Keep Last after Only New, or have the flow write or send them"))
 
 
 def repeat(seconds: float, once: Callable[[], tuple[Flow, PastRun]], store: Store, log: Log, trusted: bool) -> NoReturn:

@@ -13,7 +13,7 @@ from typing import Any, get_args
 import click
 
 from pipeloom.cli.flows import asking_for_trust, find_flow, flow_argument, inputs_option, queue_option, trust_option
-from pipeloom.cli.repeating import every_option, repeat
+from pipeloom.cli.repeating import every_option, refuse_to_overwrite_new_items, repeat
 from pipeloom.cli.reporting import FAILED, PARTIAL, USAGE, Log, log_options
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, TrustNeeded, problem_of
@@ -97,6 +97,8 @@ def command(
             raise InvalidFlow(Problem(f"the flow has no output to write to {output}: add one, or use --node"))
         if output and _is_a_file_of(run, output):
             raise InvalidFlow(Problem(f"the result would replace the flow's own file {output}: give -o another name"))
+        if every and output:
+            refuse_to_overwrite_new_items(run.plan, output)
         return run
 
     try:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
+from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.extras import libraries_of
@@ -111,6 +112,9 @@ def _bundle(exported: ExportedFlow, flow: Flow) -> tuple[str, dict[Path, bytes]]
         name, body = (Path(source).name, Path(source).read_bytes()) if source else own_wheel()
         source, files[Path(name)] = f"./{name}", body
     files[Path("requirements.txt")] = "".join(f"{line}\n" for line in [source, *_libraries(exported)]).encode()
+    plug_ins = sorted({step.type.name for step in exported.steps if _is_of_a_plug_in(step)})
+    if plug_ins:
+        exported.notes.append(f"Add the plug-ins that give these nodes to requirements.txt: {', '.join(plug_ins)}.")
     if exported.lacks_trust:
         exported.notes.append("You have not trusted the flow, so the copy will not run. Trust it, and export it again.")
     if exported.may(May.REMEMBER):
@@ -120,6 +124,10 @@ def _bundle(exported: ExportedFlow, flow: Flow) -> tuple[str, dict[Path, bytes]]
     if exported.may(May.WRITE):
         exported.notes.append("Files that the flow writes are not kept there.")
     return path.as_posix(), files
+
+
+def _is_of_a_plug_in(step: Step) -> bool:
+    return not step.type.function.__module__.startswith("pipeloom.")
 
 
 def _libraries(exported: ExportedFlow) -> list[str]:

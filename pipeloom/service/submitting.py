@@ -5,6 +5,7 @@ from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
+from pipeloom.engine.errors import InvalidFlow, Problem
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.queueing.job import Job
@@ -13,6 +14,7 @@ from pipeloom.engine.queueing.packing import data_files, pack
 from pipeloom.engine.queueing.queue import Queue
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.services.store import Store, open_store
+from pipeloom.service.outlets import gives_new_items_only_as_result
 
 
 def submit(
@@ -36,6 +38,11 @@ def submit(
     opened = nullcontext(store) if store else closing(open_store(queue_url))
     with opened as store, closing(Queue(store.tables)) as queue:
         run = Run(flow, inputs=inputs, node=node, trusted=trusted, store=store)
+        if not publishes and gives_new_items_only_as_result(run.plan):
+            fault = (
+                "a job's result is not kept, so the items of Only New would be lost: have the flow write or send them"
+            )
+            raise InvalidFlow(Problem(fault))
         job = Job(
             name_of(flow),
             pack(run.plan),

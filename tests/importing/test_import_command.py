@@ -32,8 +32,17 @@ def test_a_placeholder_is_named_by_import_and_by_check(write, tmp_path):
 
 def test_the_old_file_is_never_replaced(write):
     old = write("old.json", text := json.dumps(pipe(item(a="b"))))
-    assert pipeloom_command("import", old, "-o", old).returncode == 2
+    assert pipeloom_command("import", old, "-o", old, "--force").returncode == 2
     assert old.read_text() == text
+
+
+def test_an_edited_flow_is_replaced_only_by_force(write):
+    old, new = write("old.json", json.dumps(pipe(item(a="b")))), write("a.flow.json", "edited")
+    refused = pipeloom_command("import", old, "-o", new)
+    assert (refused.returncode, new.read_text()) == (2, "edited")
+    assert "--force" in refused.stderr
+    assert pipeloom_command("import", old, "-o", new, "--force").returncode == 0
+    assert pipeloom_command("run", new).items == [{"a": "b"}]
 
 
 def test_a_broken_file_leaves_the_flow_that_was_there(write):

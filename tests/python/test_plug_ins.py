@@ -44,3 +44,15 @@ def test_a_flow_uses_it_and_can_be_saved(write, tmp_path):
     program = "from pipeloom import nodes as n; n.shout('hi').save('b.flow.json')"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert pipeloom_command("run", tmp_path / "b.flow.json").items == [{"value": "HI!"}]
+
+
+def test_a_node_with_no_example_is_explained_without_one():
+    assert "Example" not in pipeloom_command("nodes", "shout").stdout
+    assert "Example" in pipeloom_command("nodes", "sort").stdout
+
+
+def test_an_export_for_another_machine_names_the_nodes_that_it_lacks(write, tmp_path):
+    nodes = {"a": ("items", {"items": [{"t": "hi"}]}), "b": ("shout", {"field": "t"})}
+    flow = write("a.flow.json", text_of(["a b"], **nodes))
+    done = pipeloom_command("export", flow, "--to", "docker", "--install", "git+file:///a", "-o", tmp_path / "image")
+    assert "to requirements.txt: shout.\n" in done.stderr

@@ -76,9 +76,17 @@ def test_a_job_carries_its_flow_sub_flows_data_and_state_key(store, url, write, 
     flow = pipeloom.load(write("desk/a.flow.json", text_of(["one rows new"], **nodes)))
     assert len(list(Run(flow, store=store))) == 2
     write("desk/parts/rows.csv", "id\n1\n2\n3\n")
-    submit(flow, {}, url)
+    submit(flow, {}, url, publishes=True)
     shutil.rmtree(tmp_path / "desk")
     assert [(run.outcome, run.items) for run in work(store, trusting=trusting)] == [("done", 2), ("done", 1)]
+
+
+def test_a_job_that_would_use_up_new_items_and_deliver_none_is_refused(tmp_path):
+    new = n.items([{"id": 1}]) | n.only_new()
+    with pytest.raises(InvalidFlow, match="would be lost"):
+        submit(new)
+    assert submit(new | n.write_file(str(tmp_path / "new.jsonl"), append=True))
+    assert submit(new | n.keep_last())
 
 
 def test_a_worker_takes_only_what_is_due_and_what_it_has_all_the_labels_for(store, url, web):

@@ -217,6 +217,13 @@ def test_run_every_refuses_an_unclear_interval(interval):
     assert (done.returncode, "such as 30s" in done.stderr) == (2, True)
 
 
+def test_run_every_does_not_overwrite_the_only_copy_of_new_items(write, tmp_path):
+    path = write("a.flow.json", flow_text(news=titled("a"), new="only_new", out="output"))
+    done = pipeloom_command("run", path, "--every", "1h", "-o", tmp_path / "new.rss", timeout=60)
+    assert (done.returncode, "put Keep Last after Only New" in done.stderr) == (2, True)
+    assert [each["title"] for each in pipeloom_command("run", path).items] == ["a"]
+
+
 def test_a_result_too_large_to_serve_loses_no_item(write, tmp_path, monkeypatch):
     monkeypatch.setenv("PIPELOOM_SERVE_ITEMS", "1")
     news, save = titled("a", "b", "c"), ("write_file", {"path": "all.json"})
