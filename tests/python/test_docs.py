@@ -36,3 +36,17 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_a_section_name_one_that_is_there(page):
+    for target, section in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text("utf-8")):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text("utf-8"), re.MULTILINE)
+        assert section in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_limits_page_has_each_variable_of_the_source_once():
+    files = (file for folder in ("engine", "nodes", "pipeloom", "studio") for file in (ROOT / folder).rglob("*.py"))
+    declared = {name for file in files for name in re.findall(r'\bLimit\("(\w+)"', file.read_text("utf-8"))}
+    listed = re.findall(r"`PIPELOOM_(\w+)`", (ROOT / "docs" / "limits.md").read_text("utf-8"))
+    assert sorted(listed) == sorted(declared)
