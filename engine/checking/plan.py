@@ -251,7 +251,12 @@ def _choose_what_runs(plan: Plan, chosen: str | None, only_upstream: bool) -> No
     alone = nodes.keys() - connected - {chosen} if len(nodes) > 1 else set()
     outputs = [id for id, step in steps.items() if step.type.role == "output" and id not in alone]
     roots = [id for id in nodes if id not in alone and (id not in steps or steps[id].is_root)]
-    commands = [id for id, step in steps.items() if step.may & May.COMMAND]  # unlike sinks, they give something new
+    # Unlike sinks, a command and a request give something new.
+    commands = [
+        id
+        for id, step in steps.items()
+        if step.may & May.COMMAND or (step.may & May.SEND and step.type.kind == "source")
+    ]
     if chosen and chosen not in nodes:
         plan.problems.append(Problem(f'the flow has no node "{chosen}".{did_you_mean(chosen, nodes)}'))
     elif chosen:

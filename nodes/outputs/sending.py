@@ -17,7 +17,6 @@ from pipeloom.engine import (
     Item,
     May,
     PerItem,
-    PipeloomError,
     Problem,
     Request,
     Setting,
@@ -39,7 +38,7 @@ Title = Annotated[PerItem[str], Setting("An item's heading; by default its title
 Text = Annotated[
     PerItem[str], Setting("What is said of an item, in plain text; by default its summary and link", multiline=True)
 ]
-PASSWORD_BOX = re.compile(rb"""\stype=["']?password\b""", re.IGNORECASE)
+RECIPIENTS = re.compile(r'(?:(?:"[^"]*")?[^,;@]*+@[^,;@]++(?:[,;]\s*|$))+')
 PORTS = {"starttls": 587, "ssl": 465, "none": 25}
 
 
@@ -94,11 +93,7 @@ def send_webhook(
         if isinstance(value, str):
             kind, data = "text/plain; charset=utf-8", value.encode(errors="replace")
         options = replace(http, headers={"Idempotency-Key": key, **http.headers})
-        reply = ctx.send(address, Request(method, data, timeout, "*/*", kind, options))
-        if reply.address != address and PASSWORD_BOX.search(reply.body):
-            raise PipeloomError(
-                "the server redirects to a login page, so nothing was delivered. Give a login in `http`"
-            )
+        ctx.send(address, Request(method, data, timeout, "*/*", kind, options))
 
     return Batches(batch, Dispatch(ctx, prepare, send))
 
@@ -136,7 +131,8 @@ def send_message(
 
 
 def _check_email(settings: Mapping[str, Any]) -> Iterator[Problem]:
-    if "@" not in settings.get("to", "@"):
+    # apprise would leave out one that it cannot read, and report success.
+    if not RECIPIENTS.fullmatch(settings.get("to", "a@b")):
         yield Problem("must be an e-mail address, or several with commas between", setting="to")
     if not re.fullmatch(r"[\w.-]+(:\d+)?", settings.get("server", "unknown")):
         yield Problem("must be a host, with its port if need be: smtp.mail.example:587", setting="server")

@@ -24,6 +24,7 @@ from pipeloom.engine import (
     Stream,
     Timeout,
     as_text,
+    is_turned_away,
     is_url,
     node,
     shown,
@@ -91,6 +92,8 @@ def full_text(
         raise PipeloomError(f"{shown(link)} is not a web address" if link else "the item has no link", "field")
 
     def cut(document: Document) -> str:
+        if is_turned_away(link, document.address):
+            raise PipeloomError("it redirects to a login or error page")
         if not may_be_page(document):
             raise PipeloomError("this is not a web page")
         if len(document.body) > ARTICLE_MEGABYTES.value * MEGABYTE:
@@ -199,13 +202,12 @@ def watch_page(
     []
     ['- 30 euros\n+ 25 euros']
     """
-    from pipeloom.nodes.machinery.crawling.changes import change
-    from pipeloom.nodes.machinery.pages.cutting import page_items
-    from pipeloom.nodes.machinery.text.decoding import naming, page_source
+    from pipeloom.nodes.machinery.crawling.changes import change, watched_parts
+    from pipeloom.nodes.machinery.text.decoding import naming
 
     def read(document: Document) -> list[Item]:
         with naming(source):
-            return page_items(page_source(document), ctx.redact(str(document.address)), selector)
+            return watched_parts(document, ctx.redact(str(document.address)), selector)
 
     parts = ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http))
     text = "\n".join(part["text"] for part in parts)

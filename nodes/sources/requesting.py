@@ -109,8 +109,9 @@ def http_request(
         "headers": {name: ctx.redact(value) for name, value in reply.headers.items()},
         "body": reply.text(),
     }
-    with suppress(msgspec.DecodeError, RecursionError):
-        item["json"] = msgspec.json.decode(item["body"])
+    for spelling in (reply.body, item["body"]):  # JSON is UTF-8, whatever charset the server adds by habit
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            return [item | {"json": msgspec.json.decode(spelling)}]
     return [item]
 
 

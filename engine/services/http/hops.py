@@ -5,20 +5,21 @@ This module loads requests, so it is imported on first use.
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 from requests import PreparedRequest
 from requests.structures import CaseInsensitiveDict
 
-from pipeloom.engine.addresses import host_of, is_same_site, is_url
+from pipeloom.engine.addresses import host_of, is_same_site, is_turned_away, is_url
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.http.failure import Failure
 from pipeloom.engine.services.http.request import Request
 
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+PASSWORD_BOX = re.compile(rb"""\stype=["']?password\b""", re.IGNORECASE)
 VALIDATORS = ("if-none-match", "if-modified-since")
 # A header block copied from a browser has these, and they would describe a message other than ours.
 OURS_TO_SET = ("accept-encoding", "content-length", "transfer-encoding")
@@ -53,12 +54,23 @@ class Hop:
         hop = replace(self, url=url, own_headers=self.own_headers if is_same_site(self.url, url) else {})
         if self.method in ("GET", "HEAD") and self.body is None:
             return hop
-        # These two say "done, the answer is over there". After the others the data has yet to be delivered.
-        if status == 303 or (status == 302 and url.partition(":")[2] != self.url.partition(":")[2]):
+        # These two say "done, the answer is over there", unless that is only another spelling of the address.
+        if status == 303 or (status == 302 and (url == self.url or _page_of(url) != _page_of(self.url))):
             return replace(hop, method="GET", body=None)
         if not is_same_site(self.url, url):
             raise Failure(f"it redirects to {host_of(url)}, and data is not sent on to another site; use that address")
         return hop
+
+
+def _page_of(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.path.rstrip("/").lower(), parts.query
+
+
+def require_taken(visited: Sequence[str], last_page: bytes) -> None:
+    """A server that turns data away redirects just as one that took it does, so only where it leads can tell."""
+    if PASSWORD_BOX.search(last_page) or any(is_turned_away(visited[0], url) for url in visited):
+        raise PipeloomError("the server redirects to a login or error page, so nothing was delivered")
 
 
 def first_hop(url: str, request: Request, extra_headers: Mapping[str, str]) -> Hop:

@@ -22,7 +22,7 @@ from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.connections import ATTEMPT, Adapter, Attempt, any_private, resolve
 from pipeloom.engine.services.http.deadline import Deadline, Watchdog
 from pipeloom.engine.services.http.failure import Failure
-from pipeloom.engine.services.http.hops import VALIDATORS, Hop, first_hop
+from pipeloom.engine.services.http.hops import VALIDATORS, Hop, first_hop, require_taken
 from pipeloom.engine.services.http.hosts import Host
 from pipeloom.engine.services.http.replies import bad_status, broken, pause_asked, read_body
 from pipeloom.engine.services.http.request import HttpOptions, Request
@@ -60,6 +60,8 @@ class Transport:
             visits[hop.url] += 1
             response, body = self._persist(hop, request, cookies, deadline)
             if not response.is_redirect:
+                if hop.method != request.method.upper():
+                    require_taken(list(visits), body)
                 headers = dict(response.headers.lower_items())
                 private = frozenset(self._private.intersection(map(host_of, [*visits, request.options.proxy])))
                 return Document(hop.url, body, headers.get("content-type", ""), headers, response.status_code, private)

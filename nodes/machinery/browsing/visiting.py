@@ -83,6 +83,8 @@ class BrowserVisit:
             reply = await asyncio.wait_for(page.goto(self.url, wait_until="domcontentloaded"), self.timeout)
             if reply and reply.status >= 400:
                 raise Unreachable(f"{shown(self.url)}: {status_in_words(reply.status)}", status=reply.status)
+            if reply and reply.headers.get("content-type", "").startswith(("application/pdf", "image/")):
+                raise PipeloomError(f"{shown(self.url)}: this is a PDF or a picture, not a web page")
             await self._settle()
             frame = await self._follow(page.main_frame, 0, len(self.steps))
             html = await asyncio.wait_for(frame.content(), self.timeout)

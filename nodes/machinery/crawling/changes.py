@@ -1,5 +1,6 @@
 """Compares a page's text with what was last delivered, and tells the difference."""
 
+import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
@@ -8,9 +9,26 @@ from difflib import SequenceMatcher
 from hashlib import sha256
 from html import escape
 from itertools import pairwise
+from mimetypes import guess_type
 from typing import Any
 
-from pipeloom.engine import Context, Item, shorten
+from pipeloom.engine import Context, Document, Item, shorten
+from pipeloom.nodes.machinery.pages.cutting import page_items
+from pipeloom.nodes.machinery.text.decoding import page_source
+
+NOT_HTML = re.compile(r"text/(?:plain|csv|markdown)|json|javascript|(?<!xhtml)[/+]xml", re.IGNORECASE)
+HTML_START = re.compile(r"<(?:!doctype\s+)?html", re.IGNORECASE)
+CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:]]>|\Z)", re.DOTALL)
+
+
+def watched_parts(document: Document, address: str, selector: str) -> list[Item]:
+    """Read as HTML, a plain text, JSON or XML would lose all that looks like a tag, and any change in that."""
+    source = page_source(document)
+    kind = document.content_type or guess_type(address)[0] or ""
+    if not NOT_HTML.search(kind) or HTML_START.search(source, 0, 200):
+        return page_items(source, address, selector)
+    parts = page_items(CDATA.sub(lambda data: escape(data[1]), source), address, selector)
+    return parts if selector.strip() else [parts[0] | {"text": "\n".join(source.strip().splitlines())}]
 
 
 def change(ctx: Context, watched: str, page: Item, text: str, quiet_start: bool) -> list[Item]:
