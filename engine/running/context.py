@@ -197,6 +197,11 @@ class Context:
         assert self._execution.ledger
         return self._execution.ledger.claim
 
+    def put_back(self, item: Item) -> None:
+        """A stream node took this item but was cut off, and did not mean to drop it: after Only New it comes again."""
+        if self._execution.ledger:
+            self._execution.ledger.put_back(self._step.id, item)
+
     def at_end(self, store: Callable[[bool], object]) -> None:
         """Call this after the run's files are written or given up, with whether it succeeded. Never in a dry run."""
         self._require(May.REMEMBER)

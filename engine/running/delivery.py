@@ -118,6 +118,13 @@ class Ledger:
                 self._hold(task.step.id, claim)
             yield item
 
+    def put_back(self, node: str, item: Item) -> None:
+        """Undoes `holding` for one item."""
+        with self._lock:
+            for claim in claims_of(item):
+                _take_one(self._held[node], claim)
+                self._waiting[node, claim] = self._waiting.get((node, claim), 0) + 1
+
     def finishing(self, task: Task, apply: Callable[[Item], Any]) -> Callable[[Item], Any]:
         """A node's work on one item. One that gives several has finished with it only as it gives the last."""
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Annotated, Any
 
 from pipeloom.engine import ARRANGE, Field, Item, Route, Setting, Stream, node
+from pipeloom.nodes.machinery.streams.members import Members
 from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader
 from pipeloom.nodes.machinery.values.keys import SameBy, evened, key_of, label_for
 
@@ -129,11 +130,12 @@ def count(
         return [{"count": sum(1 for _ in items)}]
     counts: Counter[Any] = Counter()
     labels: dict[Any, Any] = {}
-    for value, times in _counted(map(by.get, items)):
+    members = Members(lambda item: [*map(evened, found if isinstance(found := by.get(item), list) else [found])])
+    for value, times in _counted(map(by.get, members.noting(items))):
         labels.setdefault(key := evened(value), label_for(value))
         counts[key] += times
     name = "value" if by == "count" else str(by)
-    return ({name: labels[key], "count": total} for key, total in counts.items())
+    return (members.standing_for(key, {name: labels[key], "count": total}) for key, total in counts.items())
 
 
 def _counted(values: Iterator[Any]) -> Iterator[tuple[Any, int]]:

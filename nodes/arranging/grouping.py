@@ -6,6 +6,7 @@ from itertools import chain, islice, product
 from typing import Annotated, Any, Literal
 
 from pipeloom.engine import ARRANGE, AnyField, Field, Item, PipeloomError, Problem, Setting, Stream, node
+from pipeloom.nodes.machinery.streams.members import Members
 from pipeloom.nodes.machinery.values.comparing import DayFirst, DecimalComma, FieldReader, Places, is_blank, is_missing
 from pipeloom.nodes.machinery.values.keys import evened, label_for
 
@@ -72,8 +73,9 @@ def group(
         tallies.append(tally(total.op, reader, places))
         steps.append((index, total.field and total.field.get, tallies[-1].add))
     groups_of = _grouper(by, ignore_case)
+    members = Members(lambda item: [key for key, _ in groups_of(item)])
     groups: dict[tuple[Any, ...], tuple[Sequence[Any], list[Any]]] = {} if by else {(): ((), [None] * len(totals))}
-    for number, item in enumerate(chain(first, source), 1):
+    for number, item in enumerate(members.noting(chain(first, source)), 1):
         for key, shown in groups_of(item):
             states = (groups.get(key) or groups.setdefault(key, (shown, [None] * len(totals))))[1]
             for index, get, add in steps:
@@ -83,9 +85,9 @@ def group(
                     states[index] = add(states[index], value if get else dict(item))
                 except PipeloomError as error:
                     raise PipeloomError(f"item {number}: {error}", error.setting or f"totals.{index}.field") from None
-    for shown, states in groups.values():
+    for key, (shown, states) in groups.items():
         results = (each.result(state) for each, state in zip(tallies, states, strict=True))
-        yield dict(zip(names, (*map(label_for, shown), *results), strict=True))
+        yield members.standing_for(key, dict(zip(names, (*map(label_for, shown), *results), strict=True)))
 
 
 def _grouper(by: Sequence[Field], ignore_case: bool) -> Callable[[Item], Groups]:

@@ -57,6 +57,7 @@ def stop_after(
     deadline = monotonic() + seconds
     for item in items:
         if monotonic() >= deadline:
+            ctx.put_back(item)
             ctx.note(f"stopped after {seconds:g} s")
             return
         yield item

@@ -76,6 +76,7 @@ def python_stream(
         "def transform(items):\n    for item in items:\n        yield item\n"
     ),
     values: Values = NO_VALUES,
+    ctx: Context,
 ) -> Stream:
     r"""Run a Python function on the whole stream. It yields or returns items; with nothing wired in it is a source.
 
@@ -85,7 +86,7 @@ def python_stream(
     """
     from pipeloom.nodes.machinery.code.python import Script
 
-    return Script(code, values).on_stream(items)
+    return Script(code, values).on_stream(items, ctx.put_back)
 
 
 @node.each(group=CODE, title="JavaScript", summary=_gist, icon="braces", keywords="js execute function", may=May.CODE)

@@ -78,9 +78,41 @@ class Script:
         result = outcome(_call(self._function, copy), copy)
         return _each_of(result) if isinstance(result, Iterator) else result
 
-    def on_stream(self, items: Stream) -> Stream:
-        result = _call(self._function, (_copy(item) for item in items))
-        return _each_of(iter([result] if isinstance(result, Mapping) else outcome(result, {}) or ()))
+    def on_stream(self, items: Stream, put_back: Callable[[Item], None]) -> Stream:
+        """`put_back` gets the item at which the code broke off its loop: that was cut off, as by a Limit."""
+        copies = _ReadOnce(items)
+        result = _call(self._function, copies)
+        for made in _each_of(iter([result] if isinstance(result, Mapping) else outcome(result, {}) or ())):
+            copies.unanswered = None
+            yield made
+        if copies.unanswered is not None:
+            put_back(copies.unanswered)
+
+
+class _ReadOnce:
+    """Copies of a stream's items. A second loop over them would find none, and so give a wrong result in silence."""
+
+    def __init__(self, items: Stream) -> None:
+        self.unanswered: Item | None = None
+        """The last item taken, unless the code has given something or reached the end since."""
+        self._is_used_up = False
+        self._copies = self._copied(items)
+
+    def __next__(self) -> Item:
+        return next(self._copies)
+
+    def __iter__(self) -> Iterator[Item]:
+        # Code that takes batches with `islice` asks again until one comes back empty.
+        if self._is_used_up and "islice" not in sys._getframe(1).f_code.co_names:
+            raise PipeloomError("the items can be read only once. To go through them again, begin: items = list(items)")
+        return self._copies
+
+    def _copied(self, items: Stream) -> Iterator[Item]:
+        item = None
+        for item in items:
+            self.unanswered = item
+            yield _copy(item)
+        self.unanswered, self._is_used_up = None, item is not None
 
 
 def _each_of(results: Iterator[Any]) -> Stream:

@@ -9,6 +9,7 @@ from typing import Any
 
 from pipeloom.engine import Item, Origin, with_origin
 from pipeloom.nodes.machinery.feeds.memory import Entry, Source, Whereabouts, entry_of
+from pipeloom.nodes.machinery.feeds.thinning import thinned
 
 URL = re.compile(r"""https?://[^\s"'<>]*[^\s"'<>.,;:!?)\]]""", re.IGNORECASE)
 JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
@@ -17,7 +18,7 @@ JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 def stored(items: Sequence[Item], redact: Callable[[str], str]) -> dict[str, Any]:
     sources: dict[Source, int] = {}
     rows = []
-    for item in items:
+    for item in thinned(items):
         entry = entry_of(item)
         rows.append([item, entry and [sources.setdefault(entry.source, len(sources)), entry.place, entry.distinction]])
     return {"sources": [_packed(source, redact) for source in sources], "items": rows}

@@ -236,3 +236,34 @@ def test_a_key_that_is_typed_differently_is_not_new(tmp_path):
         (n.items([{"id": key}]) | n.only_new(["id"])).save(path := tmp_path / "new.flow.json")
         counts.append(len(list(pipeloom.run(path))))
     assert counts == [1, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("counting", [n.count(by="id"), n.group(by=["id"])])
+def test_a_group_that_was_delivered_makes_way_for_those_that_a_limit_cut_off(counting):
+    flow = n.items([{"id": id, "n": k} for k, id in enumerate("abac")]) | n.only_new(["n"]) | counting | n.limit(2)
+    assert [run(flow), run(flow), run(flow)] == [["a", "b"], ["c"], []]
+
+
+def test_an_item_in_two_groups_comes_again_until_both_are_delivered():
+    counts = n.items([{"id": ["a", "b"]}]) | n.only_new() | n.count(by="id")
+    assert [run(counts | n.limit(1)), run(counts), run(counts)] == [["a"], ["a", "b"], []]
+
+
+def test_the_item_that_came_too_late_for_stop_after_comes_again():
+    new = rows(1, 2) | n.only_new()
+    assert [run(new | n.stop_after(0)), run(new | n.stop_after(600)), run(new | n.stop_after(600))] == [[], [1, 2], []]
+
+
+def test_keep_last_stores_only_the_entries_that_it_keeps(write):
+    entries = "".join(f"<item><guid>entry-{k}</guid></item>" for k in range(3))
+    feed = n.fetch_feed([str(write("feed.xml", f"<rss><channel>{entries}</channel></rss>"))])
+    run(feed | n.skip(2) | n.keep_last())
+    (kept,) = Run(replace(rows() | n.keep_last(), id="flow"), trusted=True)
+    body = entry_of(kept).source.body
+    assert b"entry-2" in body and b"entry-1" not in body
+
+
+def test_the_item_at_which_code_breaks_off_comes_again():
+    code = "def f(items):\n  for k, item in enumerate(items):\n    if k == 2: break\n    yield {'id': item['id']}"
+    flow = rows(1, 2, 3, 4) | n.only_new() | n.python_stream(code)
+    assert [run(flow), run(flow), run(flow)] == [[1, 2], [3, 4], []]
