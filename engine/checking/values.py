@@ -100,6 +100,8 @@ def _for_role(shape: Shape, value: Any, folder: Path, written: bool) -> str:
     if shape.role is Role.DESTINATION:
         if is_url(text):
             raise PipeloomError("must be the path of a file, not a URL")
+        if text.endswith("/"):
+            raise PipeloomError(f"{shorten(text)} is a folder. Add a file name.")
         if not isinstance(text, Named) and in_path(text, "", "") != text:
             raise PipeloomError(f"{shorten(text)} came from data, so it may name a file but not a folder")
         return locate(text if isinstance(text, Named) else Named(text), folder)

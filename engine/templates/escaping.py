@@ -5,6 +5,7 @@ import re
 from html import escape
 from typing import Any
 from urllib.parse import quote
+from zlib import crc32
 
 from pipeloom.engine.addresses import Named
 from pipeloom.engine.errors import PipeloomError
@@ -13,6 +14,8 @@ from pipeloom.engine.fields import as_text
 LOOKS_LIKE_HTML = re.compile(r"</[a-z]\w*>|<(?:br|hr|img)\b", re.IGNORECASE)
 LOOKS_LIKE_JSON = re.compile(r'\{\s*"[^"]*"\s*:')
 HTML_FIELDS = frozenset({"summary", "content", "html"})
+LONGEST_NAME = 200
+"""In bytes. It leaves room for an extension within the usual limit of 255."""
 NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.~\s]+|[.\s]+$')
 
 
@@ -35,8 +38,11 @@ def in_url(value: Any, before: str, placeholder: str) -> str:
 def in_path(value: Any, before: str, placeholder: str) -> str:
     if isinstance(value, Named):
         return str(value)
-    # 200 bytes leave room for an extension within the usual limit of 255.
-    return NOT_IN_FILE_NAMES.sub("_", as_text(value)).encode()[:200].decode(errors="ignore") or "_"
+    # Two values never get one name, or their items would share a file.
+    name = NOT_IN_FILE_NAMES.sub(lambda signs: "%" + signs[0].encode().hex("%").upper(), as_text(value)).encode()
+    if len(name) > LONGEST_NAME:
+        name = name[: LONGEST_NAME - 9] + b"-%08x" % crc32(name)
+    return name.decode(errors="ignore") or "_"
 
 
 def in_html(value: Any, before: str, placeholder: str) -> str:

@@ -47,7 +47,7 @@ def join(
 ) -> Stream:
     """Add to each item the fields of the item in `other` that matches it, once for each match.
 
-    The number 5 matches the text "5", spaces around a text are ignored, and an empty key matches nothing. A field that
+    The number 5 matches "5" and "5.0", spaces around a text are ignored, and an empty key matches nothing. A field that
     both items have arrives as `other_NAME`. Only `other` is held in memory, so wire the smaller stream there.
 
     >>> prices = n.items([{"sku": "T1", "price": 4}])
@@ -59,7 +59,7 @@ def join(
     other_fields = other_fields or fields
     if len(other_fields) != len(fields):
         raise PipeloomError(f"names {len(other_fields)} fields, but `fields` names {len(fields)}", "other_fields")
-    key, other_key = (key_of(names, ignore_case, needs_all=True) for names in (fields, other_fields))
+    key, other_key = (key_of(names, ignore_case, joining=True) for names in (fields, other_fields))
     other = _having(other, other_fields)
     if kind == "anti":
         known = set(map(other_key, other)) - {None}

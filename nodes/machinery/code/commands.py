@@ -10,7 +10,8 @@ from contextlib import closing, suppress
 from tempfile import TemporaryFile
 from time import monotonic
 
-from pipeloom.engine import MEGABYTE, SECRET_PREFIX, Context, Limit, PipeloomError, shorten
+from pipeloom.engine import MEGABYTE, SECRET_PREFIX, Context, Document, Limit, PipeloomError, shorten
+from pipeloom.nodes.machinery.text.decoding import page_source
 
 COMMAND_MEGABYTES = Limit("COMMAND_MEGABYTES", 100)
 POLL_SECONDS = 0.05
@@ -37,7 +38,11 @@ def output_of(command: Sequence[str], stdin: str, timeout: float, ctx: Context) 
         raise PipeloomError(f"{command[0]} {ending}" + (f": {said}" if said else ""))
     if said:
         ctx.note(said)
-    return output.decode(errors="replace").removesuffix("\n").removesuffix("\r")
+    try:
+        text = output.decode()
+    except UnicodeDecodeError:
+        text = page_source(Document("", output))
+    return text.removesuffix("\n").removesuffix("\r")
 
 
 class _Programs:

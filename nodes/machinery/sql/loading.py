@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import groupby
+from math import isfinite
 from secrets import token_hex
 from types import NoneType
 from typing import Any
@@ -20,11 +21,17 @@ from pipeloom.nodes.machinery.sql.undoing import require_undoable
 from pipeloom.nodes.machinery.text.json_writing import encode
 
 LONGEST_MYSQL_KEY = 760
+
+
+class LongInt:
+    """Stands among a field's types for a whole number that a float would round."""
+
+
 TYPES: list[tuple[set[type], TypeEngine[Any]]] = [
     ({bool}, sa.Boolean()),
-    ({int}, sa.BigInteger()),
+    ({int, LongInt}, sa.BigInteger()),
     ({int, float}, sa.Double()),
-    ({int, Decimal}, sa.Numeric(65, 20)),
+    ({int, LongInt, Decimal}, sa.Numeric(65, 20)),
     ({datetime}, sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL)),
     ({date}, sa.Date()),
     ({bytes}, sa.LargeBinary().with_variant(mysql.LONGBLOB(), *MYSQL)),
@@ -39,7 +46,7 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
         if not item:
             raise PipeloomError(f"item {number} has no fields to store")
         for field, value in item.items():
-            kinds[field].add(str if type(value) is int and value.bit_length() > 63 else type(value))
+            kinds[field].add(_long_kind(value) if type(value) is int and value.bit_length() > 53 else type(value))
         waiting.add(item)
     if not kinds:
         return
@@ -61,6 +68,10 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
                     singly = key and connection.dialect.name in MYSQL and any("%" in field for field in fields)
                     for together in rows if singly else [rows]:
                         connection.execute(statement, together)
+
+
+def _long_kind(number: int) -> type:
+    return str if number.bit_length() > 63 else LongInt
 
 
 def _new_table(name: str, kinds: Mapping[str, set[type]], key: Sequence[str]) -> sa.Table:
@@ -148,7 +159,14 @@ class Target:
             return [value if value is None or type(value) is str else encode(value).decode() for value in values]
         if not isinstance(kind, sa.String | NullType) and "" in values:  # a table's empty cell is no number
             values = [None if value == "" else value for value in values]
-        if not PLAIN.issuperset(map(type, values)):
+        types = set(map(type, values))
+        if float in types and isinstance(kind, sa.String):  # SQLite would write only 15 of its digits
+            values = [repr(value) if type(value) is float and isfinite(value) else value for value in values]
+        if int in types and isinstance(kind, sa.Float):
+            for value in values:
+                if type(value) is int and value.bit_length() > 53:
+                    raise _would_round(field, value)
+        if not types <= PLAIN:
             values = [stored(value, self._dialect) for value in values]
         if self._dialect == "sqlite" and isinstance(kind, sa.Integer) and str in set(map(type, values)):
             _refuse_rounding(field, values)
@@ -160,9 +178,11 @@ def _refuse_rounding(field: str, values: Sequence[Any]) -> None:
     for value in values:
         is_long = type(value) is str and len(value) > 18 and value.removeprefix("-").isdecimal()
         if is_long and not -(2**63) <= Decimal(value) < 2**63:
-            raise PipeloomError(
-                f'the column for "{field}" would round {shorten(value)}: make it a TEXT column', "table"
-            )
+            raise _would_round(field, value)
+
+
+def _would_round(field: str, value: Any) -> PipeloomError:
+    return PipeloomError(f'the column for "{field}" would round {shorten(value)}: make it a TEXT column', "table")
 
 
 def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:

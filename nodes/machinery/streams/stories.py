@@ -25,7 +25,9 @@ MORE_TRACKING = re.compile(
     re.IGNORECASE,
 )
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
-WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,:]\d+)+|(?:[^\W_\u3040-\u9fff]|[\u0900-\u0dff])+[+#]*")
+WORD = re.compile(
+    r"[\u3040-\u9fff]|(?:(?<!\S)[-−](?=\d))?(?:\d+(?:[.,:]\d+)+|(?:[^\W_\u3040-\u9fff]|[\u0900-\u0dff])+[+#]*)"
+)
 UNSEEN = re.compile(r"[\u0300-\u036f]|['’]s\b|(?<=\b[a-z])\.(?=[a-z]\b)|(?<=\d),(?=\d{3}\b)")
 BYLINE = re.compile(r"(.+)\s[-|–—·]\s(.+)")
 FILLER = frozenset({"a", "an", "the", "is", "are", "and", "of", "its", "has", "have"})

@@ -8,16 +8,20 @@ from functools import partial
 from io import StringIO
 from itertools import chain, islice
 from typing import IO
+from unicodedata import category
 
 from pipeloom.engine import Document, PipeloomError, shorten, shown
 from pipeloom.nodes.machinery.text.encoding import codec_named
 
 CHUNK = 1 << 16
 SAMPLE = 200_000
-START = 4096
+START, SIGNATURE = 4096, 32
+MARKS = (codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF32_BE)
 USUAL = "windows-1252"
 FEWEST_SIGNS, FIRST_LETTER = 3, 0xC0
 ASCII = bytes(range(128))
+NOT_TEXT = "this is not a text file. If it is one, name its encoding"
+CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x1a]")
 
 Tell = Callable[[str], None]
 """Hears what a reader decided by itself, so that the user can overrule it."""
@@ -77,6 +81,7 @@ def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell, declared: str = 
         start, rest = peek(rest, START)
     line, at_start = 1, True
     if not (encoding := encoding or _wide(start)):
+        _refuse_binary(start)
         for chunk in rest:  # ASCII says nothing about the encoding, so the choice waits for the first bytes that do
             if not _is_ascii(chunk):
                 sample, rest = peek(chain([chunk], rest), 1 if _is_utf8(chunk) else SAMPLE)
@@ -162,7 +167,7 @@ def _is_japanese(data: bytes) -> bool:
 
 
 def _may_be_wide(start: bytes) -> bool:
-    return b"\0" in start[:START] or start.startswith((codecs.BOM_LE, codecs.BOM_BE))
+    return b"\0" in start[:START] or start.startswith(MARKS)
 
 
 def _wide(start: bytes) -> str:
@@ -172,7 +177,18 @@ def _wide(start: bytes) -> str:
     from chardet import detect
 
     found = (detect(start, max_bytes=START)["encoding"] or "").lower()
-    return found if found.startswith(("utf-16", "utf-32")) else ""
+    if not found.startswith(("utf-16", "utf-32")):
+        return ""
+    # Nearly any pair of bytes is some letter, so short binary data passes with chardet. Only a mark vouches for these.
+    odd = (each for each in start[:START].decode(found, "ignore") if category(each) in ("Cc", "Cn", "Co"))
+    return found if start.startswith(MARKS) or all(map(str.isspace, odd)) else ""
+
+
+def _refuse_binary(start: bytes) -> None:
+    """Text may have a stray zero byte, and markup any rubbish, but an archive or a picture begins with several."""
+    is_binary = b"\0" in start[:START] and CONTROLS.search(start, 0, SIGNATURE) and b"<" not in start[:4]
+    if is_binary or start.startswith(b"%PDF-"):
+        raise PipeloomError(NOT_TEXT, "encoding")
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -194,7 +210,7 @@ def _guessed(sample: bytes, tell: Tell, must_be_sure: bool = True) -> str:
     from w3lib.encoding import html_encoding
 
     if must_be_sure and b"\0" in sample:
-        raise PipeloomError("this is not a text file. If it is one, name its encoding", "encoding")
+        raise PipeloomError(NOT_TEXT, "encoding")
     guess = html_encoding(None, sample.replace(b"<", b" ")).replace("cp125", "windows-125")
     foreign = set(sample.translate(None, ASCII))
     cells = b" ".join(islice((cell for cell in re.split(rb"[,;\t\r\n<>]", sample) if not cell.isascii()), 3))

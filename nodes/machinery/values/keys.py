@@ -1,5 +1,6 @@
 """Keys that are equal where values are the same to a user."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -10,6 +11,7 @@ from unicodedata import normalize
 from pipeloom.engine import Field, Item, Setting, as_text
 from pipeloom.nodes.machinery.values.comparing import is_missing
 
+WHOLE = re.compile(r"(-?\d+)\.0+")
 SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")]
 
 
@@ -45,19 +47,25 @@ def evened(value: Any, ignore_case: bool = False) -> Hashable:
     return normalize("NFC", value.casefold() if ignore_case else value).strip() or None
 
 
+def _joinable(value: Any, ignore_case: bool) -> Hashable:
+    """An export writes the id 5 as "5.0" if its column has a gap. Other zeros count, as in "007" and "1.10"."""
+    key = evened(value, ignore_case)
+    return whole[1] if type(key) is str and ".0" in key and (whole := WHOLE.fullmatch(key)) else key
+
+
 def label_for(value: Any) -> Any:
     """What stands in a result for all the values that have this one's key."""
     return (value.strip() or None) if type(value) is str else value
 
 
-def key_of(fields: Sequence[Field], ignore_case: bool = False, needs_all: bool = False) -> Callable[[Item], Hashable]:
-    """A function from an item to a key for these fields; None if it lacks them all or, with `needs_all`, any."""
+def key_of(fields: Sequence[Field], ignore_case: bool = False, joining: bool = False) -> Callable[[Item], Hashable]:
+    """A function from an item to a key for these fields; None if it lacks them all or, when `joining`, any."""
     getters = [field.get for field in fields]
-    most_missing = 0 if needs_all else len(fields) - 1
+    even, most_missing = (_joinable, 0) if joining else (evened, len(fields) - 1)
 
     def several(item: Item) -> Hashable:
-        key = tuple([evened(get(item), ignore_case) for get in getters])
+        key = tuple([even(get(item), ignore_case) for get in getters])
         return None if key.count(None) > most_missing else key
 
     only = getters[0]
-    return several if len(getters) > 1 else lambda item: evened(only(item), ignore_case)
+    return several if len(getters) > 1 else lambda item: even(only(item), ignore_case)

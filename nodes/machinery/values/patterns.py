@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pipeloom.engine import Limit, PipeloomError, Problem, Setting, as_text, shorten
 
@@ -13,6 +14,8 @@ BETWEEN_SLASHES = r"/(.+)/(?:i|g[im]?|ig|gim)"
 PROBE_SECONDS, ODD_LETTER = 0.1, "\ufffe"
 MOST_REPEATS = 100_000
 TOKEN = r"\{0*(\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\S"
+# An escape, a group's name, a set of letters, and a letter that may have another form.
+LETTERS = r"\\g<\w+>|\\.|\(\?(?:P?<|P=|[P&(]>?)\w+|(\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\])|(\w[\u0300-\u036f]+|[^\0-~])"
 ESCAPES = {"$$": "$", "$&": r"\g<0>", "\\$": "$", "\\": r"\\"}
 
 
@@ -86,6 +89,18 @@ def _unrolled_size(text: str) -> int:
     return sum(sizes)
 
 
+def _in_every_form(text: str) -> str:
+    """Makes "é" match an "e" with a separate accent too. Normalising what is searched would change all of it."""
+
+    def either(token: re.Match[str]) -> str:
+        letters = [token[2]] if token[2] else token[1] if token[1] and token[1][1] != "^" else ()
+        others = {normalize(form, each) for each in letters for form in ("NFC", "NFD")} - {*letters}
+        longest_first = sorted(map(re.escape, others), key=len, reverse=True)
+        return f"(?:{'|'.join([*longest_first, token[0]])})" if others else token[0]
+
+    return text if text.isascii() else re.sub(LETTERS, either, text)
+
+
 def as_pattern(setting: str) -> Callable[[Mapping[str, Any]], str]:
     """A `Setting.as_pattern` for a text that has the switch `regex`, and perhaps `ignore_case`, beside it."""
 
@@ -107,7 +122,7 @@ def _compile(text: str, setting: str, ignore_case: bool) -> Any:
     if _unrolled_size(text) > len(text) + MOST_REPEATS:
         raise PipeloomError(f"{shorten(text)} asks for over {MOST_REPEATS:,} repeats in all: use + or *", setting)
     try:
-        compiled = regex.compile(text, regex.IGNORECASE if ignore_case else 0)
+        compiled = regex.compile(_in_every_form(text), regex.IGNORECASE if ignore_case else 0)
         # Checks try patterns on these texts, and the studio's window waits for checks.
         for probe in ("", ODD_LETTER):
             compiled.search(probe, timeout=PROBE_SECONDS, concurrent=False)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
+from unicodedata import normalize
 
 from pipeloom.engine import PipeloomError, Problem, Setting
 from pipeloom.nodes.machinery.values.patterns import Find, IsRegex, Pattern
@@ -35,7 +36,7 @@ class TextReplacement:
     def replacing(self, as_data: bool = False) -> Callable[[str], str]:
         """With `as_data`, a "$1" in the new text is only text."""
         old, new = self.find, self.with_
-        if not (self.regex or self.ignore_case):
+        if not (self.regex or self.ignore_case) and normalize("NFC", old) == normalize("NFD", old):
             count = 1 if self.first_only else -1
             return lambda text: text.replace(old, new, count)
         from regex import escape

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from pipeloom.engine import About, Item, PipeloomError, as_text
+from pipeloom.engine import About, Item, PipeloomError, as_text, shorten
 from pipeloom.nodes.machinery.writing.json_text import write_array
 
 LATITUDES = ("latitude", "lat", "geo:lat", "icbm:latitude")
@@ -64,6 +64,8 @@ def _place(holder: Item) -> Geometry | None:
     latitude, longitude = (next((fields[n] for n in names if n in fields), None) for names in (LATITUDES, LONGITUDES))
     if position := _position(latitude, longitude):
         return {"type": "Point", "coordinates": position}
+    unread = [f"{latitude}, {longitude}"] if as_text(latitude).strip() and as_text(longitude).strip() else []
+    unread += [as_text(fields[name]) for name in (*PAIRS, *PATHS) if name in fields]
     for name in PAIRS:
         if name in fields and len(positions := _positions(fields[name])) == 1:
             return {"type": "Point", "coordinates": positions[0]}
@@ -71,7 +73,14 @@ def _place(holder: Item) -> Geometry | None:
         if name in fields and len(positions := _positions(fields[name])) > 1:
             return {"type": kind, "coordinates": [positions] if kind == "Polygon" else positions}
     inner = (fields.get(name) for name in HOLDERS)
-    return next(filter(None, (_place(value) for value in inner if isinstance(value, dict))), None)
+    place = next(filter(None, (_place(value) for value in inner if isinstance(value, dict))), None)
+    for text in () if place else unread:
+        if any(map(str.isdigit, text)):  # "n/a" only says that there is no place
+            raise PipeloomError(
+                f"{shorten(text)} is no place on a map: GeoJSON needs a latitude within 90 and then a longitude "
+                "within 180, in decimal degrees. Correct the item, or filter it out"
+            )
+    return place
 
 
 def _positions(value: Any) -> list[list[float]]:

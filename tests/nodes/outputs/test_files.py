@@ -79,7 +79,7 @@ def test_text_in_an_html_template_stays_text():
 def test_a_templated_path_gives_one_file_each_inside_its_folder(tmp_path):
     save([{"k": "a", "n": 1}, {"k": "../b", "n": 2}, {"k": "a", "n": 3}], {"template": "by/{{ k }}.csv"})
     files = {path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.rglob("*.csv")}
-    assert files == {"by/a.csv": "k,n\na,1\na,3\n", "by/__b.csv": "k,n\n../b,2\n"}
+    assert files == {"by/a.csv": "k,n\na,1\na,3\n", "by/%2E%2E%2Fb.csv": "k,n\n../b,2\n"}
 
 
 def test_a_copy_changes_only_what_is_substituted(write):

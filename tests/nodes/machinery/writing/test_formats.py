@@ -214,9 +214,15 @@ def test_other_items_become_a_table_of_text():
     ],
 )
 def test_geojson_finds_the_place(place):
-    here, nowhere = json.loads(written("geojson", [{"name": "a", **place}, {"lat": 91, "lon": 0}]))["features"]
+    here, nowhere = json.loads(written("geojson", [{"name": "a", **place}, {"lat": "n/a", "lon": ""}]))["features"]
     assert (here["geometry"], here["properties"]["name"]) == ({"type": "Point", "coordinates": [-8.25, 47.5]}, "a")
-    assert nowhere == {"type": "Feature", "geometry": None, "properties": {"lat": 91, "lon": 0}}
+    assert nowhere == {"type": "Feature", "geometry": None, "properties": {"lat": "n/a", "lon": ""}}
+
+
+@pytest.mark.parametrize("place", [{"lat": 91, "lon": 0}, {"lat": "47°30'", "lon": 8}, {"geo": {"latlng": "151 -33"}}])
+def test_geojson_refuses_coordinates_that_it_cannot_place(place):
+    with pytest.raises(PipeloomError, match="is no place on a map"):
+        written("geojson", [{"lat": 1, "lon": 2}, place])
 
 
 def test_geojson_without_any_place_is_an_error():
