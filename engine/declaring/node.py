@@ -12,6 +12,9 @@ Decorator = Callable[[Callable[..., Any]], NodeType]
 
 
 def _declaring(kind: NodeKind, group: Group, options: dict[str, Any]) -> Decorator:
+    if callable(group):
+        raise TypeError(f"write @node.{kind}() with its brackets")
+
     def declare(function: Callable[..., Any]) -> NodeType:
         name = options.get("name") or function.__name__.removesuffix("_")
         title = " ".join(word.upper() if word in ACRONYMS else word.capitalize() for word in name.split("_"))

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import AsyncIterator, Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pipeloom.engine.items import Item, value_of
@@ -106,6 +107,8 @@ class Flow:
     def __or__(self, other: Flow | Callable[[], Flow]) -> Flow:
         from pipeloom.engine.flow.composing import chain
 
+        if isinstance(other, FunctionType):
+            raise TypeError(f"{other.__name__} is a plain function: put @pipeloom.transformer above it")
         return chain(self, other if isinstance(other, Flow) else other())
 
     def __iter__(self) -> Iterator[Item]:

@@ -115,3 +115,13 @@ def test_cancelling_the_task_stops_the_run():
     with pytest.raises(TimeoutError):
         asyncio.run(read())
     assert closed.wait(30)
+
+
+def test_a_function_that_is_not_yet_a_node_says_what_to_write():
+    def double(item):
+        return item
+
+    with pytest.raises(TypeError, match=r"double is a plain function: put @pipeloom\.transformer"):
+        n.items([{}]) | double
+    with pytest.raises(TypeError, match=r"@node\.each\(\) with its brackets"):
+        pipeloom.node.each(double)
