@@ -20,9 +20,11 @@ def ran(flow):
 
 
 @pytest.mark.parametrize("data", [gzip.compress(b"a,b\n1,2\n", mtime=1 << 30), b"GIF89a\1\0\1\0\0\0\0;", b"%PDF-1.4"])
-def test_short_binary_data_is_not_taken_for_text(data):
+def test_short_binary_data_is_not_taken_for_text(data, web):
     with pytest.raises(PipeloomError, match="not a text file"):
         list(decoded([data], "", print))
+    with pytest.raises(PipeloomError, match="not a web page"):
+        ran(n.fetch_page(web.page("/", data)))
 
 
 @pytest.mark.parametrize("numbers", [[2**53 + 1, 0.1 + 0.2], [2**53 + 1, 3]])

@@ -6,6 +6,7 @@ from pipeloom.engine import Item, PipeloomError, as_text, shorten
 from pipeloom.nodes.machinery.pages.contents import content, html_of, text_lines, title_of
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.trees import Found, MarkupTree, parse_html
+from pipeloom.nodes.machinery.text.decoding import is_binary
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 
@@ -13,7 +14,7 @@ def page_items(source: str, address: str, selector: str = "", parts: list[str] |
     """An item for the page, or for each of these parts of its source; with a selector, for each match in them."""
     if not source.strip():
         raise PipeloomError("the page is empty")
-    if source.startswith("%PDF-") or source.count("\0", 0, 1000) > 5:
+    if is_binary(source[:1000].encode(errors="replace")) or source.count("\0", 0, 1000) > 5:
         raise PipeloomError("this is a PDF, picture or other binary file, not a web page")
     page = parse_html(source, address)
     shared = {"url": address, "title": title_of(page)}

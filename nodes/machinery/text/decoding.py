@@ -81,7 +81,8 @@ def decoded(chunks: Iterable[bytes], encoding: str, tell: Tell, declared: str = 
         start, rest = peek(rest, START)
     line, at_start = 1, True
     if not (encoding := encoding or _wide(start)):
-        _refuse_binary(start)
+        if is_binary(start):
+            raise PipeloomError(NOT_TEXT, "encoding")
         for chunk in rest:  # ASCII says nothing about the encoding, so the choice waits for the first bytes that do
             if not _is_ascii(chunk):
                 sample, rest = peek(chain([chunk], rest), 1 if _is_utf8(chunk) else SAMPLE)
@@ -184,11 +185,10 @@ def _wide(start: bytes) -> str:
     return found if start.startswith(MARKS) or all(map(str.isspace, odd)) else ""
 
 
-def _refuse_binary(start: bytes) -> None:
+def is_binary(start: bytes) -> bool:
     """Text may have a stray zero byte, and markup any rubbish, but an archive or a picture begins with several."""
-    is_binary = b"\0" in start[:START] and CONTROLS.search(start, 0, SIGNATURE) and b"<" not in start[:4]
-    if is_binary or start.startswith(b"%PDF-"):
-        raise PipeloomError(NOT_TEXT, "encoding")
+    has_signature = b"\0" in start[:START] and CONTROLS.search(start, 0, SIGNATURE) and b"<" not in start[:4]
+    return bool(has_signature) or start.startswith(b"%PDF-")
 
 
 def _is_utf8(sample: bytes) -> bool:
