@@ -1,15 +1,15 @@
 """What can be seen of a run from outside: counts and times, and each item's way."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
-
-from msgspec import Struct
 
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.items import Item, Stream
 
 
-class Stats(Struct):
+@dataclass(slots=True)  # a Struct takes several times as long to set a figure
+class Stats:
     """One node's figures. Another thread may read them while the run goes on."""
 
     state: Literal["waiting", "running", "done", "stopped", "failed"] = "waiting"
