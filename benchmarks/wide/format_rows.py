@@ -48,7 +48,9 @@ def preview(flow: Flow, format: str = "") -> Iterable[Item]:
     """The work of the studio's child process, and with a format that of saving what it shows."""
     from pipeloom.studio.preview import messages
     from pipeloom.studio.preview.child import exporting, job, listing
+    from pipeloom.studio.preview.child.__main__ import collect_seldom
 
+    collect_seldom()
     work = job.ChildJob(messages.Start(flow | n.output(), trusted=True), {}, lambda _: None)
     work.work()
     shown = messages.Slice("output")

@@ -31,6 +31,10 @@ def _answer(job: ChildJob | None, question: Question, send: Callable[[object], N
         send(Answer(question.serial, error=explain(error)))
 
 
+def collect_seldom() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 3, 3)
+
+
 def serve() -> None:
     """Until the studio closes our input."""
     # The pipes move aside, so that a node that prints or reads "-" cannot touch the messages.
@@ -38,7 +42,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     lock = Lock()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 3, 3)
+    collect_seldom()
 
     def send(message: object) -> None:
         with lock, suppress(OSError):  # the studio has gone, which the loop below is about to see
