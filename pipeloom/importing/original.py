@@ -1,6 +1,7 @@
 """The file that is being imported."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,7 +67,9 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def _fault(error: json.JSONDecodeError) -> str:
-    before, found = error.doc[: error.pos].rstrip(), error.doc[error.pos :].partition("\n")[0]
-    if before.endswith(",") and found.startswith(("]", "}")):
-        return f"remove the comma before {found[0]}"
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    # Python 3.13 points at such a comma, and earlier ones at what follows it.
+    if stray := re.match(r",\s*([]}])", f",{rest}" if before.endswith(",") else rest):
+        return f"remove the comma before {stray[1]}"
+    found = rest.partition("\n")[0]
     return f"{error.msg}, found {shorten(found)}" if found else error.msg

@@ -57,7 +57,7 @@ def test_a_broken_file_leaves_the_flow_that_was_there(write):
         ("", "is empty"),
         ("Dear reader", "none of the formats .* riko"),
         ('{"pipeloom": 1}', "a Pipeloom flow already"),
-        ('{"modules": [1,\n]}', "line 2, column 1: remove the comma before ]"),
+        ('{"modules": [1,\n]}', "line (1, column 15|2, column 1): remove the comma before ]"),
         ("{ // a pipe\n}", 'found "// a pipe"'),
         (b'{"name": "\xff"}', "not UTF-8"),
         pytest.param('{"a":' * 100_000, "nested too deeply", id="deep"),
