@@ -123,8 +123,10 @@ def _put(connection: Connection, table: str, entries: Sequence[tuple[bytes, byte
     # Many rows a statement: each step gives up the interpreter lock, and busy workers are slow to hand it back.
     for start in range(0, len(entries), KEYS_PER_QUERY):
         some = entries[start : start + KEYS_PER_QUERY]
-        rows = ",".join(["(?1, ?, ?)"] * len(some))
-        connection.execute(f"INSERT OR REPLACE INTO entries VALUES {rows}", (table, *chain.from_iterable(some)))
+        rows = ",".join(["(?, ?)"] * len(some))
+        connection.execute(
+            f"INSERT OR REPLACE INTO entries SELECT ?, * FROM (VALUES {rows})", (table, *chain.from_iterable(some))
+        )
 
 
 def _get(connection: Connection, table: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:

@@ -6,6 +6,8 @@ from types import GeneratorType
 from typing import Any
 
 from jinja2 import ChainableUndefined, Template, TemplateSyntaxError, Undefined, meta, nodes, utils
+from jinja2.ext import Extension
+from jinja2.lexer import Token, TokenStream
 from jinja2.parser import Parser
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
@@ -67,11 +69,19 @@ COMPARISONS = {
 METERED_TESTS |= {name: partial(compared, op) for op, names in COMPARISONS.items() for name in names.split()}
 
 
+class ReadWhole(Extension):
+    def filter_stream(self, stream: TokenStream) -> list[Token]:
+        """Or the stack of a deeply nested template may run out within the lexer, where Python prints a traceback."""
+        return list(stream)
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(OPERATORS)
 
     def __init__(self, finalize: Callable[[Any], str] = spelt) -> None:
-        super().__init__(undefined=ChainableUndefined, keep_trailing_newline=True, finalize=finalize)
+        super().__init__(
+            undefined=ChainableUndefined, extensions=[ReadWhole], keep_trailing_newline=True, finalize=finalize
+        )
         self.policies["json.dumps_kwargs"] = {"default": as_text, "ensure_ascii": False}
         self.filters = METERED_FILTERS | METERS
         self.tests |= METERED_TESTS
