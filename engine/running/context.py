@@ -10,7 +10,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from pipeloom.engine.about import About
-from pipeloom.engine.addresses import host_of, is_url
+from pipeloom.engine.addresses import host_of, is_url, shown
 from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.node_type import May
@@ -144,8 +144,14 @@ class Context:
         self._require(May.FETCH if is_url(address) else May.READ)
         on_stale = self.partial if fallback else None
 
+        def parse_and_tell(document: Document) -> T:
+            result = parse(document)
+            for note in document.notes:
+                self.note(f"{shown(address)}: {note}")
+            return result
+
         def load() -> T:
-            return self._runtime.sources.load(address, parse, request, on_stale, reuse=reuse)
+            return self._runtime.sources.load(address, parse_and_tell, request, on_stale, reuse=reuse)
 
         return self._runtime.pool.call(load) if is_url(address) else load()
 

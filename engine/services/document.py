@@ -18,6 +18,8 @@ class Document:
     derived: dict[str, bytes] = field(default_factory=dict, repr=False, compare=False)
     """Slow work on it, each under a name that says all else it depends on. What a `parse` of `Context.load` adds here
     is stored with the reply, and comes back for as long as the reply stays the same."""
+    notes: list[str] = field(default_factory=list, repr=False, compare=False)
+    """What a `parse` of `Context.load` had to guess. The user is told."""
 
     def text(self) -> str:
         """The body of a page or of JSON, decoded as a browser would."""

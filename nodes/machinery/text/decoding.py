@@ -145,7 +145,7 @@ def text_and_utf8(document: Document) -> tuple[str, bytes]:
         from w3lib.encoding import to_unicode
 
         evident = _evident(body, _charset(document.content_type, body))
-        text = to_unicode(body, evident or _guessed(body, lambda _: None, must_be_sure=False))
+        text = to_unicode(body, evident or _guessed(body, document.notes.append, must_be_sure=False))
     return text, text.encode(errors="replace")
 
 
@@ -215,11 +215,12 @@ def _guessed(sample: bytes, tell: Tell, must_be_sure: bool = True) -> str:
     foreign = set(sample.translate(None, ASCII))
     cells = b" ".join(islice((cell for cell in re.split(rb"[,;\t\r\n<>]", sample) if not cell.isascii()), 3))
     usual, guessed = (shorten(cells.decode(each, "replace")) for each in (USUAL, guess))
+    advice = "set `encoding` if that is wrong" if must_be_sure else "it names no encoding that fits"
     if len(foreign) >= FEWEST_SIGNS:
-        tell(f"read as {guess} ({guessed}); set `encoding` if that is wrong")
+        tell(f"read as {guess} ({guessed}); {advice}")
         return guess
     readings = f"{USUAL} ({usual}) or {guess} ({guessed})"
     if must_be_sure and usual != guessed and max(foreign) >= FIRST_LETTER:
         raise PipeloomError(f"the text could be {readings}. Name its encoding, or save it as UTF-8", "encoding")
-    tell(f"read as {USUAL} ({usual}), but so few accents fit other encodings too; set `encoding` if that is wrong")
+    tell(f"read as {USUAL} ({usual}), but so few accents fit other encodings too; {advice}")
     return USUAL

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from pipeloom import Run
+from pipeloom import nodes as n
 from pipeloom.engine import Document, PipeloomError
 from pipeloom.nodes.machinery.text.decoding import decoded, page_source
 
@@ -65,3 +67,21 @@ print(ascii("".join(decoded([b"a", b"\\xc3\\xa9"], "", print))), {"chardet", "w3
 def test_western_tables_with_few_kinds_of_accent_are_read_right(row):
     text = "good,price\n" + "".join(row.replace("#", str(number)) + "\n" for number in range(200))
     assert read(text.encode("cp1252"))[0] == text
+
+
+@pytest.mark.parametrize(
+    ("reader", "markup"),
+    [
+        (n.fetch_page, "<title>Plzeň</title>"),
+        (n.fetch_feed, "<rss><channel><item><title>Plzeň</title></item></channel></rss>"),
+    ],
+)
+def test_a_guess_at_the_encoding_of_a_page_or_feed_is_told(reader, markup, write):
+    def notes(encoding, start=""):
+        run = Run(reader(str(write("saved", (start + markup).encode(encoding)))), trusted=True)
+        assert len(list(run)) == 1
+        return [problem.message for problem in run.problems]
+
+    (note,) = notes("cp1250")
+    assert 'read as windows-1252 ("Plzeò"), but so few accents fit other encodings too' in note
+    assert notes("utf-8") == notes("cp1250", '<?xml version="1.0" encoding="windows-1250"?>') == []
