@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+import redis
 
 from pipeloom.engine.services.store import open_store
 
@@ -21,6 +22,15 @@ def until(condition, seconds=60):
     return result
 
 
+def _answers(socket):
+    """The socket's file is there a moment before the server listens on it."""
+    try:
+        with redis.Redis(unix_socket_path=str(socket), retry=None) as client:
+            return client.ping()
+    except redis.ConnectionError:
+        return False
+
+
 @contextmanager
 def running_redis(folder):
     if not (program := shutil.which("redis-server") or shutil.which("valkey-server")):
@@ -29,7 +39,7 @@ def running_redis(folder):
     options = ["--port", "0", "--unixsocket", socket, "--save", "", "--appendonly", "yes", "--dir", folder]
     with subprocess.Popen([program, *options], stdout=subprocess.DEVNULL) as server:
         try:
-            until(socket.exists)
+            until(lambda: _answers(socket))
             yield f"unix://{socket}?lease=3"
         finally:
             server.terminate()
