@@ -209,6 +209,11 @@ def settling(parts: dict[Any, Any]) -> Callable[[Item], dict[Any, Any]] | None:
     return settle if late else None
 
 
+def per_item(parts: dict[Any, Any]) -> Callable[[Item], dict[Any, Any]]:
+    """As `settling`, for a caller that treats constant parts no differently."""
+    return settling(parts) or (lambda _: parts)
+
+
 def _renderer(shape: Shape, template: Template, variables: Variables) -> Callable[[Item], Any]:
     if shape.role is Role.DATABASE and not _reads_data(template, variables):
         is_server = "://" in template.literal_text and not template.text.startswith("sqlite")

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine.addresses import host_of, unmarked
-from pipeloom.engine.checking.settings import Late, Preparer, settling
+from pipeloom.engine.checking.settings import Late, Preparer, per_item
 from pipeloom.engine.declaring.node_type import CONTEXT, Batches, May
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.declaring.summary import summarise
@@ -225,12 +225,12 @@ class Task:
         if not kind.is_called_per_item:
             return self._call(settings)  # type: ignore[no-any-return]
         keywords = self._bound(settings).keywords
-        function, settle = kind.function, settling(keywords) or (lambda _: keywords)
+        function, settle = kind.function, per_item(keywords)
         if kind.kind == "each":
             return lambda item: function(item, **settle(item))
         if kind.kind == "source":
             if self.watchers:
-                settled = settling(settings) or (lambda _: settings)
+                settled = per_item(settings)
                 return lambda item: self._produce(settled(item))
             return lambda item: function(**settle(item))
         field, to = settings.get("field"), settings["to"] or settings["field"]
