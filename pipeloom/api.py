@@ -53,5 +53,4 @@ def run(
     A source or item that fails without stopping the run is logged as a warning to the logger "pipeloom".
     """
     flow = flow if isinstance(flow, Flow) else load(flow)
-    trusted = trust or flow.built_in_python
-    return iter(Run(flow, inputs=inputs, items=items, node=node, trusted=trusted, dry_run=dry_run, workers=workers))
+    return iter(Run(flow, inputs=inputs, items=items, node=node, trust=trust, dry_run=dry_run, workers=workers))

@@ -125,7 +125,7 @@ class Flow:
     def _run(self) -> Run:
         from pipeloom.engine.running.run import Run
 
-        return Run(self, trusted=self.built_in_python)
+        return Run(self)
 
     def save(self, path: str | Path) -> None:
         from pipeloom.engine.flow.file import save_flow

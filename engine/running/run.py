@@ -53,6 +53,8 @@ class Ticket(NamedTuple):
 class Run:
     """Making one checks the flow, its inputs and its trust, and raises InvalidFlow or TrustNeeded. Nothing has run yet.
 
+    A flow built in Python is trusted; one from a file needs `trust=True` or `pipeloom trust`.
+
     Iterate it for the items. Or write `with run as items:` to do more with them before the run's files and state are
     committed, which happens only if the block ends without an error. A failing node raises RunFailed.
     """
@@ -64,7 +66,7 @@ class Run:
         inputs: Mapping[str, Any] | None = None,
         items: Stream | None = None,
         node: str | None = None,
-        trusted: bool = False,
+        trust: bool = False,
         visitor: bool = False,
         workers: int = WORKERS,
         dry_run: bool = False,
@@ -109,7 +111,7 @@ class Run:
             return store.state_of(flow, inputs or {})
 
         try:
-            permit = permit_for(store, flow, needs_of(plan, everything=preview), given, trusted)
+            permit = permit_for(store, flow, needs_of(plan, everything=preview), given, trust or flow.built_in_python)
             self._runtime = runtime = Runtime(
                 store,
                 cache(state),

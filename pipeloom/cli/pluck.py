@@ -63,7 +63,7 @@ def command(
         "max_megabytes": max_megabytes,
     }
     flow = flow_from_data({"pipeloom": 1, "nodes": {"pluck": {"type": "pluck", "settings": settings}}})
-    run = Run(flow, trusted=True, on_problem=Log().problem)
+    run = Run(flow, trust=True, on_problem=Log().problem)
     try:
         with run as items:
             for part in _as_text(items) if text else _as_json(items):

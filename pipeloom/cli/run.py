@@ -86,7 +86,7 @@ def command(
             flow,
             inputs=inputs,
             node=node,
-            trusted=trusted or flow.built_in_python,
+            trust=trusted,
             workers=workers,
             dry_run=dry_run,
             store=store,

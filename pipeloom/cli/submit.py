@@ -37,6 +37,6 @@ def command(name: str, inputs: dict[str, Any], queue: str | None, trust: bool, *
     flow = find_flow(name)
 
     def queue_it(trusted: bool) -> str:
-        return submit(flow, inputs, queue, trusted=trusted, **options)
+        return submit(flow, inputs, queue, trust=trusted, **options)
 
     click.echo(asking_for_trust(queue_it, flow, options["node"], trust))

@@ -24,15 +24,15 @@ def assemble(
     wires: Iterable[tuple[str, str]],
     file: str | None = None,
     folder: str = "",
-    trusted: bool = False,
+    trust: bool = False,
     **about: Any,
 ) -> Flow:
     """A flow of single nodes under chosen ids. Relative paths start beside `file`, or in `folder` there.
 
-    Unless it is `trusted`, it needs trust as a flow file does.
+    Without `trust`, it needs trust as a flow file does.
     """
     made = {id: node for id, single in nodes.items() for node in single.nodes.values()}
-    made = made if trusted else {id: replace(node, declared=None) for id, node in made.items()}
+    made = made if trust else {id: replace(node, declared=None) for id, node in made.items()}
     joined = tuple(Wire.between(*ends) for ends in wires)
     path = Path(file).absolute() if file else None
     return Flow(made, joined, path=path and path.parent / folder / path.name, **about)
@@ -69,7 +69,7 @@ def to_python(exported: ExportedFlow) -> Package:
         place["file"] = str(exported.flow.path)
     flow = exported.carried
     about = {key: text for key in TEXT_KEYS if (text := getattr(flow, key))}
-    call = _assembly(exported.plan, {**about, **place, "trusted": exported.is_trusted})
+    call = _assembly(exported.plan, {**about, **place, "trust": exported.is_trusted})
     if exported.variables:
         exported.notes.append(f"It takes its secrets from the keyring, or from: {', '.join(exported.variables)}")
     if exported.lacks_trust:

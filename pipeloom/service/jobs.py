@@ -41,7 +41,7 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
                 inputs=inputs,
                 items=job.items,
                 node=job.node,
-                trusted=trusting and job.trusted,
+                trust=trusting and job.trusted,
                 visitor=True,
                 store=store,
                 ticket=ticket,

@@ -26,7 +26,7 @@ def submit(
     at: datetime | None = None,
     retries: int = 0,
     node: str | None = None,
-    trusted: bool = False,
+    trust: bool = False,
     publishes: bool = False,
     store: Store | None = None,
 ) -> str:
@@ -34,10 +34,10 @@ def submit(
 
     A `store` takes the place of `queue_url`, and stays open.
     """
-    inputs, trusted = dict(inputs or {}), trusted or flow.built_in_python
+    inputs = dict(inputs or {})
     opened = nullcontext(store) if store else closing(open_store(queue_url))
     with opened as store, closing(Queue(store.tables)) as queue:
-        run = Run(flow, inputs=inputs, node=node, trusted=trusted, store=store)
+        run = Run(flow, inputs=inputs, node=node, trust=trust, store=store)
         if not publishes and gives_new_items_only_as_result(run.plan):
             fault = (
                 "a job's result is not kept, so the items of Only New would be lost: have the flow write or send them"

@@ -115,7 +115,7 @@ def test_an_export_has_only_the_trust_that_the_user_gave(sender, tmp_path, web, 
     monkeypatch.setenv("PIPELOOM_SECRET_HOOK_KEY", "k")
     for target in TARGETS:
         text = exported(sender, target, tmp_path / "before" / target).read_text()
-        assert "--trust" not in text and "trusted=True" not in text and "PIPELOOM_SECRET_HOOK_KEY" in text
+        assert "--trust" not in text and "trust=True" not in text and "PIPELOOM_SECRET_HOOK_KEY" in text
     script = tmp_path / "before/python/alert_flow.py"
     assert pipeloom_command("run", script).returncode == 2 and not web.requests
     with pytest.raises(pipeloom.TrustNeeded):

@@ -14,7 +14,7 @@ def imported(folder, content, name="old.json", into=None, start=None):
 
 def run(result, **inputs):
     assert result.is_complete, result.report
-    return list(Run(result.flow, inputs=inputs, trusted=True))
+    return list(Run(result.flow, inputs=inputs, trust=True))
 
 
 def types(result):

@@ -16,7 +16,7 @@ from tests.flows import template
 
 
 def ran(flow):
-    return list(Run(replace(flow, id="flow"), trusted=True))
+    return list(Run(replace(flow, id="flow"), trust=True))
 
 
 @pytest.mark.parametrize("data", [gzip.compress(b"a,b\n1,2\n", mtime=1 << 30), b"GIF89a\1\0\1\0\0\0\0;", b"%PDF-1.4"])
@@ -113,7 +113,7 @@ def test_a_change_is_seen_in_what_is_not_html(web, kind, body, selector):
 def test_a_login_page_is_not_taken_for_the_article(web):
     wall = web.page("/login", "<p>Sign in to continue reading our site.</p>", 200, {"Content-Type": "text/html"})
     item = {"link": web.page("/story", "", 302, {"Location": wall}), "content": "The start"}
-    run = Run(n.items([item]) | n.full_text(), trusted=True)
+    run = Run(n.items([item]) | n.full_text(), trust=True)
     assert (list(run), run.partial) == ([item], True)
 
 

@@ -116,7 +116,7 @@ def test_in_a_database(request, tmp_path, server, key):
 def test_in_a_request(web):
     url = web.page("/", "")
     call = n.http_request(template(url + "?a={{ title }}"), "POST", {"b": TITLE}, {"C": TITLE}, form={"d": TITLE})
-    list(Run(n.items(ROWS) | call, trusted=True, workers=1))
+    list(Run(n.items(ROWS) | call, trust=True, workers=1))
     list(n.items(ROWS) | n.send_webhook(url, body=template('{"e": "{{ title }}"}')))
     for text, form, hook in zip(HOSTILE, web.requests, web.requests[len(HOSTILE) :], strict=False):
         assert parse_qs(urlsplit(form.path).query) == {"a": [text], "b": [text]}
@@ -128,7 +128,7 @@ def test_in_a_request(web):
 
 def test_in_the_path_of_a_request(web):
     call = n.http_request(template(web.url + "/users/{{ title }}/posts"), allow_statuses=[404])
-    run = Run(n.items(ROWS) | call, trusted=True, on_problem=lambda _: None)
+    run = Run(n.items(ROWS) | call, trust=True, on_problem=lambda _: None)
     list(run)
     sent = {unquote(request.path) for request in web.requests}
     assert sent == {f"/users/{text}/posts" for text in HOSTILE if not text.startswith("..")}

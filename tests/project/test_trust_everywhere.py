@@ -91,7 +91,7 @@ def by_worker(paths, request):
 
     def runs(path):
         try:
-            job = submit(pipeloom.load(path), trusted=True)
+            job = submit(pipeloom.load(path), trust=True)
         except pipeloom.InvalidFlow:
             return False
         Worker(store).work(until_empty=True)

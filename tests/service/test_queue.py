@@ -125,15 +125,15 @@ def test_what_needs_trust_needs_it_of_the_submitter_and_of_the_operator(local, w
     flow = writer("out.json")
     with pytest.raises(TrustNeeded):
         submit(flow)
-    submit(flow, trusted=True)
+    submit(flow, trust=True)
     assert "worker with --trust" in work(local)[-1].problems[0].message
     assert not (tmp_path / "out.json").exists()
-    submit(flow, trusted=True)
+    submit(flow, trust=True)
     assert work(local, trusting=True)[-1].outcome == "done" and (tmp_path / "out.json").exists()
 
     other = writer("other.json")
     pipeloom_command("trust", writer("granted.json").path)
-    submit(other, trusted=True), submit(pipeloom.load(flow.path))
+    submit(other, trust=True), submit(pipeloom.load(flow.path))
     assert [run.outcome for run in work(local)[-2:]] == ["failed", "done"]
     assert (tmp_path / "granted.json").exists() and not (tmp_path / "other.json").exists()
 
@@ -184,9 +184,9 @@ def test_a_flow_spreads_its_items_over_jobs(store, url, web, write, tmp_path):
     path = write("crawl.flow.json", text_of(["links jobs out"], **nodes))
     with pytest.raises(TrustNeeded, match="jobs: queue runs"):
         Run(pipeloom.load(path))
-    list(Run(pipeloom.load(path), trusted=True, store=store, dry_run=True))
+    list(Run(pipeloom.load(path), trust=True, store=store, dry_run=True))
     assert Queue(store.tables).ids() == []
-    jobs = [item["job"] for item in Run(pipeloom.load(path), trusted=True, store=store)]
+    jobs = [item["job"] for item in Run(pipeloom.load(path), trust=True, store=store)]
     assert [(run.job, run.outcome) for run in work(store, trusting=True)[1:]] == [(job, "done") for job in jobs]
     assert [json.loads((tmp_path / f"page{k}.json").read_text()) for k in range(3)] == [[{"k": k}] for k in range(3)]
     remembered = json.loads(pipeloom_command("state", path, "--json", "--queue", url).stdout)

@@ -79,6 +79,6 @@ def test_a_collapsed_sink_still_writes_everything(tmp_path):
         {"nodes": nodes | {"out": node("output")}, "wires": [["rows", "save"], ["save", "top"], ["top", "out"]]}
     )
     for ids in (["save"], ["save", "top"]):
-        assert len(list(Run(collapse(flow, ids)[0], trusted=True))) == 1
+        assert len(list(Run(collapse(flow, ids)[0], trust=True))) == 1
         assert len((tmp_path / "a.jsonl").read_text().splitlines()) == 3
         (tmp_path / "a.jsonl").unlink()

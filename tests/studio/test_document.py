@@ -88,7 +88,7 @@ def test_a_saved_example_reads_its_own_copy_of_the_data(qapp, tmp_path, name):
     document.save(tmp_path / "mine.flow.json")
     document.history.undo()
     assert document.flow.nodes == before and not document.awaited
-    assert list(Run(document.flow, trusted=True, dry_run=True))
+    assert list(Run(document.flow, trust=True, dry_run=True))
 
 
 def test_an_examples_data_never_replaces_a_file(qapp, write, tmp_path):

@@ -44,9 +44,9 @@ def test_a_file_opens_in_a_new_tab_unsaved_and_untrusted(user, write, tmp_path, 
     assert document.awaited and list(first.flow.nodes) == ["rows"] and document.flow.layout["positions"]
     document.save(saved := tmp_path / "new.flow.json")
     with pytest.raises(pipeloom.TrustNeeded):
-        list(pipeloom.Run(pipeloom.load(saved), trusted=False))
+        list(pipeloom.Run(pipeloom.load(saved), trust=False))
     assert not (tmp_path / "old/made").exists()
-    list(pipeloom.Run(pipeloom.load(saved), trusted=True))
+    list(pipeloom.Run(pipeloom.load(saved), trust=True))
     assert (tmp_path / "old/made").exists()
 
 

@@ -143,7 +143,7 @@ def test_the_export_of_a_paused_flow_is_not_trusted(studio):
     user = opened(studio, ["rows post"], rows="items", post=("send_webhook", {"url": "https://hooks.example/"}))
     user.press("Ctrl+Shift+E")
     dialog = entered(user, ExportDialog)
-    assert "trusted=False" in dialog.text.toPlainText() and "not trusted" in dialog.notes.text()
+    assert "trust=False" in dialog.text.toPlainText() and "not trusted" in dialog.notes.text()
 
 
 def test_the_panel_lists_runs_and_forgets_state_after_asking(studio):

@@ -86,7 +86,7 @@ class ChildJob:
             visitor=True,  # the studio has marked the inputs that the user gave
             items=self.recording.handed if start.handed else None,
             node=start.step or start.output,
-            trusted=start.trusted,
+            trust=start.trusted,
             dry_run=bool(start.step),
             live=[start.step] if start.step else [],
             preview=not start.real,

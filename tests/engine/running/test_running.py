@@ -70,7 +70,7 @@ def test_the_first_of_an_endless_source_ends_and_closes_it():
 
 
 def test_the_pool_keeps_order_and_reads_little_ahead():
-    run = Run(counting() | jittery() | n.limit(5), trusted=True)
+    run = Run(counting() | jittery() | n.limit(5), trust=True)
     assert numbers(run) == [0, 100, 1, 2, 3]
     assert run.stats["counting"].given < 100
     assert run.stats["counting"].state == "stopped"
@@ -232,7 +232,7 @@ def test_a_node_is_charged_only_its_own_time():
 
 def test_a_dead_source_beside_a_live_one_makes_the_run_partial(web):
     dead = n.fetch_feed([web.url + "/gone"]) | n.count()
-    run = Run(n.merge(dead, n.fetch_feed([web.page("/", rss("a"))])), trusted=True)
+    run = Run(n.merge(dead, n.fetch_feed([web.page("/", rss("a"))])), trust=True)
     assert [item["title"] for item in run] == ["a"]
     assert run.partial
     assert "/gone" in str(run.problems)
@@ -270,7 +270,7 @@ def test_an_effect_followed_by_a_limit_still_sees_all_but_not_in_a_dry_run():
         return item
 
     flow = counting(50) | send() | n.limit(1)
-    dry = Run(flow, trusted=True, dry_run=True)
+    dry = Run(flow, trust=True, dry_run=True)
     assert (numbers(dry), sent) == ([0], [])
     assert list(map(str, dry.problems)) == ["send: would run for 50 items: shout"]
     assert (numbers(flow), sent) == ([0], list(range(50)))
@@ -293,7 +293,7 @@ def test_an_after_wire_finishes_the_file_first(tmp_path):
         picky=picky(),
         out=n.output(),
     )
-    run = Run(flow, trusted=True)
+    run = Run(flow, trust=True)
     with pytest.raises(RunFailed, match="does not like 1"):
         list(run)
     assert run.committed == [str(path)]
@@ -302,7 +302,7 @@ def test_an_after_wire_finishes_the_file_first(tmp_path):
 @pytest.mark.parametrize("stuck", ["working", "waiting"])
 def test_a_run_can_be_cancelled_from_another_thread(stuck, web):
     run = Run(
-        counting() | n.count() if stuck == "working" else n.fetch_feed([web.silence("/")], timeout=500), trusted=True
+        counting() | n.count() if stuck == "working" else n.fetch_feed([web.silence("/")], timeout=500), trust=True
     )
     threading.Timer(0.2, run.cancel).start()
     with pytest.raises(Cancelled):

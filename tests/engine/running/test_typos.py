@@ -29,7 +29,7 @@ def test_a_heading_in_another_case_gives_the_clean_result(write, heading, node):
         n.read_table(str(write(f"{place}.csv", f"good,{name}\ntea,10\nrice,9\n")))
         for place, name in enumerate(["qty", heading])
     )
-    run = Run(other | node, trusted=True)
+    run = Run(other | node, trust=True)
     assert list(run) == list(clean | node)
     assert [problem.message for problem in run.problems] == [f'renamed the field "{heading.strip()}" to "qty"']
 
@@ -52,6 +52,6 @@ def test_a_field_that_is_not_the_only_one_alike_is_not_taken():
 def test_the_name_of_an_rss_element_leads_to_its_field(write, typed, meant):
     entry = "<guid>a</guid><description>b</description><category>c</category><pubDate>2026-03-14</pubDate>"
     feed = write("feed.xml", f'<rss version="2.0"><channel><item>{entry}</item></channel></rss>')
-    run = Run(n.fetch_feed(str(feed)) | n.sort([{"field": typed}]), trusted=True)
+    run = Run(n.fetch_feed(str(feed)) | n.sort([{"field": typed}]), trust=True)
     list(run)
     assert [each.message for each in run.problems] == [f'no item has the field "{typed}". Did you mean "{meant}"?']

@@ -199,7 +199,7 @@ def test_a_read_only_folder_is_named(write):
 
 
 def appending(path, row, **settings):
-    return Run(n.items([row]) | n.write_file(str(path), append=True, **settings), trusted=True)
+    return Run(n.items([row]) | n.write_file(str(path), append=True, **settings), trust=True)
 
 
 @pytest.mark.parametrize(

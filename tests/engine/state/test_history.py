@@ -42,7 +42,7 @@ def test_outcomes_and_problems_are_recorded_without_secrets(store, web, monkeypa
     bad, good = template(web.url + "/{{ secrets.KEY }}"), web.page("/good", rss("a"))
     for sources in ([bad], [bad, good]):
         with suppress(RunFailed):
-            list(Run(n.fetch_feed(sources), trusted=True, store=store))
+            list(Run(n.fetch_feed(sources), trust=True, store=store))
     next(iter(Run(ROWS, store=store)))
     runs = store.history()
     assert [run.outcome for run in runs] == ["stopped", "partial", "failed"]
@@ -128,13 +128,13 @@ def test_a_killed_run_shows_as_such_and_frees_its_turn(store, url, web, write):
             process.kill()
     assert "running" in listed.stdout
     web.page("/feed", rss("a"))
-    assert len(list(Run(pipeloom.load(path), trusted=True, store=store))) == 1
+    assert len(list(Run(pipeloom.load(path), trust=True, store=store))) == 1
     until(lambda: [run.outcome for run in store.history()] == ["done", "killed"])
 
 
 def test_an_unusable_home_stops_only_a_flow_that_remembers(home, tmp_path):
     (home / "state").write_text("in the way")
-    list(Run(replace(ROWS | n.write_file(str(tmp_path / "out.json")), id="a"), trusted=True))
+    list(Run(replace(ROWS | n.write_file(str(tmp_path / "out.json")), id="a"), trust=True))
     assert (tmp_path / "out.json").exists()
     with pytest.raises(RunFailed, match="Cannot keep state"):
         list(Run(NEW))
@@ -174,5 +174,5 @@ def test_the_user_can_see_and_reset_state(write):
 
 def test_a_flow_that_ends_in_a_file_counts_what_it_wrote(store, tmp_path):
     flow = n.items([{"n": 1}, {"n": 2}, {"n": 3}]) | n.limit(count=2) | n.write_file(str(tmp_path / "out.jsonl"))
-    list(Run(replace(flow, id="writer", ends=None), store=store, trusted=True))
+    list(Run(replace(flow, id="writer", ends=None), store=store, trust=True))
     assert store.history()[0].items == 2

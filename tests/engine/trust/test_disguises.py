@@ -223,4 +223,4 @@ def test_an_address_in_a_sub_flows_file_is_one_that_the_flow_names(saved, web):
     saved(chain(start=rows(text=web.page("/", "a"))), "b")
     flow = saved(chain(start=("flow", {"flow": "b.flow.json"}), page=lines("{{ text }}")))
     assert asked(flow) == {"private"}
-    assert list(Run(flow, trusted=True)) == [{"text": "a", "line": 1}]
+    assert list(Run(flow, trust=True)) == [{"text": "a", "line": 1}]

@@ -77,7 +77,7 @@ def all_that_shows(path, home):
         flow = pipeloom.load(path)
         shown.append(listed(needs_of(make_plan(flow))))
         try:
-            shown += Run(flow, trusted=True, store=store, on_problem=shown.append)
+            shown += Run(flow, trust=True, store=store, on_problem=shown.append)
         except PipeloomError as error:
             shown.append(str(error))
         shown += store.history()

@@ -44,7 +44,7 @@ def test_a_visitors_input_opens_no_file_and_no_private_host(saved, write, web):
     flow = saved(["at feed.sources"], at="input", feed="fetch_feed")
     for address in (write("flows/own.xml", rss("a")), web.page("/", rss("a"))):
         with pytest.raises(RunFailed):
-            list(Run(flow, inputs={"at": str(address)}, visitor=True, trusted=True))
+            list(Run(flow, inputs={"at": str(address)}, visitor=True, trust=True))
     assert not web.requests
 
 
@@ -136,7 +136,7 @@ def test_fetched_text_opens_no_file_and_reaches_only_named_private_hosts(saved, 
         flow = saved(
             ["a b"], a=("fetch_json", {"source": listing}), b=("fetch_json", {"source": template("{{ url }}")})
         )
-        run = Run(flow, trusted=True)
+        run = Run(flow, trust=True)
         assert list(run) == [{"value": 3}]
         assert (len(run.problems), other.requests) == (2, [])
 
@@ -145,7 +145,7 @@ def test_a_secret_is_sent_but_never_shown(saved, web, monkeypatch):
     monkeypatch.setenv("PIPELOOM_SECRET_KEY", "s3cr3t/+")
     flow = saved(api=("fetch_json", {"source": template(web.url + "/gone?key={{ secrets.KEY }}")}))
     with pytest.raises(RunFailed, match="404") as caught:
-        list(Run(flow, trusted=True))
+        list(Run(flow, trust=True))
     assert web.requests[0].path == "/gone?key=s3cr3t%2F%2B"
     assert "s3cr3t" not in str(caught.value)
 
@@ -181,7 +181,7 @@ def test_a_private_address_that_the_flow_builds_is_one_that_it_names(saved, web,
         ["rows make api"], rows=ROWS, make=(maker, settings), api=("fetch_json", {"source": template("{{ url }}")})
     )
     assert asked(flow) == ["make: reach the private address 127.0.0.1"]
-    assert list(Run(flow, trusted=True)) == [{"value": 1}]
+    assert list(Run(flow, trust=True)) == [{"value": 1}]
 
 
 def test_a_private_address_that_no_request_can_get_is_not_named(saved):

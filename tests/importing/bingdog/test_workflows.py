@@ -151,7 +151,7 @@ def test_a_failing_record_is_named_and_the_others_go_on(tmp_path):
         ),
         add=task("FileWriter", dist_file="names.txt", content="n"),
     )
-    running = Run(imported(tmp_path, workflow).flow, trusted=True)
+    running = Run(imported(tmp_path, workflow).flow, trust=True)
     assert [item["said"] for item in running] == ["tearicerice"]
     assert [each.severity for each in running.problems] == ["partial"]
 

@@ -31,7 +31,7 @@ def each(list, name, *steps, yields=None):
 
 
 def worked_off(flow, **inputs):
-    submit(flow, inputs, trusted=True)
+    submit(flow, inputs, trust=True)
     with closing(open_store()) as store:
         Worker(store, labels=["desk"], trusting=True).work(until_empty=True)
         return [each.outcome for each in store.history(limit=100)]

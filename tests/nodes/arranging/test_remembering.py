@@ -18,7 +18,7 @@ def rows(*numbers):
 
 
 def run(flow, name="flow", **options):
-    return [item["id"] for item in Run(replace(flow, id=name), trusted=True, **options)]
+    return [item["id"] for item in Run(replace(flow, id=name), trust=True, **options)]
 
 
 @node.each(parallel=True)
@@ -101,7 +101,7 @@ def test_an_item_that_could_not_be_enriched_but_was_delivered_is_seen():
 def test_a_digest_stands_for_its_items(send, sent):
     digest = rows(1, 2) | n.only_new() | n.count()
     for sender in (send(bad=[None]), send(), send()):
-        list(Run(replace(digest | sender, id="flow"), trusted=True))
+        list(Run(replace(digest | sender, id="flow"), trust=True))
     assert sent == [{"count": 2}, {"count": 0}]
 
 
@@ -215,7 +215,7 @@ def test_a_secret_in_a_feeds_address_is_not_kept(feed, is_all_secret, web, tmp_p
     flow |= n.write_file(str(tmp_path / "out"), format="rss" if feed[0] == "<" else "jsonfeed") | n.output()
     for number in ("e1", "e2"):
         web.page("/feed", feed.replace("HOST", web.url.removeprefix("http://")).replace("NUMBER", number))
-        [item] = Run(replace(flow, id="a"), trusted=True)
+        [item] = Run(replace(flow, id="a"), trust=True)
     source = entry_of(item).source
     assert source.is_earlier and "r3t" not in (source.address + source.body.decode()).replace("pass=s3cr3t", "")
     text = (tmp_path / "out").read_text()
@@ -258,7 +258,7 @@ def test_keep_last_stores_only_the_entries_that_it_keeps(write):
     entries = "".join(f"<item><guid>entry-{k}</guid></item>" for k in range(3))
     feed = n.fetch_feed([str(write("feed.xml", f"<rss><channel>{entries}</channel></rss>"))])
     run(feed | n.skip(2) | n.keep_last())
-    (kept,) = Run(replace(rows() | n.keep_last(), id="flow"), trusted=True)
+    (kept,) = Run(replace(rows() | n.keep_last(), id="flow"), trust=True)
     body = entry_of(kept).source.body
     assert b"entry-2" in body and b"entry-1" not in body
 

@@ -22,7 +22,7 @@ def setting(**fields):
 
 
 def run(flow, **options):
-    running = Run(flow, trusted=True, **options)
+    running = Run(flow, trust=True, **options)
     return list(running), [str(problem) for problem in running.problems], running.partial
 
 

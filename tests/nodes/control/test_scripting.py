@@ -156,19 +156,19 @@ def test_any_value_stays_one_argument():
 )
 def test_data_is_never_the_program_or_its_script(arguments):
     with pytest.raises(InvalidFlow, match=r"from data|as code"):
-        Run(n.items([{"v": "x"}]) | n.shell(arguments), trusted=True)
+        Run(n.items([{"v": "x"}]) | n.shell(arguments), trust=True)
 
 
 def test_data_is_never_a_script_on_stdin():
     with pytest.raises(InvalidFlow, match="as code"):
-        Run(n.items([{"v": "x"}]) | n.shell(["sh"], stdin=VALUE), trusted=True)
+        Run(n.items([{"v": "x"}]) | n.shell(["sh"], stdin=VALUE), trust=True)
 
 
 @pytest.mark.parametrize(
     "arguments", [["grep", "-e", VALUE], ["python", "tool.py", VALUE], ["sed", "s/a/b/", VALUE], ["env", "cat", VALUE]]
 )
 def test_data_may_follow_a_program_or_script(arguments):
-    assert list(Run(n.items([{"v": "x"}]) | n.shell(arguments), trusted=True, dry_run=True)) == [{"v": "x"}]
+    assert list(Run(n.items([{"v": "x"}]) | n.shell(arguments), trust=True, dry_run=True)) == [{"v": "x"}]
 
 
 @posix
@@ -184,7 +184,7 @@ def test_a_failing_command_is_the_items_failure():
     picky = n.shell(
         ["sh", "-c", 'test "$0" = 2 || { echo not two >&2; exit 4; }', template("{{ n }}")], on_error="skip"
     )
-    run = Run(ROWS | picky, trusted=True)
+    run = Run(ROWS | picky, trust=True)
     assert list(run) == [{"n": 2, "stdout": ""}]
     assert [str(each) for each in run.problems] == ["shell: item 1: sh ended with exit code 4: not two (skipped)"]
     with pytest.raises(RunFailed, match=r"no program.*its own part"):

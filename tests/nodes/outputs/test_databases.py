@@ -153,7 +153,7 @@ def test_a_table_that_cannot_undo_is_read_but_not_changed(mariadb):
     list(n.run_sql(url, "INSERT INTO t SELECT n FROM old"))
     assert mariadb.sql("SELECT * FROM t") == mariadb.sql("SELECT * FROM old") == [(1,)]
     mariadb.sql("CREATE TRIGGER copying AFTER INSERT ON t FOR EACH ROW INSERT INTO old VALUES (NEW.n)")
-    list(run := Run(n.items([{"n": 2}]) | n.write_sql(url, "t"), trusted=True))
+    list(run := Run(n.items([{"n": 2}]) | n.write_sql(url, "t"), trust=True))
     assert "That stays if the run fails" in run.problems[0].message
 
 
@@ -254,7 +254,7 @@ def test_neither_data_nor_a_visitor_names_a_database(file):
     flow = n.read_sql(n.input("at"), "SELECT * FROM t")
     assert list(Run(flow, inputs={"at": file.at})) == [{"n": 1}]
     with pytest.raises(RunFailed, match="came from data"):
-        list(Run(flow, inputs={"at": file.at}, visitor=True, trusted=True))
+        list(Run(flow, inputs={"at": file.at}, visitor=True, trust=True))
 
 
 def test_a_refused_login_does_not_show_the_password(mariadb):

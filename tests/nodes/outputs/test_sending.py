@@ -159,7 +159,7 @@ def test_case_11_editing_and_previewing_do_not_send_an_item_twice(web, write):
     )
     list(pipeloom.run(path, trust=True))
     write("feed.xml", rss("c", "a", "b"))
-    list(pipeloom.Run(pipeloom.load(path), preview=True, trusted=True))
+    list(pipeloom.Run(pipeloom.load(path), preview=True, trust=True))
     assert len(web.requests) == 2
     replace(pipeloom.load(path), id="first-save", layout={"positions": {"new": [40, 90]}}).save(path)
     list(pipeloom.run(path, trust=True))
@@ -291,7 +291,7 @@ def test_secrets_show_in_no_log_preview_history_or_export(web, write, monkeypatc
     path = write("a.flow.json", text_of(["rows post tell mail", "mail.failed out"], out="output", **nodes))
     run = pipeloom_command("run", path, "--trust", "--log-level", "debug")
     assert run.returncode == 3 and web.requests[0].path == f"/{token}" and "did not take" in run.items[0]["error"]
-    preview = pipeloom.Run(pipeloom.load(path), preview=True, trusted=True)
+    preview = pipeloom.Run(pipeloom.load(path), preview=True, trust=True)
     list(preview)
     assert len(preview.problems) == 3
     for target in TARGETS:
@@ -315,7 +315,7 @@ def test_secrets_show_in_no_log_preview_history_or_export(web, write, monkeypatc
 )
 def test_a_password_in_clear_gets_a_warning_that_does_not_repeat_it(node, warns, monkeypatch):
     monkeypatch.setenv("PIPELOOM_SECRET_P", "hunter2")
-    run = pipeloom.Run(flow_of(["rows send"], rows="items", send=node), dry_run=True, trusted=True)
+    run = pipeloom.Run(flow_of(["rows send"], rows="items", send=node), dry_run=True, trust=True)
     list(run)
     assert any("pipeloom secret set" in each.message for each in run.plan.problems) == warns
     assert "would run" in repr(run.problems) and "hunter2" not in repr(run.problems)
@@ -324,5 +324,5 @@ def test_a_password_in_clear_gets_a_warning_that_does_not_repeat_it(node, warns,
 @pytest.mark.parametrize(("page", "delivered"), [('<input type="password">', False), ("Thank you", True)])
 def test_a_webhook_that_redirects_to_a_login_page_has_delivered_nothing(web, page, delivered):
     url = web.page("/hook", "", 302, {"Location": web.page("/next", page)})
-    run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(url), trusted=True)
+    run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(url), trust=True)
     assert (len(list(run)), run.partial) == (delivered, not delivered)

@@ -63,7 +63,7 @@ def test_steps_work_a_form_an_endless_list_and_a_frame(web):
 def test_pages_come_in_order_and_one_that_fails_is_named(web):
     script = "<script>document.write('<p>' + location.pathname)</script>"
     urls = [web.page("/a", script, headers=HTML), web.url + "/gone", web.page("/b", script, headers=HTML)]
-    run = Run(n.items([{"url": url} for url in urls]) | n.browser(template("{{ url }}")), trusted=True)
+    run = Run(n.items([{"url": url} for url in urls]) | n.browser(template("{{ url }}")), trust=True)
     assert [item["text"] for item in run] == ["/a", "/b"]
     assert ["404" in problem.message for problem in run.problems] == [True]
 
@@ -84,7 +84,7 @@ def test_a_page_reaches_no_file_and_no_private_host_that_the_flow_does_not_name(
         </script>"""
         run = Run(
             n.browser(web.page("/", page, headers=HTML), steps=steps(("wait_for", "//body[text()='shut']"))),
-            trusted=True,
+            trust=True,
         )
         assert [item["text"] for item in run] == ["shut"]
         assert "127.0.0.2 is a private address" in run.problems[0].message
@@ -127,7 +127,7 @@ def test_stopping_the_run_closes_the_browser(web):
     url = web.page(
         "/", "<script>navigator.sendBeacon('/here'); setTimeout(() => { for (;;); }, 50)</script>", headers=HTML
     )
-    run = Run(n.browser(url, steps=steps(("wait_for", "p")), timeout=1000), trusted=True)
+    run = Run(n.browser(url, steps=steps(("wait_for", "p")), timeout=1000), trust=True)
     web.route("/here", lambda _: run.cancel())
     with pytest.raises(Cancelled):
         list(run)
@@ -162,7 +162,7 @@ def test_a_signal_ends_the_run_and_its_browser(moment, name, web, write, tmp_pat
 def test_it_needs_trust_and_a_dry_run_clicks_nothing(web):
     with pytest.raises(TrustNeeded, match="run this code"):
         Run(n.browser("https://almanac.example/"))
-    assert not list(Run(n.browser(web.url, steps=steps(("click", "a"))), trusted=True, dry_run=True))
+    assert not list(Run(n.browser(web.url, steps=steps(("click", "a"))), trust=True, dry_run=True))
     assert not web.requests
 
 

@@ -16,7 +16,7 @@ SHOP = {"shop": {"goods": [{"name": "tea", "sizes": [1, 2]}, {"name": "rice", "s
 
 
 def outcome(flow):
-    run = Run(flow, trusted=True)
+    run = Run(flow, trust=True)
     return [item.get("value", item) for item in run], run
 
 

@@ -23,7 +23,7 @@ PROSE = "".join(
 
 
 def ran(flow, **options):
-    run = Run(flow, trusted=True, **options)
+    run = Run(flow, trust=True, **options)
     return list(run), " | ".join(f"{problem.severity}: {problem.message}" for problem in run.problems)
 
 
@@ -108,7 +108,7 @@ def test_an_article_is_fetched_again_when_its_item_changes(web, sign):
         return n.items([{"link": web.url + "/", sign: value}]) | n.full_text(selector="p")
 
     def content(value):
-        (item,) = run = Run(flow(value), trusted=True)
+        (item,) = run = Run(flow(value), trust=True)
         return item["content"], [problem.severity for problem in run.problems]
 
     web.page("/", "<p>Old", headers=HTML)
@@ -116,7 +116,7 @@ def test_an_article_is_fetched_again_when_its_item_changes(web, sign):
     web.page("/", "", 404)
     assert content("2026-03-02") == ("<p>Old</p>", ["partial"])
     web.page("/", "<p>New", headers=HTML)
-    list(Run(flow("2026-03-02"), trusted=True, preview=True))
+    list(Run(flow("2026-03-02"), trust=True, preview=True))
     assert content("2026-03-02") == content("2026-03-03") == content("2026-03-03") == ("<p>New</p>", [])
     assert len(web.requests) == 4
 

@@ -7,7 +7,7 @@ from tests.flows import pipeloom_command, text_of
 
 def read(path, **settings):
     problems = []
-    with Run(n.read_table(str(path), **settings), trusted=True, on_problem=problems.append) as items:
+    with Run(n.read_table(str(path), **settings), trust=True, on_problem=problems.append) as items:
         names = [item["name"] for item in items]
     return names, [(problem.severity, problem.message) for problem in problems]
 

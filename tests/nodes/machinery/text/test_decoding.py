@@ -78,7 +78,7 @@ def test_western_tables_with_few_kinds_of_accent_are_read_right(row):
 )
 def test_a_guess_at_the_encoding_of_a_page_or_feed_is_told(reader, markup, write):
     def notes(encoding, start=""):
-        run = Run(reader(str(write("saved", (start + markup).encode(encoding)))), trusted=True)
+        run = Run(reader(str(write("saved", (start + markup).encode(encoding)))), trust=True)
         assert len(list(run)) == 1
         return [problem.message for problem in run.problems]
 
