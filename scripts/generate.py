@@ -39,7 +39,7 @@ EXIT_CODES = """\
 
 
 def generated() -> dict[Path, str]:
-    own = [each for each in library if each.function.__module__.startswith("pipeloom.")]
+    own = library.built_in()
     return {
         ROOT / "docs" / "nodes.md": reference_page([describe(each) for each in own]),
         ROOT / "docs" / "commands.md": commands_page(),

@@ -4,12 +4,25 @@ from typing import NamedTuple
 
 from benchmarks.wide import flow_rows, format_rows, item_rows, outside_rows, value_rows
 from benchmarks.wide.measuring import Cost, Row
+from pipeloom import nodes as n
+from pipeloom.engine.declaring.library import library
 
-ROWS = [row for part in (item_rows, value_rows, outside_rows, format_rows, flow_rows) for row in part.ROWS]
+WRITTEN = [row for part in (item_rows, value_rows, outside_rows, format_rows, flow_rows) for row in part.ROWS]
 HEAD = """\
 | Row | Count | CPU seconds | µs each | By hand | Ratio | Growth | More MB | Fault |
 |---|--:|--:|--:|--:|--:|--:|--:|---|"""
 MOST_MEGABYTES, NOTICEABLE_SECONDS = 50, 0.05
+
+
+def completed(rows: list[Row]) -> list[Row]:
+    """A node that has no row is timed with its default settings, against no hand-written code."""
+    named = {row.name.partition(":")[0] for row in rows}
+    missing = [each for each in library.built_in() if each.name not in named]
+    flows = {each.name: n.incoming() | (each(field="title") if each.subject else each()) for each in missing}
+    return rows + [item_rows.stream(name, flow, None) for name, flow in flows.items()]
+
+
+ROWS = completed(WRITTEN)
 
 
 class Line(NamedTuple):

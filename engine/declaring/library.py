@@ -40,6 +40,9 @@ class Library:
     def __iter__(self) -> Iterator[NodeType]:
         return iter(sorted((self._built_in | self._plugged_in).values(), key=lambda each: (each.group, each.title)))
 
+    def built_in(self) -> list[NodeType]:
+        return [each for each in self if each.name in self._built_in]
+
     @cached_property
     def _sources(self) -> dict[str, str]:
         """The text of each built-in module, by its name. It shows which are worth importing for a node."""

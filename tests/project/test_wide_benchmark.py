@@ -7,15 +7,17 @@ from typing import get_args
 import pytest
 
 from benchmarks.wide.measuring import Cost, Disagreement, Row, check_agreement
-from benchmarks.wide.table import ROWS, Line
-from pipeloom.engine.declaring.library import library
+from benchmarks.wide.sample import Sample
+from benchmarks.wide.table import ROWS, Line, completed
 from pipeloom.nodes.machinery.writing.formats import Format
 
 
-def test_every_node_has_a_row():
-    built_in = {each.name for each in library if each.function.__module__.startswith("pipeloom.nodes.")}
-    assert len(built_in) > 50
-    assert built_in - {row.name.partition(":")[0] for row in ROWS} == set()
+@pytest.mark.parametrize(("name", "given"), [("limit", 10), ("slug", 20)])
+def test_a_node_that_has_no_row_is_timed_with_its_defaults(name, given, tmp_path):
+    row = next(row for row in completed([]) if row.name == name)
+    sample = Sample(20, tmp_path, None, None)
+    sample.prepare()
+    assert len(list(row.ours(sample))) == given
 
 
 def test_every_output_format_has_a_row():

@@ -2,9 +2,11 @@
 
 import json
 import os
+import runpy
 import shutil
 import sqlite3
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -44,9 +46,20 @@ def runs(*options):
     return json.loads(pipeloom_command("runs", "--json", *options).stdout)
 
 
-def test_the_newest_flow_uses_every_node():
-    used = {node.type for node in pipeloom.load(RELEASES[-1] / "every-node.flow.json").nodes.values()}
-    assert {each.name for each in library if each.function.__module__.startswith("pipeloom.")} - used == set()
+def test_this_version_is_stored():
+    assert RELEASES[-1].name == version("pipeloom"), "run scripts/release.py"
+
+
+def test_a_new_release_stores_the_nodes_that_the_last_one_lacked(tmp_path):
+    store = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "release.py"))["store"]
+    old = shutil.copytree(RELEASES[-1], tmp_path / "0.0.1") / "every-node.flow.json"
+    pipeloom.load(old).without("tail", "rename").save(old)
+    errors = store(tmp_path, "0.0.2")
+    new = pipeloom.load(tmp_path / "0.0.2" / old.name).nodes
+    assert {node.type for node in new.values()} == {each.name for each in library.built_in()}
+    assert new["tail"].settings == {"count": 10}
+    assert any(error.startswith("rename") for error in errors)
+    assert "tail" not in pipeloom.load(old).nodes
 
 
 def test_the_flow_checks_without_error(release):
