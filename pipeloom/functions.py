@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any, Literal
 
-from pipeloom.engine import Item, Route, Stream, node
+from pipeloom.engine import Context, Item, Route, Stream, node
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import is_whole, value_of, whole
 
@@ -65,7 +65,13 @@ class Function:
         if self._purpose == "sink":
             return node.sink(**options)(lambda items: call(items if lazily else value_of(items)))()
         if lazily:
-            return node.stream(**options)(lambda items: _as_stream(call(items)))()
+
+            def transform(items: Stream, *, ctx: Context) -> Stream:
+                from pipeloom.nodes.machinery.code.breaking_off import sparing_the_last
+
+                return sparing_the_last(lambda taken: _as_stream(call(taken)), items, self.function, ctx)
+
+            return node.stream(**options)(transform)()
         apply = partial(_transformed if self._purpose == "transformer" else _filtered, call)
         return node.each(**options, parallel=self._processes)(lambda: apply)()
 

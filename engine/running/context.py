@@ -203,6 +203,11 @@ class Context:
         assert self._execution.ledger
         return self._execution.ledger.claim
 
+    @property
+    def follows_claims(self) -> bool:
+        """Whether a node of this flow, such as Only New, wants to know what becomes of its items."""
+        return self._execution.ledger is not None
+
     def put_back(self, item: Item) -> None:
         """A stream node took this item but was cut off, and did not mean to drop it: after Only New it comes again."""
         if self._execution.ledger:

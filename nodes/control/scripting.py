@@ -84,9 +84,10 @@ def python_stream(
     >>> list(n.items([{"n": 2}, {"n": 3}]) | n.python_stream(total))
     [{'sum': 5}]
     """
+    from pipeloom.nodes.machinery.code.breaking_off import sparing_the_last
     from pipeloom.nodes.machinery.code.python import Script
 
-    return Script(code, values).on_stream(items, ctx.put_back)
+    return sparing_the_last(Script(code, values).on_stream, items, code, ctx)
 
 
 @node.each(group=CODE, title="JavaScript", summary=_gist, icon="braces", keywords="js execute function", may=May.CODE)

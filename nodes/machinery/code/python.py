@@ -78,23 +78,15 @@ class Script:
         result = outcome(_call(self._function, copy), copy)
         return _each_of(result) if isinstance(result, Iterator) else result
 
-    def on_stream(self, items: Stream, put_back: Callable[[Item], None]) -> Stream:
-        """`put_back` gets the item at which the code broke off its loop: that was cut off, as by a Limit."""
-        copies = _ReadOnce(items)
-        result = _call(self._function, copies)
-        for made in _each_of(iter([result] if isinstance(result, Mapping) else outcome(result, {}) or ())):
-            copies.unanswered = None
-            yield made
-        if copies.unanswered is not None:
-            put_back(copies.unanswered)
+    def on_stream(self, items: Stream) -> Stream:
+        result = _call(self._function, _ReadOnce(items))
+        return _each_of(iter([result] if isinstance(result, Mapping) else outcome(result, {}) or ()))
 
 
 class _ReadOnce:
     """Copies of a stream's items. A second loop over them would find none, and so give a wrong result in silence."""
 
     def __init__(self, items: Stream) -> None:
-        self.unanswered: Item | None = None
-        """The last item taken, unless the code has given something or reached the end since."""
         self._is_used_up = False
         self._copies = self._copied(items)
 
@@ -110,9 +102,8 @@ class _ReadOnce:
     def _copied(self, items: Stream) -> Iterator[Item]:
         item = None
         for item in items:
-            self.unanswered = item
             yield _copy(item)
-        self.unanswered, self._is_used_up = None, item is not None
+        self._is_used_up = item is not None
 
 
 def _each_of(results: Iterator[Any]) -> Stream:

@@ -263,7 +263,41 @@ def test_keep_last_stores_only_the_entries_that_it_keeps(write):
     assert b"entry-2" in body and b"entry-1" not in body
 
 
-def test_the_item_at_which_code_breaks_off_comes_again():
-    code = "def f(items):\n  for k, item in enumerate(items):\n    if k == 2: break\n    yield {'id': item['id']}"
-    flow = rows(1, 2, 3, 4) | n.only_new() | n.python_stream(code)
-    assert [run(flow), run(flow), run(flow)] == [[1, 2], [3, 4], []]
+LOOP = "for k, item in enumerate(items):"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [LOOP, " if k == 2: break", " yield {'id': item['id']}"],
+        ["out = []", LOOP, " if k == 2: break", " out.append(item)", "yield from out"],
+        ["out = []", LOOP, " if k == 2: return out", " out.append({'id': item['id']})", "return out"],
+        ["out = []", LOOP, " out.append({**item, 'k': k})", " if k == 1: break", "return out"],
+        [LOOP, " yield {'id': item['id'], 'name': 'another'}", " if k == 1: break"],
+        ["return [{'id': item['id']} for item, _ in zip(items, 'ab')]"],
+        ["from itertools import islice", "return [{'id': i['id'], 'name': 'another'} for i in islice(items, 2)]"],
+    ],
+)
+def test_code_that_stops_reading_gets_each_item_once(lines):
+    flow = rows(1, 2, 3, 4, 5) | n.only_new() | n.python_stream("\n ".join(["def f(items):", *lines]))
+    assert [run(flow) for _ in range(4)] == [[1, 2], [3, 4], [5], []]
+
+
+def test_the_item_at_which_a_function_breaks_off_comes_again():
+    @pipeloom.transformer
+    def digest(items: pipeloom.Stream):
+        ids = []
+        for item in items:
+            if len(ids) == 2:
+                break
+            ids.append(item["id"])
+        return {"id": ids}
+
+    flow = rows(1, 2, 3, 4) | n.only_new() | digest
+    assert [run(flow), run(flow), run(flow)] == [[[1, 2]], [[3, 4]], [[]]]
+
+
+def test_code_that_never_gets_past_its_first_item_is_told_so():
+    flow, problems = rows(1, 2) | n.only_new() | n.python_stream("def f(items):\n for _ in items: return {'id': 0}"), []
+    run(flow, on_problem=problems.append)
+    assert "stopped reading at its first item" in problems[0].message
