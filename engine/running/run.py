@@ -26,7 +26,7 @@ from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.state.state import State
-from pipeloom.engine.state.unsaved import CHANGED, is_changed
+from pipeloom.engine.state.unsaved import CHANGED, starts_afresh
 from pipeloom.engine.trust.consent import permit_for
 from pipeloom.engine.trust.needs import needs_of
 from pipeloom.engine.trust.permit import Permit
@@ -205,8 +205,9 @@ class Run:
                 runtime.report(problem)
             if self._takes_turns:
                 around.enter_context(taking_turns(runtime, turns_of(runtime, self.plan)))
-                if not self._is_known and is_changed(runtime.store.tables, self.plan.flow):
-                    self.warn(CHANGED)
+            is_unsaved_state = self._execution.topology.remembers and not (self._is_known or runtime.preview)
+            if is_unsaved_state and starts_afresh(runtime.store.tables, self.plan):
+                self.warn(CHANGED)
             runtime.about = self._execution.heading(self._output, runtime.about)
             on_failure.pop_all()
             self._around = around.pop_all()
@@ -221,7 +222,7 @@ class Run:
     def _recorded(self) -> AbstractContextManager[None]:
         runtime, ticket = self._runtime, self._ticket
         path = ticket.path if ticket else str(self.plan.flow.path or "")
-        run = PastRun(runtime.about.name, path, ticket.job if ticket else "")
+        run = PastRun(runtime.about.name or self.plan.flow.id, path, ticket.job if ticket else "")
         key = (lambda: runtime.state().flow) if self._is_known else lambda: "unsaved"
         return recorded(runtime, key, run, self.stats, self.plan.result)
 

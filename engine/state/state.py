@@ -108,6 +108,12 @@ class State:
         return f"state {self.key} {kind} {node}"
 
 
+def copy_state(tables: Tables, old_key: str, new_key: str) -> None:
+    """Add all that one flow remembers, with any inputs, to what another does."""
+    for table in tables.sizes(f"state {old_key} "):
+        tables.put(table.replace(old_key, new_key, 1), tables.get(table, tables.keys(table)))
+
+
 def flow_key(tables: Tables, flow_id: str, file: Path | None) -> str:
     """The same after an edit or a move. A flow whose id is also at another path that still exists is a copy."""
     if flow_id.startswith(CARRIED) and (carried := flow_id.removeprefix(CARRIED)).isalnum():

@@ -44,7 +44,7 @@ def submit(
             )
             raise InvalidFlow(Problem(fault))
         job = Job(
-            name_of(flow),
+            name_of(flow) or flow.id,
             pack(run.plan),
             store.key_of(flow),
             inputs,

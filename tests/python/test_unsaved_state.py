@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 import pipeloom
 from pipeloom import nodes as n
 
@@ -28,11 +30,49 @@ def test_a_shared_set_holds_across_scripts_and_sessions(write):
     assert [python(write("one.py", code), "a").stdout, python("-c", code, "a", "b").stdout] == ["a\n", "b\n"]
 
 
-def test_changed_settings_start_afresh_and_say_so_once(write):
-    python(write("one.py", SCRIPT.format("")), "a")
-    changed, again = (python(write("one.py", SCRIPT.format("fields=['id']")), "a") for _ in range(2))
-    assert (changed.stdout, "remembers nothing yet" in changed.stderr) == ("a\n", True)
-    assert (again.stdout, again.stderr) == ("\n", "")
+TOPICS = """
+import sys
+from datetime import datetime
+from pipeloom import nodes as n
+for topic in {topics}:
+    rules = [dict(field="name", op="contains", value=topic), dict(field="day", op="before", value=datetime.now())]
+    print(*(row["name"] for row in n.read_table("{table}") | n.only_new() | n.filter(rules){more}), end=";")
+"""
+
+
+@pytest.fixture
+def watch(write, tmp_path):
+    """Adds rows to a table, and runs a script on it."""
+    listed = []
+
+    def run(names, topics, *arguments, more="", table="rows.csv"):
+        listed.extend(names.split())
+        write(table, "name,day\n" + "".join(f"{name},2020-01-01\n" for name in listed))
+        return python(write("one.py", TOPICS.format(topics=topics, more=more, table=table)), *arguments, cwd=tmp_path)
+
+    return run
+
+
+def test_an_edit_to_the_script_keeps_the_state_and_so_does_undoing_it(watch):
+    runs = [watch("ab1", ["a"]), watch("ab2", ["b"]), watch("ab3", ["b"], more=" | n.limit(9)"), watch("ab4", ["a"])]
+    assert [(run.stdout, run.stderr) for run in runs] == [(f"ab{k};", "") for k in (1, 2, 3, 4)]
+
+
+def test_like_flows_of_one_script_each_keep_their_own_state_through_edits(watch):
+    assert watch("a1 b1", ["a", "b"]).stdout == "a1;b1;"
+    assert watch("a2 b2", ["b", "a"], more=" | n.limit(9)").stdout == "b2;a2;"
+    assert watch("a3 b3 c3", ["c", "b", "a"], more=" | n.limit(9)").stdout == "c3;b3;a3;"
+
+
+def test_other_settings_from_the_same_script_are_another_flow_and_say_so(watch):
+    watch("a1 b1", "sys.argv[1:]", "a")
+    other, again = (watch("", "sys.argv[1:]", "b") for _ in range(2))
+    assert (other.stdout, "remembers nothing yet" in other.stderr) == ("b1;", True)
+    assert (again.stdout, again.stderr) == (";", "")
+
+
+def test_a_flow_with_other_sources_takes_over_no_state(watch):
+    assert [watch("a1", ["a"]).stdout, watch("", ["a"], table="other.csv").stdout] == ["a1;", "a1;"]
 
 
 def test_flows_of_one_script_withhold_nothing_from_each_other():

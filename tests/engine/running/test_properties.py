@@ -110,7 +110,7 @@ def random_graph(dice, folder):
 @pytest.mark.parametrize("seed", range(40))
 def test_loops_errors_sinks_and_after_wires_give_what_plain_lists_give(seed, tmp_path):
     flow, lists, files = random_graph(random.Random(seed), tmp_path)
-    quietly, seen = {"trusted": True, "on_problem": lambda _: None}, Seen()
+    quietly, seen = {"on_problem": lambda _: None}, Seen()
     list(Run(flow, preview=True, watchers=[seen], **quietly))
     assert {end: numbers(seen.items.get(end, [])) for end in lists} == lists
     assert not list(tmp_path.iterdir())

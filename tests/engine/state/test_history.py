@@ -176,3 +176,8 @@ def test_a_flow_that_ends_in_a_file_counts_what_it_wrote(store, tmp_path):
     flow = n.items([{"n": 1}, {"n": 2}, {"n": 3}]) | n.limit(count=2) | n.write_file(str(tmp_path / "out.jsonl"))
     list(Run(replace(flow, id="writer", ends=None), store=store, trust=True))
     assert store.history()[0].items == 2
+
+
+def test_a_flow_with_no_name_or_file_is_listed_by_its_id(store):
+    list(Run(replace(ROWS, id="prices"), store=store))
+    assert [run.flow for run in store.history()] == ["prices"]
