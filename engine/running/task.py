@@ -94,11 +94,12 @@ class Task:
         try:
             for wire in self.step.after:
                 self.execution.complete(wire.source)
-            work = self._work()
-            if not callable(work):
-                yield from work
-            else:  # looped over here, since each further generator costs every item as much as a simple node does
-                for stats.given, item in enumerate(self.clock.including(self.clock.timing(work)()), 1):
+            settings = {} if self._early else self.settings()
+            if self._is_looped():
+                yield from self._loop(settings)
+            else:  # read here, since each further generator costs every item as much as a simple node does
+                stream = self.clock.timing(self._own_stream)(settings)
+                for stats.given, item in enumerate(self.clock.including(stream), 1):
                     if is_cancelled():
                         raise Cancelled
                     yield item if type(item) is dict else as_item(item)
@@ -115,27 +116,34 @@ class Task:
         finally:
             self.execution.release(self)
 
-    def _work(self) -> Iterator[Any] | Callable[[], Stream]:
-        """The engine's loop over the items, or else the call that gives the node's own stream."""
+    def _pretends(self) -> bool:
+        kind = self.step.type
+        return self.context.dry_run and bool(
+            kind.kind == "sink" or kind.abilities(self.step.node.settings) & May.EFFECTS
+        )
+
+    def _is_looped(self) -> bool:
+        """Whether the engine owns the loop over the items. If not, the node gives a stream of its own."""
+        kind = self.step.type
+        if self._early or self.step.gives_value or self._pretends():
+            return False
+        return kind.kind == "each" or (kind.works_per_item and self.step.gets_items)
+
+    def _own_stream(self, settings: Mapping[str, Any]) -> Stream:
         kind = self.step.type
         if self._early:
-            early = self._early
-            return lambda: self.runtime.pool.result(early)
-        settings = self.settings()
-        if self.context.dry_run and (kind.kind == "sink" or kind.abilities(self.step.node.settings) & May.EFFECTS):
-            return self._pretend
+            return self.runtime.pool.result(self._early)
+        if self._pretends():
+            return self._pretend()
         if self.step.gives_value:
-            return lambda: self._evaluate(settings)
-        if kind.works_per_item and self.step.gets_items:
-            return self._loop(settings)
-        if kind.kind == "each":
-            return for_each(self, [{}], self._applier(settings))
+            return self._evaluate(settings)
         if kind.kind == "source":
-            return lambda: self._produce(settings)
+            return self._produce(settings)
         streams = [self._received(port) for port in kind.inputs]
         if kind.kind == "sink":
-            return lambda: self._consume(streams, settings)
-        return lambda: self._call(settings, *streams)
+            return self._consume(streams, settings)
+        stream: Stream = self._call(settings, *streams)
+        return stream
 
     def settings(self) -> dict[str, Any]:
         step, execution = self.step, self.execution
@@ -200,8 +208,10 @@ class Task:
         self.context.note(f"would run{items}: {summary}".rstrip(": "), routine=True)
 
     def _loop(self, settings: dict[str, Any]) -> Iterator[Any]:
-        step, items = self.step, self._input(MAIN)
-        apply = self._applier(settings)
+        step, apply = self.step, self._applier(settings)
+        if not step.gets_items:
+            return for_each(self, [{}], apply)
+        items = self._input(MAIN)
         if isinstance(apply, Batches):
             return in_batches(self, self.clock.excluding(items), apply)
         parallel = step.type.parallel
