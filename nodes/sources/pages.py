@@ -86,7 +86,8 @@ def fetch_page(
     def read(address: str, document: Document) -> ItemPage:
         return ctx.parsing(lambda: turning.parts(cut, address, document))
 
-    return paged(ctx, source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http), max_pages)
+    request = Request(timeout=timeout, accept=ACCEPT_PAGE, options=http)
+    return paged(ctx, source, read, request, max_pages, name_of=lambda part: part["text"] or part["html"])
 
 
 @node.source(

@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote_plus, urldefrag, urljoin, urlsplit
 
-from pipeloom.engine import Context, Document, Item, PipeloomError, Request, TrustNeeded, is_same_site, is_url
+from pipeloom.engine import (
+    Context,
+    Document,
+    Item,
+    PipeloomError,
+    Request,
+    TrustNeeded,
+    Unreachable,
+    is_same_site,
+    is_url,
+)
+from pipeloom.nodes.machinery.text.json_reading import as_items
 from pipeloom.nodes.machinery.text.json_writing import encode
+from pipeloom.nodes.machinery.values.identity import identity
 
 MOST_PAGES = 1000
 REL_NEXT = re.compile(r""";\s*rel\s*=\s*(?:["'](?:[^"';]*\s)?)?next(?![\w-])""", re.IGNORECASE)
@@ -22,20 +33,44 @@ class ItemPage(NamedTuple):
     """Whether that address was counted up to rather than given, so that there may be no such page."""
     listed: Sequence[Any] = ()
     """All that the page lists, where the items may be only a part of it."""
+    otherwise: str | None = None
+    """Where to go on if `next` proves to be this page again: one with no number may be page 0 or page 1."""
 
 
 def paged(
-    ctx: Context, source: str, read: Callable[[str, Document], ItemPage], request: Request, max_pages: int | None
+    ctx: Context,
+    source: str,
+    read: Callable[[str, Document], ItemPage],
+    request: Request,
+    max_pages: int | None,
+    name_of: Callable[[Item], str] = identity,
 ) -> Iterator[Item]:
     """The items of each page in turn. A page is fetched only when the items before it have been taken.
 
     `read` gets the address that was asked for, and the reply. If a page after the first fails, the run is partial.
+    `name_of` tells which items are the same one.
     """
+
+    def load(address: str) -> tuple[Document, ItemPage]:
+        return ctx.load(address, lambda document: (document, read(address, document)), request.onward(source, address))
+
+    def turn(address: str, before: ItemPage) -> tuple[Document, ItemPage]:
+        if not before.otherwise:
+            return load(address)
+        try:
+            document, page = load(address)
+            if _goes_on(before, page, name_of):
+                return document, page
+        except Unreachable as error:
+            if error.status != 404:
+                raise
+        return load(before.otherwise)
+
     seen: set[str | bytes] = set()
     address, page = source, ItemPage([])
     for number in range(1, (max_pages or MOST_PAGES) + 1):
         try:
-            document, page = ctx.load(address, partial(_with_document, read, address), request.onward(source, address))
+            document, page = turn(address, page)
         except PipeloomError as error:
             if number == 1 or isinstance(error, TrustNeeded):
                 raise
@@ -67,10 +102,10 @@ def paged(
         ctx.partial(f"stopped after {MOST_PAGES:,} pages, and there are more. Raise `max_pages`", "max_pages")
 
 
-def _with_document(
-    read: Callable[[str, Document], ItemPage], address: str, document: Document
-) -> tuple[Document, ItemPage]:
-    return document, read(address, document)
+def _goes_on(first: ItemPage, second: ItemPage, name_of: Callable[[Item], str]) -> bool:
+    """Whether it is another page. The same one may have gained an item, or a new count of views, meanwhile."""
+    before, now = ([name_of(item) for item in as_items(page.listed or page.items)] for page in (first, second))
+    return bool(now) and before != now and len(set(before) & set(now)) <= len(now) / 2
 
 
 def with_login(source: str, address: str) -> str:
@@ -100,10 +135,22 @@ def with_parameter(address: str, name: str, value: object) -> str:
     return parts._replace(query="&".join([*others, f"{quote(name)}={quote(str(value), safe='')}"])).geturl()
 
 
+def parameter_in(address: str, name: str) -> str | None:
+    pairs = (pair.partition("=") for pair in urlsplit(address).query.split("&"))
+    return next((value for key, _, value in pairs if unquote_plus(key) == name), None)
+
+
+def numbered(page: ItemPage, address: str, name: str, own_number: int | None) -> ItemPage:
+    """The page with the way on by number. `own_number` is what it says of itself, in case its address has none."""
+    if own_number is None and parameter_in(address, name) is None:
+        first, second = (with_parameter(address, name, number) for number in (1, 2))
+        return page._replace(next=first, otherwise=second, guessed=True)
+    return page._replace(next=counted_on(address, name, own_number or 0, 1), guessed=True)
+
+
 def counted_on(address: str, name: str, first: int, step: int) -> str:
     """The address with a number in its query raised by `step`. Where it has none, it stands for `first`."""
-    pairs = (pair.partition("=") for pair in urlsplit(address).query.split("&"))
-    now = next((value for key, _, value in pairs if unquote_plus(key) == name), str(first))
+    now = parameter_in(address, name) or str(first)
     if not now.isdecimal():
         raise PipeloomError(f'the address has "{now}" for {name}, which is no number to count on from', "parameter")
     return with_parameter(address, name, int(now) + step)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pipeloom.engine import ABSENT, Context, Document, Item, PipeloomError, as_text, find, is_url, shorten
-from pipeloom.nodes.machinery.paging.following import ItemPage, counted_on, linked_next, with_parameter
+from pipeloom.nodes.machinery.paging.following import ItemPage, counted_on, linked_next, numbered, with_parameter
 from pipeloom.nodes.machinery.text.decoding import naming
 from pipeloom.nodes.machinery.text.emptiness import may_be_empty
 from pipeloom.nodes.machinery.text.json_paths import JsonPath
@@ -43,9 +43,13 @@ class JsonPages:
                 self._heed_error(data)
             items = list(as_items(self._found(data)))
             listed = (self._path and self._path.list_searched(data)) or items
-            following = self._following(address, document, data, len(listed))
+            page = ItemPage(items, listed=listed, guessed=self._paging in ("page_number", "offset"))
+            if page.guessed:
+                page = self._counted(page, address, data)
+            else:
+                page = page._replace(next=self._following(address, document, data))
         self._is_first = False
-        return ItemPage(items, following, guessed=self._paging in ("page_number", "offset"), listed=listed)
+        return page
 
     def _found(self, data: Any) -> Any:
         if self._path is not None:
@@ -85,15 +89,17 @@ class JsonPages:
         if self._is_first:
             self._ctx.note(message)
 
-    def _following(self, address: str, document: Document, data: Any, count: int) -> str | None:
+    def _counted(self, page: ItemPage, address: str, data: Any) -> ItemPage:
+        if (self._next and not self._mark(self._next, data)) or not page.listed:
+            return page
+        if self._paging == "offset":
+            return page._replace(next=counted_on(address, self._parameter, 0, len(page.listed)))
+        return numbered(page, address, self._parameter, _own_number(data))
+
+    def _following(self, address: str, document: Document, data: Any) -> str | None:
         if self._paging == "link_header":
             return linked_next(document)
         mark = self._mark(self._next, data) if self._next else None
-        if self._paging in ("page_number", "offset"):
-            if not count or (self._next and not mark):
-                return None
-            first, step = (_first_number(data), 1) if self._paging == "page_number" else (0, count)
-            return counted_on(address, self._parameter, first, step)
         if not self._next and linked_next(document):
             self._tell("the server has more pages; set `paging` to link_header to read them")
         elif not self._next and (path := _likely_next(data)):
@@ -115,10 +121,10 @@ class JsonPages:
         return None if mark is ABSENT else mark
 
 
-def _first_number(data: Any) -> int:
-    """An API that counts its pages from 0 mostly says so. Going on to 2 would skip a page."""
-    numbers = (find(data, path) for path in USUAL_PAGE_NUMBERS) if isinstance(data, dict) else ()
-    return 0 if 0 in numbers else 1
+def _own_number(data: Any) -> int | None:
+    """What a first page says that its number is."""
+    numbers = [find(data, path) for path in USUAL_PAGE_NUMBERS] if isinstance(data, dict) else []
+    return next((number for number in (0, 1) if number in numbers), None)
 
 
 def _likely_next(data: Any) -> str | None:

@@ -9,7 +9,7 @@ from pipeloom.nodes.machinery.pages.contents import content, text_line
 from pipeloom.nodes.machinery.pages.fields import contents_of
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.trees import MarkupTree, parse_page
-from pipeloom.nodes.machinery.paging.following import ItemPage, counted_on, linked_next
+from pipeloom.nodes.machinery.paging.following import ItemPage, linked_next, numbered, parameter_in
 from pipeloom.nodes.machinery.text.decoding import naming
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
@@ -40,7 +40,9 @@ class Turning:
         if not items:
             return ItemPage(items)
         if self.paging == "page_number":
-            return ItemPage(items, counted_on(address, self.parameter, 1, 1), guessed=True)
+            link = _named_next(tree or parse_page(document)) if self.count == 1 else None
+            own_number = {"1": 0, "2": 1}.get(parameter_in(link or "", self.parameter) or "")
+            return numbered(ItemPage(items), address, self.parameter, own_number)
         if self.paging == "link_header":
             return ItemPage(items, linked_next(document))
         if self.count == self.max_pages or not (self.max_pages or self.selector.strip()):

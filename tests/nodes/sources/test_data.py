@@ -253,6 +253,17 @@ def test_an_api_that_counts_from_0_loses_no_page(web):
     assert outcome(n.fetch_json(url, path="r", paging="page_number"))[0] == [0, 1, 2]
 
 
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(("pages", "max_pages"), [(1, None), (2, None), (4, None), (4, 2)])
+def test_pages_may_count_from_0_or_1_without_saying_which(web, first, pages, max_pages):
+    def answer(query):
+        page = int(query.get("page", first)) - first
+        return [{"id": 3 * page + place, "views": len(web.requests)} for place in range(3) if page < pages]
+
+    items, run = outcome(n.fetch_json(api(web, answer), paging="page_number", max_pages=max_pages))
+    assert ([item["id"] for item in items], run.problems) == (list(range(3 * (max_pages or pages))), [])
+
+
 def test_a_page_number_that_the_server_ignores_is_pointed_out(web):
     items, run = outcome(n.fetch_json(api(web, lambda _: [1]), paging="page_number"))
     assert items == [1]

@@ -227,7 +227,7 @@ def test_paging_follows_links_until_one_leads_back(link, settings, web):
 
 
 def test_paging_by_number_ends_at_an_empty_page_and_keeps_the_list_it_found(web, run):
-    pages = {"/": stories()[:5], "/?p=2": stories()[5:], "/?p=3": []}
+    pages = {"/": stories()[:5], "/?p=1": stories()[:5], "/?p=2": stories()[5:], "/?p=3": []}
     url = web.route("/", lambda request: request.reply(page(each(CARD, pages[request.path]))))
     done = run({"source": url, "paging": "page_number", "parameter": "p"})
     assert (done.returncode, [item["title"] for item in done.items]) == (0, [story.title for story in stories()])
