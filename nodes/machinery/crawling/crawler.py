@@ -1,5 +1,6 @@
 """Follows links outward from a page, level by level, as politely as the site asks."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,13 +16,16 @@ from requests.utils import requote_uri
 from pipeloom.engine import Context, Document, Item, Novelty, PipeloomError, Request, host_of, inherit, is_url, shown
 from pipeloom.nodes.machinery.crawling.robots import Robots
 from pipeloom.nodes.machinery.pages.cutting import page_items
-from pipeloom.nodes.machinery.pages.trees import may_be_page, parse_html
+from pipeloom.nodes.machinery.pages.trees import MarkupTree, may_be_page, parse_html
 from pipeloom.nodes.machinery.paging.following import with_login
 from pipeloom.nodes.machinery.text.decoding import naming, page_source
 from pipeloom.nodes.machinery.text.markup import absolute
 from pipeloom.nodes.machinery.values.patterns import Pattern
 
 REMEMBER_DAYS = 365
+MOST_FORWARDS = 5
+LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
+REFRESH = re.compile(r"""(?P<seconds>[\d.]++)[\s;,]++(?:url\s*=\s*)?(["']?)(?P<link>.+)\2""", re.IGNORECASE)
 DOWNLOADS = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/x-tar")
 
 
@@ -30,6 +34,8 @@ class CrawledPage(NamedTuple):
     """Where its redirects ended."""
     item: Item
     links: list[str]
+    forward: str
+    """Where it sends its reader at once, as a redirect would; empty if it does not."""
 
 
 @dataclass
@@ -91,12 +97,20 @@ class Crawler:
             return None
 
     def _visit(self, url: str) -> CrawledPage | None:
+        visit = self._fetch(url)
+        for _ in range(MOST_FORWARDS):
+            if not (visit and visit.forward):
+                break
+            visit = self._fetch(visit.forward) if self._is_on_site(visit.forward) else None
+        return visit
+
+    def _fetch(self, url: str) -> CrawledPage | None:
         if not self._is_allowed(url):
             return None
         request = self._request(url)
         gap = max(request.gap, self._robots(url).crawl_delay(self.user_agent) or 0)
         visit = self.ctx.load(with_login(self.source, url), partial(self._read, url), replace(request, gap=gap))
-        is_wanted = visit and (not self._sites or self._is_on_site(visit.url)) and self._is_allowed(visit.url)
+        is_wanted = visit and self._is_on_site(visit.url) and self._is_allowed(visit.url)
         return visit if is_wanted else None
 
     def _read(self, url: str, document: Document) -> CrawledPage | None:
@@ -106,8 +120,10 @@ class Crawler:
             text = page_source(document)
             (item,) = page_items(text, self.ctx.redact(document.address))
             tree = parse_html(text, document.address)
-        links = (absolute(link.get("href", ""), tree.base) for link in tree.root.iter("a", "area"))
-        return CrawledPage(_spelled(document.address), item, [_spelled(link) for link in links if link])
+        links = [_target(tree, link.get(LINKS[str(link.tag)], "")) for link in tree.root.iter(*LINKS)]
+        reached, (refreshed, is_at_once) = _spelled(document.address), _refresh(tree)
+        forward = refreshed if is_at_once and refreshed != reached else ""
+        return CrawledPage(reached, item, [*links, refreshed], forward)
 
     def _request(self, url: str) -> Request:
         request = self.request.onward(self.source, url)
@@ -127,7 +143,8 @@ class Crawler:
         return is_allowed
 
     def _is_on_site(self, url: str) -> bool:
-        return not self.same_site or _site(url) in self._sites
+        """The start may lead anywhere: where it ends is the site."""
+        return not (self.same_site and self._sites) or _site(url) in self._sites
 
     def _is_first_arrival(self, asked: str, reached: str) -> bool:
         """A redirect may end at a page that has its own place in the crawl."""
@@ -144,6 +161,25 @@ class Crawler:
             return False
         self._met.add(url)
         return True
+
+
+def _refresh(tree: MarkupTree) -> tuple[str, bool]:
+    """Where a <meta> refresh leads, and whether so soon that the page itself is not meant to be read."""
+    for meta in tree.root.iter("meta"):
+        if meta.get("http-equiv", "").lower() == "refresh" and (
+            found := REFRESH.fullmatch(meta.get("content", "").strip())
+        ):
+            is_fallback = next(meta.iterancestors("noscript"), None) is not None
+            return _target(tree, found["link"]), found["seconds"].partition(".")[0] in (
+                "",
+                "0",
+                "1",
+            ) and not is_fallback
+    return "", False
+
+
+def _target(tree: MarkupTree, link: str) -> str:
+    return _spelled(absolute(link, tree.base) or "")
 
 
 def _spelled(link: str) -> str:

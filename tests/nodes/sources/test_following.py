@@ -212,6 +212,29 @@ def test_a_broken_link_is_named_and_a_redirect_gives_no_page_twice(web):
     assert re.fullmatch(r"partial: \S+/gone: .*404.*", said)
 
 
+def test_a_crawl_enters_frames_and_follows_a_late_refresh_as_a_link(web):
+    site(web, {"/menu": [], "/inner": [], "/later": []})
+    web.page("/main", "<title>/main</title><meta http-equiv=refresh content='9;/later'><iframe src=inner>", 200, HTML)
+    start = web.page("/", "<title>/</title><frameset><frame src=menu><frame src=main></frameset>", headers=HTML)
+    assert titles(crawl(start)) == ["/", "/menu", "/main", "/inner", "/later"]
+
+
+@pytest.mark.parametrize("content", ["0; url=/en/", "0;URL='en/'", " 1 , /en/ "])
+def test_a_refresh_at_once_is_a_redirect(web, content):
+    site(web, {"/en/": ["/goods/1", "/"], "/goods/1": []})
+    start = web.page("/", f'<meta http-equiv="Refresh" content="{content}">', headers=HTML)
+    assert titles(crawl(start, depth=1, pattern="goods")) == ["/en/", "/goods/1"]
+
+
+def test_a_refresh_leads_neither_off_the_site_nor_past_robots_txt(web):
+    web.page("/robots.txt", "User-agent: *\nDisallow: /private")
+    with Site() as other:
+        for path, target in {"/a": other.url, "/b": "/private"}.items():
+            web.page(path, f'<meta http-equiv="refresh" content="0;url={target}">', headers=HTML)
+        assert titles(crawl(site(web, {"/": ["/a", "/b"]}))) == ["/"]
+    assert not other.requests and "/private" not in [request.path for request in web.requests]
+
+
 def test_robots_txt_is_obeyed_for_the_chosen_user_agent(web):
     url = site(web, {"/": ["/open", "/shut"], "/open": [], "/shut": []})
     web.page("/robots.txt", "User-agent: owl\nDisallow: /sh*t\n\nUser-agent: *\nDisallow: /")
@@ -308,6 +331,21 @@ def test_fetch_page_counts_pages_to_the_last(web, past_the_end):
     url = web.page("/list?page=1", "<li>one</li>")
     items, said = ran(n.fetch_page(url, selector="li", paging="page_number"))
     assert ([item["text"] for item in items], said) == (["one", "two"], "")
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("has_pager", [False, True])
+def test_a_site_may_count_its_pages_from_0_or_1(web, first, has_pager):
+    def answer(request):
+        number = int(request.path.partition("=")[2] or first)
+        pager = f"<a rel=next href='?page={number + 1}'>Next</a>" * has_pager
+        entry = f"<li data-token={len(web.requests)}><a href=/{number}>Story {number - first}</a></li>"
+        request.reply(f"<ul>{entry * (number - first < 3)}</ul>{pager}")
+
+    url, expected = web.route("/list", answer), ["Story 0", "Story 1", "Story 2"]
+    assert [item["text"] for item in n.fetch_page(url, selector="li", paging="page_number")] == expected
+    assert len(web.requests) == 4 + (first == 1 and not has_pager)
+    assert titles(n.page_to_feed(url, "li", [{"name": "title", "selector": "a"}], paging="page_number")) == expected
 
 
 @pytest.mark.parametrize("seed", range(4))
