@@ -43,12 +43,13 @@ def test_a_column_of_floats_refuses_a_number_that_it_would_round(tmp_path):
 
 @pytest.mark.parametrize("sender", [n.send_webhook, lambda url: n.http_request(url, method="POST", body="x")])
 @pytest.mark.parametrize("wall", ["/users/sign_in?next=/hook", "/maintenance.html", "/form"])
-def test_an_item_that_was_redirected_to_a_wall_comes_again(web, sender, wall, caplog):
+@pytest.mark.parametrize("status", [302, 303, 307])
+def test_an_item_that_was_redirected_to_a_wall_comes_again(web, sender, wall, status, caplog):
     web.page(wall, '<input type="password">' if wall == "/form" else "<script></script>")
-    flow = n.items([{"id": 1}]) | n.only_new() | sender(web.page("/hook", "", 302, {"Location": wall}))
+    flow = n.items([{"id": 1}]) | n.only_new() | sender(web.page("/hook", "", status, {"Location": wall}))
     with suppress(RunFailed):
         ran(flow)
-    assert "login or error page" in caplog.text
+    assert ("may not have been taken" if status == 302 else "login or error page") in caplog.text
     web.page("/hook", "ok")
     web.requests.clear()
     ran(flow)
@@ -59,7 +60,7 @@ def test_an_item_that_was_redirected_to_a_wall_comes_again(web, sender, wall, ca
 @pytest.mark.parametrize(("target", "then"), [("/hook/", "POST"), ("/hook", "GET"), ("/thanks", "GET")])
 def test_a_post_is_repeated_only_at_another_spelling_of_its_address(web, target, then):
     def answer(request):
-        request.reply("", 302, {"Location": target}) if len(web.requests) == 1 else request.reply("ok")
+        request.reply("", 303, {"Location": target}) if len(web.requests) == 1 else request.reply("ok")
 
     web.route(target, answer)
     (reply,) = ran(n.http_request(web.route("/hook", answer), method="POST", body="x"))

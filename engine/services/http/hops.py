@@ -5,14 +5,14 @@ This module loads requests, so it is imported on first use.
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 from requests import PreparedRequest
 from requests.structures import CaseInsensitiveDict
 
-from pipeloom.engine.addresses import host_of, is_same_site, is_turned_away, is_url
+from pipeloom.engine.addresses import host_of, is_same_site, is_turned_away, is_url, shown
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.http.failure import Failure
 from pipeloom.engine.services.http.request import Request
@@ -20,6 +20,8 @@ from pipeloom.engine.services.http.request import Request
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 PASSWORD_BOX = re.compile(rb"""\stype=["']?password\b""", re.IGNORECASE)
+SCRIPT_RESULTS = "script.googleusercontent.com"
+"""Where Google Apps Script sends a caller, by a 302, once the script has run."""
 VALIDATORS = ("if-none-match", "if-modified-since")
 # A header block copied from a browser has these, and they would describe a message other than ours.
 OURS_TO_SET = ("accept-encoding", "content-length", "transfer-encoding")
@@ -42,7 +44,8 @@ class Hop:
         request.prepare_content_length(self.body or None)  # it gives b"" no length, and then sends that in chunks
         return request
 
-    def redirected(self, status: int, location: str) -> "Hop":
+    def redirected(self, status: int, location: str, allowed: Container[int]) -> "Hop":
+        """`allowed` are the statuses by which, as the flow says, this server means that it took the data."""
         try:
             # http.client reads headers as Latin-1, and servers write UTF-8.
             target = urljoin(self.url, location.encode("latin-1").decode(errors="replace").strip())
@@ -54,12 +57,21 @@ class Hop:
         hop = replace(self, url=url, own_headers=self.own_headers if is_same_site(self.url, url) else {})
         if self.method in ("GET", "HEAD") and self.body is None:
             return hop
-        # These two say "done, the answer is over there", unless that is only another spelling of the address.
-        if status == 303 or (status == 302 and (url == self.url or _page_of(url) != _page_of(self.url))):
+        is_respelt = url != self.url and _page_of(url) == _page_of(self.url)
+        if is_respelt or status in (307, 308):
+            if not is_same_site(self.url, url):
+                raise Failure(
+                    f"it redirects to {host_of(url)}, and data is not sent on to another site; use that address"
+                )
+            return hop
+        if status == 303 or status in allowed or host_of(url) == SCRIPT_RESULTS:
             return replace(hop, method="GET", body=None)
-        if not is_same_site(self.url, url):
-            raise Failure(f"it redirects to {host_of(url)}, and data is not sent on to another site; use that address")
-        return hop
+        # Servers answer so both after they took the data and in place of taking it.
+        raise PipeloomError(
+            f"the server answered {status} and points to {shown(url.partition('?')[0])}, so the data may not have been "
+            f"taken. If the address has moved, use the new one. If this is how the server says yes, send by HTTP "
+            f"Request with {status} in `allow_statuses`"
+        )
 
 
 def _page_of(url: str) -> tuple[str, str]:
@@ -68,7 +80,7 @@ def _page_of(url: str) -> tuple[str, str]:
 
 
 def require_taken(visited: Sequence[str], last_page: bytes) -> None:
-    """A server that turns data away redirects just as one that took it does, so only where it leads can tell."""
+    """Some servers turn data away by the very redirects that mean "done" or "send it there"."""
     if PASSWORD_BOX.search(last_page) or any(is_turned_away(visited[0], url) for url in visited):
         raise PipeloomError("the server redirects to a login or error page, so nothing was delivered")
 

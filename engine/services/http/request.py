@@ -45,7 +45,8 @@ class Request:
     content_type: str = ""
     options: HttpOptions = field(default_factory=HttpOptions)
     allow_statuses: frozenset[int] = frozenset()
-    """Error statuses whose reply is given like any other, once the retries are spent."""
+    """Error statuses whose reply is given like any other, once the retries are spent; and the statuses of
+    redirects that mean that the data was taken."""
     gap: float = 0
     """Seconds that the host gets before the next request that keeps a gap. A stored copy costs no wait."""
 

@@ -60,13 +60,13 @@ class Transport:
             visits[hop.url] += 1
             response, body = self._persist(hop, request, cookies, deadline)
             if not response.is_redirect:
-                if hop.method != request.method.upper():
+                if visits.total() > 1 and request.method.upper() not in ("GET", "HEAD"):
                     require_taken(list(visits), body)
                 headers = dict(response.headers.lower_items())
                 private = frozenset(self._private.intersection(map(host_of, [*visits, request.options.proxy])))
                 return Document(hop.url, body, headers.get("content-type", ""), headers, response.status_code, private)
             cookies.update(response.cookies)
-            hop = hop.redirected(response.status_code, response.headers["location"])
+            hop = hop.redirected(response.status_code, response.headers["location"], request.allow_statuses)
         raise Failure("it redirects in a loop" if visits[hop.url] else f"it redirects more than {MAX_REDIRECTS} times")
 
     def _persist(

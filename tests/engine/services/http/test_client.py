@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from pipeloom.engine.errors import PipeloomError, TrustNeeded, Unreachable
+from pipeloom.engine.services.http.hops import first_hop
 from pipeloom.engine.services.http.request import HttpOptions, Request
 from tests.loopback import Handler, Site
 
@@ -122,10 +123,33 @@ def test_a_redirect_never_leads_to_a_file(web, http, write):
         http.send(redirect(web, "/", write("notes.txt", "private").as_uri()))
 
 
-@pytest.mark.parametrize(("status", "arrives"), [(301, b"data"), (302, b""), (303, b""), (307, b"data")])
+@pytest.mark.parametrize(("status", "arrives"), [(303, b""), (307, b"data"), (308, b"data")])
 def test_a_post_to_a_moved_address_is_still_delivered(web, http, status, arrives):
     http.send(redirect(web, "/old", web.page("/new", "ok"), status), Request("POST", b"data"))
     assert (web.requests[1].method, web.requests[1].body) == ("POST" if arrives else "GET", arrives)
+
+
+@pytest.mark.parametrize("status", [301, 302, 303])
+def test_a_post_is_sent_again_to_another_spelling_of_its_address(web, http, status):
+    http.send(redirect(web, "/hook", web.page("/hook/", "ok"), status), Request("POST", b"data"))
+    assert [request.body for request in web.requests] == [b"data", b"data"]
+
+
+@pytest.mark.parametrize("status", [301, 302])
+def test_a_post_that_is_pointed_elsewhere_is_not_known_to_be_taken(web, http, status):
+    url = redirect(web, "/hook", web.page("/home", "Welcome"), status)
+    with pytest.raises(PipeloomError, match=f"answered {status} and points to .*/home, so the data may not"):
+        http.send(url, Request("POST", b"data"))
+    assert http.send(url, Request("POST", b"data", allow_statuses=frozenset({status}))).body == b"Welcome"
+    assert [request.method for request in web.requests] == ["POST", "POST", "GET"]
+
+
+def test_the_302_of_google_apps_script_means_done():
+    hop = first_hop("https://script.google.com/macros/s/a/exec", Request("POST", b"data"), {})
+    result = hop.redirected(302, "https://script.googleusercontent.com/macros/echo?user_content_key=b", ())
+    assert (result.method, result.body) == ("GET", None)
+    with pytest.raises(PipeloomError, match="may not have been taken"):
+        hop.redirected(302, "https://accounts.google.com/ServiceLogin", ())
 
 
 def test_a_post_is_not_sent_on_to_another_site(web, other, http):
