@@ -1,7 +1,8 @@
 """The node that makes any HTTP request."""
 
+import codecs
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
@@ -11,6 +12,7 @@ from pipeloom.engine import (
     PLAIN_HTTP,
     SOURCES,
     Context,
+    Document,
     Endpoint,
     Http,
     Item,
@@ -27,6 +29,8 @@ from pipeloom.engine import (
 )
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
+TEXT_TYPE = re.compile(r"^text/|[/+](?:json|xml|javascript)\b|charset=")
+SNIFFED = 1024
 
 
 def _may(settings: Mapping[str, Any]) -> May:
@@ -77,7 +81,7 @@ def http_request(
         Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
     ] = NO_VALUES,
     allow_statuses: Annotated[
-        Sequence[int], Setting("Error statuses that give an item like any other reply", advanced=True)
+        Sequence[int], Setting("Statuses that count as success, such as 404, or 302 after a POST", advanced=True)
     ] = (),
     timeout: Timeout = 30.0,
     http: Http = PLAIN_HTTP,
@@ -85,14 +89,13 @@ def http_request(
 ) -> Stream:
     """Make an HTTP request: one item with the reply's `url`, `status`, `headers`, `body` and, if it is JSON, `json`.
 
-    With items wired in it makes a request for each. A preview or a dry run makes only GET and HEAD requests.
+    A reply that is not text, such as a picture, has `base64` in place of `body`. With items wired in it makes a request
+    for each. A preview or a dry run makes only GET and HEAD requests.
 
     >>> search = n.http_request("https://api.example/search", method="POST", json={"words": "tide tables"})
     >>> list(pipeloom.run(search, dry_run=True))
     []
     """
-    import msgspec
-
     for problem in _body_problems({"method": method, "body": body, "form": form, "json": json}):  # from templates
         raise PipeloomError(problem.message, problem.setting)
     content_type, data = _payload(body, form, json)
@@ -107,12 +110,38 @@ def http_request(
         "url": ctx.redact(reply.address),
         "status": reply.status,
         "headers": {name: ctx.redact(value) for name, value in reply.headers.items()},
-        "body": reply.text(),
     }
-    for spelling in (reply.body, item["body"]):  # JSON is UTF-8, whatever charset the server adds by habit
-        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-            return [item | {"json": msgspec.json.decode(spelling)}]
-    return [item]
+    return [item | _content(reply)]
+
+
+def _content(reply: Document) -> Item:
+    from base64 import b64encode
+
+    import msgspec
+
+    from pipeloom.nodes.machinery.text.decoding import page_source
+
+    if not _is_text(reply):
+        return {"base64": b64encode(reply.body).decode()}
+    text = page_source(reply)
+    try:
+        return {"body": text, "json": msgspec.json.decode(text)}
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return {"body": text}
+
+
+def _is_text(reply: Document) -> bool:
+    """Servers call text a download and pictures text, so the bytes have their say too."""
+    kind = reply.content_type.lower()
+    if reply.body.startswith((codecs.BOM_LE, codecs.BOM_BE)) or "utf-16" in kind:
+        return True
+    if b"\0" in reply.body[:SNIFFED] or reply.body.startswith(b"%PDF-"):
+        return False
+    try:
+        reply.body.decode()
+    except UnicodeDecodeError:
+        return bool(TEXT_TYPE.search(kind))
+    return True
 
 
 def _payload(body: str, form: Mapping[str, Any], json: Mapping[str, Any]) -> tuple[str, bytes]:

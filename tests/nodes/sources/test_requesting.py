@@ -1,4 +1,5 @@
 import json
+from base64 import b64decode
 
 import pytest
 
@@ -84,3 +85,20 @@ def test_a_secret_in_the_query_stays_out_of_the_item(web, monkeypatch):
     monkeypatch.setenv("PIPELOOM_SECRET_KEY", "s3 cr/3t")
     [reply] = n.http_request(web.page("/", ""), query={"key": template("{{ secrets.key }}")})
     assert "3t" in web.requests[0].path and "3t" not in json.dumps(reply)
+
+
+@pytest.mark.parametrize("content_type", ["image/png", "text/plain", ""])
+@pytest.mark.parametrize("body", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff", b"%PDF-1.7\n%\xe2\xe3\xcf\xd3"])
+def test_a_reply_that_is_no_text_comes_whole_as_base64(web, content_type, body):
+    [reply] = n.http_request(web.page("/", body, headers={"Content-Type": content_type}))
+    assert b64decode(reply["base64"]) == body and "body" not in reply
+
+
+@pytest.mark.parametrize(
+    ("content_type", "encoding"),
+    [("application/octet-stream", "utf-8"), ("text/csv", "cp1252"), ("application/json", "utf-16"), ("", "utf-8-sig")],
+)
+def test_text_is_text_whatever_its_type_and_encoding(web, content_type, encoding):
+    text = '["Café crème", "thé à la menthe"]'
+    [reply] = n.http_request(web.page("/", text.encode(encoding), headers={"Content-Type": content_type}))
+    assert (reply["body"], reply["json"]) == (text, json.loads(text))
