@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
-from urllib.parse import quote, urlencode
 
 from pipeloom.engine import (
     OUTPUTS,
@@ -39,7 +38,6 @@ Text = Annotated[
     PerItem[str], Setting("What is said of an item, in plain text; by default its summary and link", multiline=True)
 ]
 RECIPIENTS = re.compile(r'(?:(?:"[^"]*")?[^,;@]*+@[^,;@]++(?:[,;]\s*|$))+')
-PORTS = {"starttls": 587, "ssl": 465, "none": 25}
 
 
 def _check_webhook(settings: Mapping[str, Any]) -> Iterator[Problem]:
@@ -131,7 +129,6 @@ def send_message(
 
 
 def _check_email(settings: Mapping[str, Any]) -> Iterator[Problem]:
-    # apprise would leave out one that it cannot read, and report success.
     if not RECIPIENTS.fullmatch(settings.get("to", "a@b")):
         yield Problem("must be an e-mail address, or several with commas between", setting="to")
     if not re.fullmatch(r"[\w.-]+(:\d+)?", settings.get("server", "unknown")):
@@ -175,16 +172,12 @@ def send_email(
     """
     from pipeloom.nodes.machinery.messages.wording import digest
 
-    host, _, port = server.partition(":")
-    port = port or str(PORTS[security])
-    mode = "insecure" if security == "none" else "ssl" if int(port) == PORTS["ssl"] else security
-    sender = sender or (user if "@" in user else to.partition(",")[0])
-    options = {"smtp": host, "mode": mode, "from": sender, "to": to, "user": user, "pass": password}
-    query = urlencode({name: value for name, value in options.items() if value}, quote_via=quote)
-    address = f"mailto{'s' * (security != 'none')}://{host}:{port}?{query}"
-
     def send(_: str, passages: Sequence["Passage"]) -> None:
-        _channel(ctx, address).send(*digest(passages, _heading(ctx), subject))
+        from pipeloom.nodes.machinery.messages.mail import Mailer
+
+        mailer = Mailer(to, server, security, sender, user, password)
+        for refusal in mailer.send(digest(passages, _heading(ctx), subject)):
+            ctx.partial(f"{refusal}. The others got it", "to")
 
     return Batches(batch or sys.maxsize, _dispatch(ctx, title, text, send))
 

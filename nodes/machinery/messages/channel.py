@@ -10,6 +10,7 @@ from apprise import Apprise, AppriseAsset, NotifyFormat, OverflowMode
 from apprise.conversion import convert_between
 
 from pipeloom.engine import HIDDEN, PipeloomError, Unreachable
+from pipeloom.nodes.machinery.messages.wording import LONGEST_TITLE
 from pipeloom.nodes.machinery.text.encoding import whole_characters
 
 LOADING_OPTION = re.compile(r"[?&;]\s*(template|keyfile|subfile|pgp\w*|wkd)\s*=", re.IGNORECASE)
@@ -17,7 +18,6 @@ MENTION = re.compile(r"@(?=(?:everyone|here|channel|all|room)\b)|(?:<|&lt;)(?=[@
 STATUS = re.compile(r"error=(\d{3})|Exception: \((\d{3}),")
 CAUSE = re.compile(r"\w+ Exception:")
 GRAVE = ("WARNING", "ERROR")
-LONGEST_TITLE = 250
 _convert: Callable[[NotifyFormat, NotifyFormat, str], str] = convert_between
 
 # Its records quote parts of addresses, and so of secrets. The cause of a failure is only in those for debugging.

@@ -9,6 +9,7 @@ from pipeloom.nodes.machinery.text.markup import plain_text
 from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text
 from pipeloom.nodes.machinery.writing.entries import added_fields, are_entries, source_of
 
+LONGEST_TITLE = 250
 LONGEST_TEXT = 500
 MOST_FIELDS = 30
 
@@ -73,8 +74,6 @@ def _card(passage: Passage) -> str:
         ("h2", "font-size:18px", _link(passage.link, passage.title)),
         ("p", "font-size:14px;color:#6b7585", escape(passage.byline)),
         ("p", "font-size:16px", _broken(escape(passage.text))),
-        # The plain-text part is made from this, and has only what shows.
-        ("p", "font-size:13px;overflow-wrap:anywhere", _link(passage.link, "") if passage.title else ""),
     )
     inner = "".join(
         f'<{tag} dir="auto" style="margin:0 0 4px;{css}">{html}</{tag}>' for tag, css, html in parts if html

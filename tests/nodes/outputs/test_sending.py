@@ -40,6 +40,12 @@ def free_port():
 class Mailbox:
     def __init__(self):
         self.mails, self.recipients, self.logins, self.refuses = [], [], [], lambda text: None
+        self.turned_down = {}
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.turned_down:
+            envelope.rcpt_tos.append(address)
+        return self.turned_down.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         mail = message_from_bytes(envelope.content, policy=policy.default)
@@ -251,6 +257,42 @@ def test_no_items_no_mail_and_a_failed_digest_comes_again(mailbox, tmp_path):
     assert [mail["Subject"] for mail in mailbox.mails] == ["a: 2 items", "Item 0"]
 
 
+def to_two(mailbox, tmp_path):
+    mail = n.send_email(**mailbox.settings | {"to": "gone@news.example; Sport <sport@news.example>"})
+    return saved(tmp_path, n.items(numbered(2)) | n.only_new() | mail)
+
+
+def test_a_recipient_refused_for_good_is_named_and_the_others_get_one_mail(mailbox, tmp_path, caplog):
+    run = to_two(mailbox, tmp_path)
+    mailbox.turned_down = {"gone@news.example": "550 No such user"}
+    assert (run(), run()) == ([0, 1], [])
+    assert mailbox.recipients == ["sport@news.example"]
+    assert "gone@news.example: 550 No such user" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "refusals", [{"sport@news.example": "450 Later"}, {"gone@news.example": "554 No", "sport@news.example": "554 No"}]
+)
+def test_a_mail_waits_while_one_recipient_is_put_off_or_all_are_refused(mailbox, tmp_path, refusals):
+    run = to_two(mailbox, tmp_path)
+    mailbox.turned_down = refusals
+    with pytest.raises(pipeloom.PipeloomError):
+        run()
+    mailbox.turned_down = {}
+    assert (run(), run()) == ([0, 1], [])
+    assert mailbox.recipients == ["gone@news.example", "sport@news.example"]
+
+
+@pytest.mark.parametrize("subject", ["=?utf-8?q?a=0ABcc:_x@b.example?=", "Größe 😀 " * 20 + "end"])
+def test_names_and_subjects_arrive_as_typed(mailbox, subject):
+    settings = mailbox.settings | {"to": '"Bücher, Desk" <desk@bücher.example>', "sender": "Tides <t@a.example>"}
+    list(n.items(numbered(1)) | n.send_email(**settings, subject=subject))
+    (mail,) = mailbox.mails
+    assert (mail["Subject"], mail["From"]) == (subject, "Tides <t@a.example>")
+    assert mail["To"].addresses[0].display_name == "Bücher, Desk"
+    assert mailbox.recipients == ["desk@xn--bcher-kva.example"]
+
+
 def test_a_password_is_never_sent_unencrypted_unless_the_flow_says_so(mailbox):
     with pytest.raises(pipeloom.PipeloomError):
         list(n.items(numbered(1)) | n.send_email("desk@news.example", mailbox.settings["server"], "desk", "hunter2"))
@@ -323,6 +365,6 @@ def test_a_password_in_clear_gets_a_warning_that_does_not_repeat_it(node, warns,
 
 @pytest.mark.parametrize(("page", "delivered"), [('<input type="password">', False), ("Thank you", True)])
 def test_a_webhook_that_redirects_to_a_login_page_has_delivered_nothing(web, page, delivered):
-    url = web.page("/hook", "", 302, {"Location": web.page("/next", page)})
+    url = web.page("/hook", "", 303, {"Location": web.page("/next", page)})
     run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(url), trust=True)
     assert (len(list(run)), run.partial) == (delivered, not delivered)
