@@ -35,10 +35,13 @@ def sheet_rows(data: bytes, sheet: str, tell: Tell) -> Iterator[list[Any]]:
     """`sheet` is a name or a number from 1; without it, the first visible sheet that holds anything is read."""
     room, refusal = _room_for(len(data))
     try:
-        if data.startswith(b"PK") and sum(part.file_size for part in ZipFile(BytesIO(data)).filelist) > room:
-            raise refusal
+        parts = ZipFile(BytesIO(data)).filelist if data.startswith(b"PK") else []
     except (BadZipFile, NotImplementedError, UnicodeError) as error:
         raise PipeloomError(f"this is no workbook, or one that is damaged ({error})") from None
+    if sum(part.file_size for part in parts) > room:
+        raise refusal
+    if parts and not any(part.filename.lower().endswith(".xml") for part in parts):
+        raise PipeloomError(f"this is a ZIP archive, not a table. Unpack it, and read {parts[-1].filename} from there")
     for kind, value in _messages((data, sheet, room), refusal):
         if kind == "rows":
             yield from value
