@@ -49,18 +49,19 @@ def split_lines(
         del sample[0]
     named = separator or (declared[1] if declared else "")
     separator = separator_named(named) if named else _likeliest(sample)
-    if not named and separator == "," and _is_list_with_commas(sample):
+    if not named and separator in ",;|" and _is_one_column(sample, separator):
         separator = NO_SEPARATOR
         if tell:
-            tell(f"read as one column under {shorten(sample[0])}; set `separator` to a comma if that is a title")
+            tell(f"read as one column under {shorten(sample[0])}; set `separator` if that is a title")
     # Cells between tabs are seldom quoted, so a quote that does not parse there is part of the text.
     if separator == "\t" and not _quotes_parse(sample, separator):
         quotes = False
+    spaced_header = _spaced_header(sample, separator)
     reader = csv.reader(
         chain(sample, rest),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=separator == " " or _is_spaced(sample, separator),
+        skipinitialspace=separator == " " or bool(spaced_header),
         strict=True,  # or a quote that is never closed would swallow the rows after it
     )
 
@@ -81,7 +82,9 @@ def split_lines(
         except csv.Error as error:
             raise PipeloomError(_explain(error, reader.line_num + bool(declared))) from None
 
-    return separator, _doubting(rows()) if separator == ";" and _may_group_by_points(sample) else rows()
+    is_padded = any(cell.endswith(" ") for cell in spaced_header[:-1])
+    found = ([cell.rstrip(" ") for cell in row] for row in rows()) if is_padded else rows()
+    return separator, _doubting(found) if separator == ";" and _may_group_by_points(sample) else found
 
 
 def _unguarded(cell: str) -> str:
@@ -101,12 +104,16 @@ def _doubting(rows: Iterable[list[str]]) -> Iterator[list[str]]:
     return ([Doubtful(cell) if "." in cell and either(cell) else cell for cell in row] for row in rows)
 
 
-def _is_list_with_commas(sample: list[str]) -> bool:
+def _is_one_column(sample: list[str], separator: str) -> bool:
     """Whether a short heading stands right above lines such as `Paris, France`, of which the first is like the rest."""
     heading, *lines = map(str.strip, sample)
-    if not re.fullmatch(r"\w+(?: \w+)?", heading) or not lines[0] or re.search(r'"|,\S', "\n".join(lines)):
+    if not re.fullmatch(r"\w+(?: \w+)?", heading) or lines[0][:1] in ("", separator):
         return False
-    cells = ", ".join(lines).split(", ")
+    if lines[0].startswith(("http://", "https://")) and " " not in lines[0]:
+        return True
+    if re.search(rf'"|[{separator}]\S', "\n".join(lines)):
+        return False
+    cells = separator.join(lines).split(separator)
     return not any(map(is_measurement, cells)) and lines[0].islower() == "".join(lines).islower()
 
 
@@ -131,11 +138,11 @@ def _quotes_parse(sample: list[str], separator: str) -> bool:
     return True
 
 
-def _is_spaced(sample: list[str], separator: str) -> bool:
-    """Whether the file was typed with a space after each separator, as its fullest early row shows."""
+def _spaced_header(sample: list[str], separator: str) -> list[str]:
+    """The fullest early row, if it shows that the file was typed with a space after each separator."""
     rows = (row for row in csv.reader(sample[:20], delimiter=separator) if len(row) > 1 and row[1].strip())
     header = max(rows, key=lambda row: sum(cell.count('"') == 0 for cell in row), default=[])
-    return bool(header) and all(cell[:1] in " " for cell in header[1:])
+    return header if all(cell[:1] in " " for cell in header[1:]) else []
 
 
 def _likeliest(sample: list[str]) -> str:

@@ -43,14 +43,16 @@ def rows_to_items(rows: Iterable[Row], header_row: int | None, tell: Tell, colum
     if header_row:
         above = list(islice(rest, min(header_row - 1, MOST_TITLE_ROWS)))
         header = next(islice(rest, header_row - 1 - len(above), None), ())
-        if not columns and not _extent(header):
+        if not columns and not extent_of(header):
             raise PipeloomError(f"row {header_row} is empty, so it cannot be the header", "header_row")
-        titles = [row for row in above if 0 < _extent(row) < _extent(header)]
+        titles = [row for row in above if 0 < extent_of(row) < extent_of(header)]
     sample = _sample(rest)
     if header_row is None and sample:
         header, below = _split_off_header(sample, tell)
         titles, sample = [row for _, row in sample[: len(sample) - len(below)]][:-1], below
     first = [row for _, row in sample]
+    if not first and not columns and extent_of(header) == 1:  # such as a server's excuse
+        tell(f"there is no row under the heading {shorten(header[0])}")
     if repeatable := titles + [header] * bool(columns and header):
         rest = _without(repeatable, chain(first, rest), tell)
         first = list(islice(rest, len(first)))
@@ -82,21 +84,21 @@ def _without(titles: list[Row], rows: Iterable[Row], tell: Tell) -> Iterator[Row
 
 def _sample(rows: Iterator[Row]) -> list[tuple[int, Row]]:
     """The first rows that are not empty, with their numbers."""
-    return list(islice(((number, row) for number, row in enumerate(rows, 1) if _extent(row)), SAMPLE_ROWS))
+    return list(islice(((number, row) for number, row in enumerate(rows, 1) if extent_of(row)), SAMPLE_ROWS))
 
 
 def _is_filled(cell: Any) -> bool:
     return cell.strip() not in ("", END_OF_FILE) if isinstance(cell, str) else cell is not None
 
 
-def _extent(row: Row) -> int:
+def extent_of(row: Row) -> int:
     """How many columns a row reaches over."""
     return next((index for index in range(len(row), 0, -1) if _is_filled(row[index - 1])), 0)
 
 
 def _split_off_header(sample: list[tuple[int, Row]], tell: Tell) -> tuple[Row, list[tuple[int, Row]]]:
     places = range(min(len(sample) - 1, MOST_TITLE_ROWS), 0, -1)
-    extents = [_extent(row) for _, row in sample]
+    extents = [extent_of(row) for _, row in sample]
     place = next((place for place in places if _follows_titles(sample, extents, place)), 0)
     place = place or _after_wide_titles(sample, tell)
     number, header = sample[place]
@@ -144,17 +146,17 @@ def _after_wide_titles(sample: list[tuple[int, Row]], tell: Tell) -> int:
             continue
         set_apart = numbers[place] - numbers[place - 1] > 1 and numbers[place + 1] - numbers[place] == 1
         heads_numbers = _heads_numbers(rows[place], below)
-        if heads_numbers and len(cells) >= median_high(map(_extent, below)):
+        if heads_numbers and len(cells) >= median_high(map(extent_of, below)):
             are_comments = all(as_text(row[0]).startswith("#") for row in rows[:place])
             heads_its_own = place > 1 and len(first) > 1 and not any(map(is_measurement, first))
             are_titles = (set_apart or len(first) < len(cells)) and place <= MOST_WIDE_TITLES and not heads_its_own
             if are_titles or (are_comments and (place > 1 or len(first) != len(cells))):
                 return place
-        extent = _extent(rows[place])
+        extent = extent_of(rows[place])
         is_odd_start = place == 1 and (
-            heads_numbers or set_apart or len(cells) > _extent(rows[0]) or set(cells) == {"-"}
+            heads_numbers or set_apart or len(cells) > extent_of(rows[0]) or set(cells) == {"-"}
         )
-        if is_odd_start or (set_apart and (heads_numbers or extent == _extent(below[0]) != _extent(rows[0]))):
+        if is_odd_start or (set_apart and (heads_numbers or extent == extent_of(below[0]) != extent_of(rows[0]))):
             row = f"row {numbers[place]} ({shorten(cells)})"
             tell(f"{row} is an item, but may be a header or units; set `header_row` to {numbers[place]} to start there")
             break
@@ -171,7 +173,7 @@ def _heads_numbers(row: Row, below: list[Row]) -> bool:
 
 
 def _spelling(row: Row) -> list[str]:
-    return [as_text(cell).strip(UNSEEN).casefold() for cell in row[: _extent(row)]]
+    return [as_text(cell).strip(UNSEEN).casefold() for cell in row[: extent_of(row)]]
 
 
 def column_names(header: Row, width: int) -> list[str]:
@@ -191,7 +193,7 @@ def column_names(header: Row, width: int) -> list[str]:
 
 
 def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> Iterator[Item]:
-    width = max(_extent(header), 0 if header else max(map(_extent, sample), default=0))
+    width = max(extent_of(header), 0 if header else max(map(extent_of, sample), default=0))
     if not width:
         return
     length = max([width, *map(len, sample)])
@@ -214,7 +216,7 @@ def _items(header: Row, sample: list[Row], rest: Iterator[Row], tell: Tell) -> I
         if len(row) == plain_length and row[key] not in unusual:
             yield dict(zip(fields, row))  # noqa: B905  # the keyword would cost a fifth of the time
             continue
-        extent = _extent(row)
+        extent = extent_of(row)
         if not extent:
             continue
         # In a single column, a value may well be the heading's word in another case.

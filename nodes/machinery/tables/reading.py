@@ -7,12 +7,14 @@ from itertools import chain, islice
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import split_lines
 from pipeloom.nodes.machinery.tables.headers import rows_to_items
+from pipeloom.nodes.machinery.tables.pasted import drawn_rows, is_drawn, unfenced
 from pipeloom.nodes.machinery.text.decoding import Tell, decoded_markup, peek, text_lines
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MARKUP = re.compile(
     r"\s*<(?:!--|(?:!doctype|\?xml|html|head|body|meta|title|style|table|div|h[1-6]|p|rss|feed)[\s>])", re.IGNORECASE
 )
+EXCEL_XML = re.compile(rb"<(?:ss:)?Workbook\s[^>]*:office:spreadsheet")
 GUARD = re.compile(rb"'[\0 ]*+(?:[-+@\t\r]|\Z)")
 """An apostrophe that may stand before a formula's first sign, in any encoding and at the end of a chunk too."""
 NOT_TABLES = {
@@ -47,6 +49,8 @@ def read_items(
         return rows_to_items(sheet_rows(b"".join(chunks), sheet, tell), header_row, tell, columns)
     # Dropping the bytes that are no ASCII letters or signs shows a tag in any encoding, before that is known.
     if not separator and MARKUP.match(start[:4096].decode("ascii", "ignore").replace("\0", "")):
+        if EXCEL_XML.search(start):
+            raise PipeloomError("this is an XML Spreadsheet of Excel 2003. Save it as .xlsx or CSV")
         from pipeloom.nodes.machinery.pages.trees import parse_html
         from pipeloom.nodes.machinery.tables.web_tables import table_items
 
@@ -61,9 +65,12 @@ def read_items(
         return chunk
 
     lines = text_lines(map(noting_guards, chunks), encoding, tell, content_type)
-    first = list(islice(lines, 5))
+    first = list(islice(lines, 10))
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
             raise PipeloomError(f"this is {kind}, not CSV or a workbook")
-    _, rows = split_lines(chain(first, lines), separator, quotes, tell, guards)
+    bare = unfenced(first, chain(first, lines))
+    if separator in ("", "|") and is_drawn(first):
+        return rows_to_items(drawn_rows(bare), header_row, tell, columns)
+    _, rows = split_lines(bare, separator, quotes, tell, guards)
     return rows_to_items(rows, header_row, tell, columns)

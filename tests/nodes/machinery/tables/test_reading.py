@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import zipfile
 from datetime import date, datetime
 from itertools import islice, repeat
 
@@ -30,6 +31,12 @@ def workbook(**sheets):
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
+    return out.getvalue()
+
+
+def archive(name):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as packed:
+        packed.writestr(name, "a,b\n1,2\n")
     return out.getvalue()
 
 
@@ -63,6 +70,13 @@ def test_case_23_csv_reading():
         "Prices, page 1\ntown;price\nZürich;1,5\n\nPrices, page 2\ntown;price\nGenève;2,25\n",
         "Prices;\nMarch;\ntown;price\nZürich;1,5\nPrices;\nMarch;\ntown;price\nGenève;2,25\n",
         'town;price\n="Zürich";1,5\n"=""Genève""";2,25\n',
+        "```csv\ntown;price\nZürich;1,5\nGenève;2,25\n```\n",
+        "The prices:\n\n~~~\ntown;price\nZürich;1,5\nGenève;2,25\n~~~",
+        "town   ; price\nZürich ; 1,5\nGenève ; 2,25\n",
+        "# Prices\n\n```md\n| town | price |\n|:-----|--:|\n| Zürich | 1,5 |\n| Genève | 2,25 |\n```\n",
+        "town|price\n-|-\nZürich|1,5\nGenève|2,25\n",
+        "  town  | price\n--------+------\n Zürich |   1,5\n Genève |  2,25\n",
+        "+---+---+\n| town | price |\n+---+---+\n| Zürich | 1,5 |\n| Genève | 2,25 |\n+---+---+\n",
         "# net; in francs\n# March\ntown;price\nZürich;1,5\nGenève;2,25\n",
     ],
 )
@@ -128,6 +142,11 @@ def test_a_bank_statements_preamble_is_named_and_passed_over():
         ("word\nWord\nword\ntea\n", [{"word": "Word"}, {"word": "tea"}]),
         ("id,tags\n1,a;b\n2,c;d\n", [{"id": "1", "tags": "a;b"}, {"id": "2", "tags": "c;d"}]),
         ('a\tb\n"Hi" it said\t5"\n', [{"a": '"Hi" it said', "b": '5"'}]),
+        ('a,b\n1,"x\n```\ny\n```\n"\n', [{"a": "1", "b": "x\n```\ny\n```\n"}]),
+        ('a,b\n1,"x|y\n-|-\n"\n', [{"a": "1", "b": "x|y\n-|-\n"}]),
+        ('|a|b|\n|-|-|\n|"x \\| y||\n|-|-|\n', [{"a": '"x | y', "b": ""}, {"a": "-", "b": "-"}]),
+        ("title\nHome | Shop\nNews | Shop\n", [{"title": "Home | Shop"}, {"title": "News | Shop"}]),
+        ("url\nhttp://a.example/a;b\nhttp://a.example/c;d", [{"url": f"http://a.example/{p}"} for p in ("a;b", "c;d")]),
         ("a,b\n", []),
         ("\r\n", []),
     ],
@@ -152,6 +171,7 @@ def test_a_header_that_may_be_an_item_is_pointed_out():
         ("name,price\ntea,3\n\nshop,staff\neast,4\n", 3, "set `header_row` to 4"),
         ("https://a.example/1\nhttps://a.example/2\n", 2, "holds an address"),
         ('name,size\n"nail,5\nbolt,3\nnut,4"\npin,1\n', 2, "lines 2 to 4 look like rows"),
+        ("Too many requests\n", 0, "no row under"),
         ("name,price\ntea,n/a\nrice,4\n", 2, ""),
         (",weight\ntea,<5\nrice,4\n", 2, ""),
         ('name,cost\n"green\ntea","1,200"\n', 1, ""),
@@ -181,6 +201,8 @@ def test_settings_overrule_what_is_found():
         ("<!DOCTYPE html><p>Log in", {}, "web page"),
         ('[{"a": 1, "b": 2}]', {}, "fetch_json"),
         (b"PK\x03\x04 cut off", {}, "damaged"),
+        (archive("prices.csv"), {}, "Unpack it, and read prices.csv"),
+        ('<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Table>', {}, "2003"),
         (random.Random(1).randbytes(3000), {}, "not a text file"),
         ("a\n", {"encoding": "utf-9"}, "no encoding"),
         ("a\n", {"separator": "::"}, "one character"),

@@ -1,0 +1,43 @@
+"""Takes away what surrounds a table that was pasted: a Markdown fence, and the lines that it was drawn with."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+FENCE = re.compile(r"\s*(`{3,}|~{3,}) *[\w-]*\s*")
+RULE = re.compile(r"(?=.*[|+])\s*[|+]?(?: *:?-+:? *[|+])*(?: *:?-+:? *)?\s*")
+"""The line under the header in Markdown, and in what psql and mysql print."""
+BAR = re.compile(r"(?<!\\)\|")
+
+
+def unfenced(first: list[str], lines: Iterable[str]) -> Iterable[str]:
+    """The `lines`, which start with `first`. A fence becomes an empty line, so that the others keep their numbers."""
+    for line in first:
+        if fence := FENCE.fullmatch(line):
+            return ("\n" if fence[1] in each and FENCE.fullmatch(each) else each for each in lines)
+        if '"' in line:  # a fence after this may be within a cell
+            break
+    return lines
+
+
+def is_drawn(first: list[str]) -> bool:
+    """Whether the first line that has bars stands right above a rule."""
+    for line, below in pairwise(first):
+        if "|" in line:
+            return "-" in below and line.count('"') % 2 == 0 and bool(RULE.fullmatch(below))
+        if '"' in line:  # a table after this may be within a cell
+            break
+    return False
+
+
+def drawn_rows(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Quotes are text here, and the spaces around a cell only line it up."""
+    has_edges, header = False, None
+    for number, line in enumerate(map(str.strip, lines)):
+        if header is None and "|" in line:
+            has_edges, header = line.startswith("|"), number
+        # Further down, `| - | - |` is a row with no values.
+        if RULE.fullmatch(line) and (number - 1 == header or line.startswith("+-")):
+            continue
+        cells = BAR.split(line.removeprefix("|") if has_edges else line)
+        yield [cell.strip().replace("\\|", "|") for cell in cells]
