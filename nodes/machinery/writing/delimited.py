@@ -15,6 +15,8 @@ _PHONE = r"\+(?:\d+(?:[ \xa0\u202f]|\.\d+\.)\d|\d{{7,}}{end})"
 _FORMULA = r"(?:[=@\t\r]|" + _PHONE + r"|[-+](?![$€£¥]? ?" + _DIGITS + r"[ \xa0\u202f]?[%$€£¥]?{end}))"
 FORMULA = re.compile(" *" + _FORMULA.format(end=r"\Z"))
 ANY_FORMULA = re.compile("\0 *" + _FORMULA.format(end=r"(?:\0|\Z)"))
+SEPARATORS = ",;|\t"
+ANY_SEPARATOR = re.compile(f"[{SEPARATORS}]")
 
 
 def write_csv(items: Iterable[Item], out: BinaryIO, about: About) -> None:
@@ -38,6 +40,8 @@ def cell_batches(items: Iterable[Item], separator: str) -> Iterator[Columns]:
     """Columns of text, quoted where need be, that holds no formula."""
     for batch in column_batches(items):
         columns = (quoted(_inert(texts(values)), separator) for values in batch.values())
+        if len(batch) == 1:  # no separator shows in the header, so a reader would look for one in the cells
+            columns = (_quoted_alone(cells) for cells in columns)
         yield dict(zip(_inert(list(batch)), columns, strict=True))
 
 
@@ -60,6 +64,13 @@ def quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
         else cell
         for cell in cells
     ]
+
+
+def _quoted_alone(cells: Sequence[str]) -> Sequence[str]:
+    joined = "".join(cells)
+    if not any(mark in joined for mark in SEPARATORS):
+        return cells
+    return [f'"{cell}"' if ANY_SEPARATOR.search(cell) and not cell.startswith('"') else cell for cell in cells]
 
 
 def lines_of(rows: Iterable[Sequence[str]], separator: str, end: str = "\r\n") -> str:

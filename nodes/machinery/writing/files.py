@@ -8,12 +8,12 @@ from tempfile import TemporaryFile
 from typing import IO, BinaryIO, cast
 
 from pipeloom.engine import About, Item, PipeloomError
-from pipeloom.nodes.machinery.tables.delimited import NO_SEPARATOR, separator_named, split_lines
-from pipeloom.nodes.machinery.tables.headers import column_names, starts_with_header
+from pipeloom.nodes.machinery.tables.delimited import NO_SEPARATOR, SEPARATOR_LINE, separator_named, split_lines
+from pipeloom.nodes.machinery.tables.headers import column_names, extent_of, starts_with_header
 from pipeloom.nodes.machinery.text.decoding import chunks_of, text_lines
 from pipeloom.nodes.machinery.text.encoding import mark_of, text_writer
 from pipeloom.nodes.machinery.writing import formats
-from pipeloom.nodes.machinery.writing.columns import BATCH, tabulated
+from pipeloom.nodes.machinery.writing.columns import BATCH, Columns, tabulated
 from pipeloom.nodes.machinery.writing.delimited import cell_batches, lines_of, quoted, write_delimited
 
 USUAL_SEPARATORS = {"csv": ",", "tsv": "\t"}
@@ -78,18 +78,25 @@ class FileFiller:
     def _add_rows(self, out: IO[bytes], items: Iterable[Item], separator: str) -> None:
         """Each cell goes under its own heading, and a new field widens the rows that are there."""
         end = self._end_last_line(out)
-        found, rows = split_lines(self._lines(out), self.separator)
+        is_in_use = self.separator and any(separator in line for line in islice(self._lines(out), 2))
+        found, rows = split_lines(self._lines(out), self.separator if is_in_use else "")
         separator = separator if found == NO_SEPARATOR else found
         header = [name.strip() for name in next(filter(any, rows), [])]
         known = column_names(header, len(header))
-        with tabulated(cell_batches(items, separator), blank="", known=known) as (names, batches):
+        headed = (_under(known, batch) for batch in cell_batches(items, separator))
+        with tabulated(headed, blank="", known=known) as (names, batches):
             if added := names[len(known) :]:
                 if not starts_with_header(split_lines(self._lines(out), found)[1]):
                     advice = "Put the columns' names in its first row, or write to another file"
                     raise PipeloomError(
                         f'the file does not start with a header that has "{added[0]}". {advice}', "append"
                     )
-                self._widen(out, header + added, found, separator, end)
+                # A row that is longer than the header keeps its last cells out of the new columns.
+                longest = max(map(extent_of, split_lines(self._lines(out), found)[1]), default=0)
+                gap = [""] * (longest - len(header))
+                self._widen(out, header + gap + added, found, separator, end)
+                if gap:
+                    batches = ([[*row[: len(known)], *gap, *row[len(known) :]] for row in each] for each in batches)
             out.seek(0, 2)
             write = text_writer(out, self.encoding, continuing=True)
             for batch in batches:
@@ -103,9 +110,22 @@ class FileFiller:
             copyfileobj(out, old)
             out.seek(0)
             out.truncate()
+            if SEPARATOR_LINE.fullmatch(first := next(self._lines(old), "")):
+                mark += first
             rows = filter(None, split_lines(self._lines(old), found)[1])
             next(filter(any, rows), None)
             write = text_writer(out, self.encoding)
             write(mark + lines_of([quoted(names, separator)], separator, end))
             while batch := [quoted(row + [""] * (len(names) - len(row)), separator) for row in islice(rows, BATCH)]:
                 write(lines_of(batch, separator, end))
+
+
+def _under(headings: list[str], batch: Columns) -> Columns:
+    """A field goes under the heading that differs from it only in case or spaces, unless another has that."""
+
+    def plain(name: str) -> str:
+        return " ".join(name.casefold().split())
+
+    exact = batch.keys() & headings
+    free = {plain(heading): heading for heading in headings if heading not in exact}
+    return {name if name in exact else free.pop(plain(name), name): cells for name, cells in batch.items()}

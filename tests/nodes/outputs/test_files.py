@@ -128,3 +128,27 @@ def test_a_feed_that_was_saved_as_a_table_is_a_feed_again(write, name):
     items = list(n.fetch_feed([str(write("in.xml", feed))]) | n.write_file(name))
     list(n.read_table(name) | n.write_file("back.rss"))
     assert list(n.fetch_feed(["back.rss"])) == items
+
+
+@pytest.mark.parametrize(
+    ("old", "settings", "new"),
+    [
+        ("Name,Net  Price\nx,1\n", {}, "Name,Net  Price\nx,1\ntea,3\n"),
+        ("name,net price\nx,1\n", {"separator": ";"}, "name,net price\nx,1\ntea,3\n"),
+        ("sep=;\nname;size\nx;1\n", {}, "sep=;\nname;size;net price\nx;1;\ntea;;3\n"),
+        ("name,size\nx,1,more\n", {}, "name,size,,net price\nx,1,more,\ntea,,,3\n"),
+        ("name,size\nx,1,\n", {}, "name,size,net price\nx,1,\ntea,,3\n"),
+    ],
+)
+def test_appending_keeps_each_cell_under_its_own_heading(tmp_path, old, settings, new):
+    (path := tmp_path / "a.csv").write_text(old)
+    list(n.items([{"name": "tea", "net price": 3}]) | n.write_file(str(path), append=True, **settings))
+    assert path.read_text() == new
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+@pytest.mark.parametrize("mark", ",;|\t")
+def test_one_column_reads_back_whatever_its_cells_hold(tmp_path, name, mark):
+    items = [{"tags": f"a{mark}b"}, {"tags": f"c{mark}d"}]
+    list(n.items(items) | n.write_file(str(tmp_path / name)))
+    assert list(n.read_table(str(tmp_path / name))) == items
