@@ -1,5 +1,6 @@
 """Loads items into a table, which is made to fit them if it is not there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
@@ -21,6 +22,8 @@ from pipeloom.nodes.machinery.sql.undoing import require_undoable
 from pipeloom.nodes.machinery.text.json_writing import encode
 
 LONGEST_MYSQL_KEY = 760
+YEAR_NOT_FIRST = re.compile(r"\s*\d\d?[-./ ]\d")
+FRACTION = re.compile(r"\s*[-+]?\d*\.\d*[1-9]\d*(?:e-\d+)?\s*|-?\de-\d+", re.IGNORECASE)
 
 
 class LongInt:
@@ -32,8 +35,9 @@ TYPES: list[tuple[set[type], TypeEngine[Any]]] = [
     ({int, LongInt}, sa.BigInteger()),
     ({int, float}, sa.Double()),
     ({int, LongInt, Decimal}, sa.Numeric(65, 20)),
-    ({datetime}, sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL)),
+    ({int, float, Decimal}, sa.Double()),
     ({date}, sa.Date()),
+    ({date, datetime}, sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL)),
     ({bytes}, sa.LargeBinary().with_variant(mysql.LONGBLOB(), *MYSQL)),
 ]
 
@@ -46,7 +50,12 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
         if not item:
             raise PipeloomError(f"item {number} has no fields to store")
         for field, value in item.items():
-            kinds[field].add(_long_kind(value) if type(value) is int and value.bit_length() > 53 else type(value))
+            kind = type(value)
+            if kind is int and value.bit_length() > 53:
+                kind = _long_kind(value)
+            elif kind is str and not value:  # a workbook's empty cell must not make its numbers text
+                kind = NoneType
+            kinds[field].add(kind)
         waiting.add(item)
     if not kinds:
         return
@@ -165,7 +174,13 @@ class Target:
         if int in types and isinstance(kind, sa.Float):
             for value in values:
                 if type(value) is int and value.bit_length() > 53:
-                    raise _would_round(field, value)
+                    raise _would_round(field, value, "TEXT")
+        if self._dialect != "sqlite":  # which keeps a value that does not fit its column, where a server changes it
+            if isinstance(kind, sa.Integer) and not types <= {int, bool, NoneType}:
+                _refuse_fractions(field, values)
+            if isinstance(kind, sa.Date | sa.DateTime) and str in types:
+                values = [_moment(field, value, kind) if type(value) is str else value for value in values]
+                types.add(datetime)
         if not types <= PLAIN:
             values = [stored(value, self._dialect) for value in values]
         if self._dialect == "sqlite" and isinstance(kind, sa.Integer) and str in set(map(type, values)):
@@ -178,11 +193,28 @@ def _refuse_rounding(field: str, values: Sequence[Any]) -> None:
     for value in values:
         is_long = type(value) is str and len(value) > 18 and value.removeprefix("-").isdecimal()
         if is_long and not -(2**63) <= Decimal(value) < 2**63:
-            raise _would_round(field, value)
+            raise _would_round(field, value, "TEXT")
 
 
-def _would_round(field: str, value: Any) -> PipeloomError:
-    return PipeloomError(f'the column for "{field}" would round {shorten(value)}: make it a TEXT column', "table")
+def _refuse_fractions(field: str, values: Sequence[Any]) -> None:
+    for value in values:
+        if FRACTION.fullmatch(str(value)):
+            raise _would_round(field, value, "DECIMAL")
+
+
+def _would_round(field: str, value: Any, better: str) -> PipeloomError:
+    return PipeloomError(f'the column for "{field}" would round {shorten(value)}: make it a {better} column', "table")
+
+
+def _moment(field: str, text: str, kind: TypeEngine[Any]) -> datetime | str:
+    """MariaDB takes 04/03/26 for a day in 2004, and refuses ISO 8601 with a zone."""
+    if YEAR_NOT_FIRST.match(text):
+        raise PipeloomError(f'the database could misread {shorten(text)} in "{field}": make it a date with Parse Date')
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return text
+    return moment.replace(tzinfo=None) if isinstance(kind, sa.Date) else moment
 
 
 def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:

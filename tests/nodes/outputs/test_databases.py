@@ -308,3 +308,24 @@ def test_sqlite_never_rounds_a_long_id(tmp_path, number):
     with pytest.raises(RunFailed, match="would round"):
         list(n.items([{"id": number}]) | n.write_sql(path, "ids"))
     assert list(n.read_sql(path, "SELECT id FROM ids")) == [{"id": 1}, {"id": 2**63 - 1}]
+
+
+def test_empty_cells_leave_a_column_its_type(db):
+    days = [datetime(2026, 3, 4, 5).date(), "", datetime(2026, 3, 4, 5)]
+    store(db, [{"n": number, "at": day} for number, day in zip([10, "", 9], days, strict=True)])
+    assert read(db, "SELECT n FROM t WHERE n > 5 ORDER BY n") == [{"n": 9}, {"n": 10}]
+    stored = [row["at"] and datetime.fromisoformat(str(row["at"])) for row in read(db)]
+    assert stored == [datetime(2026, 3, 4), None, datetime(2026, 3, 4, 5)]
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [({"n": 2.5}, "would round"), ({"n": "2.5"}, "would round"), ({"at": "04/03/26"}, "could misread")],
+)
+def test_a_server_is_not_let_change_a_value(mariadb, item, message):
+    db = SimpleNamespace(at=mariadb.url())
+    mariadb.sql("CREATE TABLE t (n INT, at DATETIME, day DATE)")
+    store(db, [{"n": 3.0, "at": "2026-03-04T00:30:00+02:00", "day": "2026-03-04T00:30:00+02:00"}])
+    with pytest.raises(RunFailed, match=message):
+        store(db, [item])
+    assert read(db) == [{"n": 3, "at": datetime(2026, 3, 3, 22, 30), "day": datetime(2026, 3, 4).date()}]
