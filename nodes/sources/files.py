@@ -1,6 +1,7 @@
 """The node that lists files."""
 
 import os
+import re
 from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter
@@ -22,6 +23,10 @@ from pipeloom.engine import (
     node,
     shown,
 )
+
+HIDDEN = (".", "~$")
+"""Excel keeps a file such as ~$prices.xlsx beside a workbook that is open."""
+EXTENSION = re.compile(r"(?<=\*\.)[a-zA-Z]+\Z")
 
 
 @node.source(
@@ -45,8 +50,9 @@ def list_files(
 ) -> Stream:
     """List files in the order of their paths: one item each, with `path`, `name`, `size` and `modified`.
 
-    To read them, wire it into a source with `{{ path }}` as its source. Names that start with a dot are left out
-    unless the pattern has such a name. So is a link that leads out of both the listed folder and the flow's.
+    To read them, wire it into a source with `{{ path }}` as its source. `*.csv` finds `A.CSV` too. Names that start
+    with a dot or `~$` are left out unless the pattern has such a name. So is a link that leads out of both the listed
+    folder and the flow's.
 
     >>> _ = Path("may.csv").write_text("town,sales")
     >>> [(file["name"], file["size"]) for file in n.list_files("*.csv")]
@@ -86,8 +92,12 @@ def _matching(folder: Path, parts: tuple[str, ...]) -> list[str]:
     if any("**" in part and part != "**" for part in parts):
         raise PipeloomError("** stands for whole folders. Write it like **/*.csv", "pattern")
     parts = (*parts, "*") if parts[-1:] in ((), ("**",)) else parts
-    with_hidden, depth = any(part.startswith(".") for part in parts), len(folder.parts)
-    paths = folder.glob("/".join(parts))
+    with_hidden, depth = any(part.startswith(HIDDEN) for part in parts), len(folder.parts)
+    paths = folder.glob(EXTENSION.sub(_in_any_case, "/".join(parts)))
     if not with_hidden:
-        paths = (path for path in paths if not any(part.startswith(".") for part in path.parts[depth:]))
+        paths = (path for path in paths if not any(part.startswith(HIDDEN) for part in path.parts[depth:]))
     return [str(path) for path in sorted(paths, key=attrgetter("parts")) if os.path.isfile(path)]
+
+
+def _in_any_case(extension: re.Match[str]) -> str:
+    return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in extension[0])

@@ -77,3 +77,9 @@ def test_consent_to_a_linked_folder_names_where_it_leads(folder, write):
     (folder / "data").symlink_to(write("private/a.csv", "a").parent)
     done = run(folder, "data/*.csv")
     assert done.returncode == 2 and f"read {folder.parent / 'private' / '*.csv'}" in done.stderr
+
+
+def test_an_extension_matches_in_any_case_and_excels_lock_file_is_left_out(tmp_path):
+    for name in ("a.xlsx", "b.XLSX", "~$a.xlsx"):
+        (tmp_path / name).touch()
+    assert [file["name"] for file in n.list_files(str(tmp_path / "*.xlsx"))] == ["a.xlsx", "b.XLSX"]
