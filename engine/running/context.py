@@ -116,7 +116,9 @@ class Context:
         runtime = self._runtime
         if shared_as and runtime.turns:
             self.shared(SHARED + shared_as, lambda: taking_turns(runtime, [SHARED + shared_as]))
-        return self.state.seen(self.node, shared_as)
+        # Each run fills one output, so one set for them all would leave the others empty.
+        output = self._execution.topology.output_for(self._step.id)
+        return self.state.seen(f"{self.node}/{output}" if output else self.node, shared_as)
 
     def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
         """One object for all who ask by this key, in sub-flows too. It is closed when the run ends, however it ends."""

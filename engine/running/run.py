@@ -222,7 +222,7 @@ class Run:
     def _recorded(self) -> AbstractContextManager[None]:
         runtime, ticket = self._runtime, self._ticket
         path = ticket.path if ticket else str(self.plan.flow.path or "")
-        run = PastRun(runtime.about.name or self.plan.flow.id, path, ticket.job if ticket else "")
+        run = PastRun(runtime.about.name or self.plan.flow.id or "unsaved", path, ticket.job if ticket else "")
         key = (lambda: runtime.state().flow) if self._is_known else lambda: "unsaved"
         return recorded(runtime, key, run, self.stats, self.plan.result)
 
@@ -240,7 +240,7 @@ class Run:
             self._cancelled.set()
             with closing(self._runtime):
                 self._items.close()
-                if self._execution.ledger:
+                if self._execution.ledger and not self._execution.topology.is_a_look_inside:
                     self._execution.ledger.settle(succeeded)
                 for ending in self._runtime.endings:
                     ending(succeeded)

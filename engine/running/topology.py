@@ -54,6 +54,26 @@ class Topology:
     def is_paced(self, step: Step) -> bool:
         return step.id in self._paced
 
+    @cached_property
+    def is_a_look_inside(self) -> bool:
+        """Whether the result is a node on the way, so that new items stop short of where the flow delivers them."""
+        plan = self.plan
+        if not self.result or plan.steps[self.result].type.role == "output":
+            return False
+        claiming = (step.id for step in self._steps if step.may & May.CLAIM)
+        fed = [plan.steps[id] for id in plan.flow.downstream(*claiming) if id in plan.steps]
+        if roots := {step.id for step in fed if step.is_root}:
+            return not roots <= plan.needed
+        after_result = plan.flow.downstream(self.result)
+        return any(step.type.role == "output" or step.id in after_result for step in fed if step.id not in plan.needed)
+
+    def output_for(self, node: str) -> str:
+        """The output that this run fills, if the node feeds it and also an earlier one."""
+        fed = self.plan.flow.downstream(node)
+        steps = (self.plan.steps[id] for id in self.plan.flow.nodes if id in fed and id in self.plan.steps)
+        outputs = [step.id for step in steps if step.type.role == "output"]
+        return self.result if self.result and self.result in outputs[1:] else ""
+
     def _joints(self, awaited: set[str], watched: bool) -> list[Joint]:
         ports: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for wire in (wire for step in self._steps for wires in step.feeds.values() for wire in wires):

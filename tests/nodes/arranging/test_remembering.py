@@ -10,7 +10,7 @@ from pipeloom import nodes as n
 from pipeloom.engine import May
 from pipeloom.engine.running import novelty
 from pipeloom.nodes.machinery.feeds.memory import entry_of
-from tests.flows import template
+from tests.flows import flow_of, template
 
 
 def rows(*numbers):
@@ -301,3 +301,25 @@ def test_code_that_never_gets_past_its_first_item_is_told_so():
     flow, problems = rows(1, 2) | n.only_new() | n.python_stream("def f(items):\n for _ in items: return {'id': 0}"), []
     run(flow, on_problem=problems.append)
     assert "stopped reading at its first item" in problems[0].message
+
+
+@pytest.mark.parametrize("last", ["output", "keep_last", ("write_file", {"path": "new.json"})])
+def test_a_look_at_a_node_on_the_way_uses_nothing_up(last, tmp_path):
+    flow = flow_of(["rows new last"], rows=("items", {"items": [{"id": 1}]}), new="only_new", last=last)
+    flow = replace(flow, path=tmp_path / "a.flow.json")
+    assert [run(flow, node=node) for node in ("new", "new", "last", "new")] == [[1], [1], [1], []]
+
+
+def test_each_of_several_outputs_gets_every_new_item():
+    flow = flow_of(
+        ["rows new a", "new b"], rows=("items", {"items": [{"id": 1}]}), new="only_new", a="output", b="output"
+    )
+    assert [run(flow, node=node) for node in "abab"] == [[1], [1], [], []]
+
+
+def test_choosing_the_node_that_delivers_uses_items_up(tmp_path):
+    save = ("write_file", {"path": str(tmp_path / "new.json")})
+    flow = flow_of(
+        ["rows new save out"], rows=("items", {"items": [{"id": 1}]}), new="only_new", save=save, out="output"
+    )
+    assert [run(flow, node="save"), run(flow, node="save")] == [[1], []]
