@@ -64,9 +64,20 @@ class Plan(Struct, eq=False):
     @property
     def gives_only_new(self) -> bool:
         """Whether its result lacks what earlier runs gave, as after an Only New with no Keep Last."""
+        return any(step.may & May.CLAIM for step in self._since_keeping())
+
+    @property
+    def keeps_handed_items(self) -> bool:
+        """Whether it has a Keep Last, and what is handed to the flow reaches its result only through that."""
+        steps = self._since_keeping()
+        keepers = [step for step in steps if step.may & May.KEEP]
+        return bool(keepers) and not any(step.takes_outer_items for step in steps if step not in keepers)
+
+    def _since_keeping(self) -> list[Step]:
+        """The result and what feeds it, as far back as any Keep Last."""
         passing = (step for step in self.steps.values() if not step.may & May.KEEP)
         feeders = reachable(filter(None, [self.result]), ((s.id, wire.source) for s in passing for wire in s.wires))
-        return any(self.steps[id].may & May.CLAIM for id in feeders & self.steps.keys())
+        return [self.steps[id] for id in feeders & self.steps.keys()]
 
     @property
     def waits(self) -> bool:

@@ -70,7 +70,7 @@ class Launcher:
             raise Busy
         try:
             with self._running(served, inputs=inputs, items=items, visitor=True) as run:
-                if items is None and not inputs:
+                if not inputs and (items is None or (served.acts and run.plan.keeps_handed_items)):
                     run_and_keep(run, self._tables, served.key)
                 else:  # what one sender's data led to is not for all readers
                     with run:

@@ -44,6 +44,14 @@ def test_posted_items_that_a_flow_keeps_make_a_feed(write, tmp_path):
         assert server.titles("log.json") == ["b", "a"]
 
 
+def test_posted_items_that_are_kept_are_served_though_readers_do_not_run_the_flow(write, tmp_path):
+    token = bearer(write("log.flow.json", flow_text(event="incoming", new="only_new", keep="keep_last", out="output")))
+    with serving(tmp_path) as server:
+        for title in ("a", "b", "a"):
+            server.post("log", json={"title": title}, headers=token)
+        assert server.titles("log.json") == ["b", "a"]
+
+
 def test_a_post_runs_a_flow_that_takes_no_items_and_tells_no_internals(write, tmp_path):
     token = bearer(
         write("new.flow.json", flow_text(news=("fetch_json", {"source": "a.json"}), new="only_new", out="output"))
