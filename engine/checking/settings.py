@@ -10,7 +10,14 @@ from typing import Any, NamedTuple
 from msgspec import Struct, structs
 
 from pipeloom.engine.addresses import Named, is_url
-from pipeloom.engine.checking.values import PASSWORD_ADVICE, convert, holds_password
+from pipeloom.engine.checking.values import (
+    PASSWORD_ADVICE,
+    TEMPLATE_ADVICE,
+    convert,
+    holds_password,
+    looks_like_template,
+    refuse_lost_backslash,
+)
 from pipeloom.engine.declaring.shapes import PerItem, Role, Shape, Use
 from pipeloom.engine.errors import PipeloomError, Problem, did_you_mean
 from pipeloom.engine.fields import ABSENT, as_text, shorten
@@ -79,8 +86,12 @@ class Preparer(Struct):
             self.uses.append(Use(path, shape, UNKNOWN))
             return self._arriving(shape, self.wired[path], path)
         typed = raw if text is None and shape.kind != "list" else text
-        if self.written and isinstance(typed, str) and holds_password(shape, path, typed):
-            self.problems.append(Problem(PASSWORD_ADVICE, setting=path, severity="warning"))
+        if self.written and isinstance(typed, str):
+            refuse_lost_backslash(shape, typed)
+            if holds_password(shape, path, typed):
+                self.problems.append(Problem(PASSWORD_ADVICE, setting=path, severity="warning"))
+            if text is None and looks_like_template(shape, typed):
+                self.problems.append(Problem(TEMPLATE_ADVICE, setting=path, severity="warning"))
         if text is not None:
             return self._template(shape, compile_template(text), path)
         if raw is ABSENT or (raw is None and not shape.optional and shape.kind != "any" and self.written):

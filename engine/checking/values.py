@@ -14,6 +14,8 @@ from pipeloom.engine.templates.escaping import in_path
 
 FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 LOGIN_HEADER = re.compile(r"headers\.[\w-]*(?:authorization|cookie|token|secret|api-?key)$", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"\{\{\s*\w[^{}]*\}\}")
+TEMPLATE_ADVICE = 'is plain text, so its {{ }} are not filled in. A template is written {"template": "..."}.'
 PASSWORD_ADVICE = (
     "holds a password or token. Anyone who gets the flow could read it. "
     'Run `pipeloom secret set NAME`, and write {"template": "{{ secrets.NAME }}"} with it or the whole address.'
@@ -46,6 +48,18 @@ def holds_password(shape: Shape, path: str, text: str) -> bool:
     if shape.about.holds == "secret" or LOGIN_HEADER.search(path):
         return bool(text) and "{{" not in text
     return ("://" in text or shape.role is Role.ENDPOINT) and holds_credential(text)
+
+
+def looks_like_template(shape: Shape, text: str) -> bool:
+    return not shape.about.fixed and shape.kind != "list" and "{{" in text and bool(PLACEHOLDER.search(text))
+
+
+def refuse_lost_backslash(shape: Shape, text: str) -> None:
+    r"""JSON and Python read the `\b` of a pattern, or the `\n` of `out\new.csv`, as a control character."""
+    is_path = shape.role in (Role.SOURCE, Role.DESTINATION) and not ("://" in text or "{" in text)
+    for control, letter in zip("\b\f\n\r\t" if is_path else "\b", "bfnrt", strict=False):
+        if control in text.strip():
+            raise PipeloomError(f"holds the control character \\{letter}. For a backslash, write two: \\\\{letter}")
 
 
 def as_flag(value: Any) -> bool:

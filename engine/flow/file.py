@@ -7,15 +7,30 @@ from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
 
-from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain
+from pipeloom.engine.errors import InvalidFlow, PipeloomError, Problem, did_you_mean, explain, nearest
 from pipeloom.engine.flow.model import Flow, Node, Wire
 
 VERSION = 1
 SUFFIX = ".flow.json"
 TEXT_KEYS = ("id", "name", "description", "schedule", "timezone", "notify")
-FLOW_KEYS = {"pipeloom": int, **dict.fromkeys(TEXT_KEYS, str), "nodes": dict, "wires": list, "layout": dict}
+FLOW_KEYS = {
+    "$schema": str,
+    "pipeloom": int,
+    **dict.fromkeys(TEXT_KEYS, str),
+    "nodes": dict,
+    "wires": list,
+    "layout": dict,
+}
 NODE_KEYS = {"type": str, "label": str, "disabled": bool, "settings": dict}
 TYPE_NAMES = {int: "a whole number", str: "text", bool: "true or false", dict: "an object", list: "a list"}
+SLIPS: dict[tuple[str, ...], str] = {
+    ("//", "/*", "#"): 'JSON has no comments. Use "description", or a node\'s "label"',
+    ("'", "“", "”", "„"): 'put text in straight double quotes (")',
+    ("True", "False", "None"): "write true, false or null",
+    ("\\",): "write each backslash twice, as in \\\\d",
+    ("\n", "\r"): "a quote is not closed. Within text, write a line break as \\n",
+}
+"""What to do, by the text at which reading JSON stopped."""
 LINE_WIDTH = 110
 NOT_A_FLOW = (
     f'not a Pipeloom flow, which starts with {{"pipeloom": {VERSION}. '
@@ -36,8 +51,9 @@ def parse_flow(text: str | bytes) -> Flow:
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        message = f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
-        raise InvalidFlow(Problem(message if error.doc.lstrip().startswith("{") else NOT_A_FLOW)) from None
+        is_meant = error.doc.lstrip().startswith(("{", "//", "/*"))
+        message = f"not valid JSON at line {error.lineno}, column {error.colno}: {_slip(error)}"
+        raise InvalidFlow(Problem(message if is_meant else NOT_A_FLOW)) from None
     except UnicodeDecodeError as error:
         raise InvalidFlow(Problem(f"not UTF-8 text (byte {error.start}): save the file as UTF-8")) from None
     except ValueError:
@@ -47,6 +63,13 @@ def parse_flow(text: str | bytes) -> Flow:
     if not isinstance(data, dict) or "pipeloom" not in data:
         raise InvalidFlow(Problem(NOT_A_FLOW))
     return flow_from_data(data)
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if (before.endswith(",") and rest.startswith(("]", "}"))) or "trailing comma" in error.msg:
+        return "remove the comma before the closing bracket"
+    return next((advice for starts, advice in SLIPS.items() if rest.startswith(starts)), error.msg)
 
 
 def flow_from_data(data: Mapping[str, Any]) -> Flow:
@@ -79,7 +102,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _key_problems(data: Mapping[str, Any], known: Mapping[str, type], node: str) -> Iterator[Problem]:
     for key, value in data.items():
         if key not in known:
-            yield Problem(f'unknown key "{key}".{did_you_mean(key, known)}', node)
+            is_setting = "settings" in known and not nearest(key, known)
+            advice = ' A node\'s settings go inside "settings".' if is_setting else did_you_mean(key, known)
+            yield Problem(f'unknown key "{key}".{advice}', node)
         elif not isinstance(value, known[key]):
             yield Problem(f'"{key}" must be {TYPE_NAMES[known[key]]}', node)
 

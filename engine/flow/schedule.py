@@ -11,9 +11,11 @@ from pipeloom.engine.flow.model import Flow
 SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
 SECRET = re.compile(r"\{\{\s*secrets\.([\w.-]+)\s*\}\}")
 

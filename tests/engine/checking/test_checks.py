@@ -92,3 +92,22 @@ def test_a_disabled_node_is_passed_by():
 )
 def test_a_wrong_template_is_found_before_the_run(node, message):
     assert message in "".join(said(flow_of(["rows x"], rows=ONE, x=node)))
+
+
+@pytest.mark.parametrize(
+    ("node", "start"),
+    [
+        (
+            ("filter", {"rules": [{"field": "title", "op": "matches", "value": "\ba\b"}]}),
+            "error b.rules.0.value: holds",
+        ),
+        (("write_file", {"path": "out\new.csv"}), "error b.path: holds the control character \\n"),
+        (
+            ("set_fields", {"fields": [{"name": "a", "value": "{{ title }}"}]}),
+            "warning b.fields.0.value: is plain text",
+        ),
+    ],
+)
+def test_text_that_is_not_read_as_it_was_meant_is_pointed_out(node, start):
+    (problem,) = said(flow_of(["a b"], a=ONE, b=node))
+    assert problem.startswith(start)

@@ -69,6 +69,13 @@ def test_a_file_saved_by_any_editor_opens(encoding):
     ("text", "message"),
     [
         ('{"pipeloom": 1,\n"nodes": }', "not valid JSON at line 2"),
+        ('{"pipeloom": 1, "wires": [["a", "b"],\n]}', "remove the comma"),
+        ('// mine\n{"pipeloom": 1}', "line 1, column 1: JSON has no comments"),
+        ('{"pipeloom": 1, "name": “a”}', "straight double quotes"),
+        ('{"pipeloom": True}', "write true"),
+        ('{"pipeloom": 1, "name": "C:\\data"}', "each backslash twice"),
+        ('{"pipeloom": 1, "name": "a\n}', "a quote is not closed"),
+        ('{"pipeloom": 1, "nodes": {"a": {"type": "limit", "count": 1}}}', 'go inside "settings"'),
         ("[]", "not a Pipeloom flow"),
         ('{"pipeloom": 1, "wire": []}', 'unknown key "wire". Did you mean "wires"?'),
         ('{"pipeloom": 1, "nodes": []}', '"nodes" must be an object'),
@@ -108,3 +115,7 @@ def test_a_missing_file_suggests_the_nearest(write):
     path = write("news.flow.json", text_of(a="items"))
     with pytest.raises(InvalidFlow, match=r'Did you mean ".*news.flow.json"'):
         pipeloom.load(path.with_name("new.flow.json"))
+
+
+def test_a_file_may_name_its_schema():
+    assert parse_flow('{"$schema": "./flow.schema.json", "pipeloom": 1, "name": "a"}').name == "a"
