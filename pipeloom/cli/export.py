@@ -56,6 +56,8 @@ def command(
     made = export(flow, target, Terms(place, trust, schedule, inputs, format_ or "", install))
     notes = made.notes
     if place:
+        if flow.path and flow.path.resolve() in map(Path.resolve, made.files):
+            raise click.UsageError(f"the export would replace the flow's own file {output}: give -o another name")
         write_export(made, replace=force)
         notes = [*(f"Wrote {path}" for path in made.files), *notes]
     elif target == "systemd":

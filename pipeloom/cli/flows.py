@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -58,7 +58,8 @@ def find_flow(name: str) -> Flow:
     path = Path(name).absolute()
     sys.path.insert(0, str(path.parent))
     try:
-        flow = run_path(name).get("flow")
+        with redirect_stdout(sys.stderr):  # standard output is for the items
+            flow = run_path(name).get("flow")
     except Exception as error:
         raise InvalidFlow(Problem(f"{name}: {explain(error)}")) from None
     if not isinstance(flow, Flow):

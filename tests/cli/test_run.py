@@ -172,3 +172,14 @@ def test_ctrl_c_ends_a_busy_node(busy, web, write):
             assert (process.wait(30), process.stderr.read()) == (130, b"Stopped.\n")
         finally:
             process.kill()
+
+
+def test_what_a_python_file_prints_stays_out_of_the_items(write):
+    done = pipeloom_command("run", write("a.py", "from pipeloom import nodes as n\nprint('hi')\nflow = n.items([1])"))
+    assert (done.items, done.stderr) == ([{"value": 1}], "hi\n")
+
+
+def test_an_export_never_replaces_the_flow(simple):
+    before = simple.read_bytes()
+    done = pipeloom_command("export", simple, "--to", "python", "-o", simple, "--force")
+    assert (done.returncode, simple.read_bytes()) == (2, before)
