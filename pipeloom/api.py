@@ -1,6 +1,7 @@
 """Loading and running flows from Python."""
 
 import os
+import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,11 @@ from pipeloom.engine.errors import InvalidFlow, Problem, nearest
 from pipeloom.engine.flow.file import SUFFIX, load_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
-from pipeloom.engine.running.run import WORKERS, Run
+from pipeloom.engine.running.run import WORKERS, Run, log_problem
+from pipeloom.engine.spool import Spool
 from pipeloom.examples import examples
+
+NEVER_READ = "nothing was written or sent, as the flow's items were never read: write list(pipeloom.run(...))"
 
 
 def load(name: str | os.PathLike[str]) -> Flow:
@@ -49,8 +53,26 @@ def run(
 ) -> Iterator[Item]:
     """The items of a flow's result. The run goes on as they are read, and its files are written when they end.
 
+    A flow that gives no items, or ends in a sink such as Write File, has run when this returns.
     A flow built in Python is trusted; one from a file needs `trust=True` or `pipeloom trust`, like any other.
     A source or item that fails without stopping the run is logged as a warning to the logger "pipeloom".
     """
     flow = flow if isinstance(flow, Flow) else load(flow)
-    return iter(Run(flow, inputs=inputs, items=items, node=node, trust=trust, dry_run=dry_run, workers=workers))
+    running = Run(flow, inputs=inputs, items=items, node=node, trust=trust, dry_run=dry_run, workers=workers)
+    plan = running.plan
+    if not plan.result or plan.steps[plan.result].type.kind == "sink":
+        passed_on = Spool()
+        for item in running:
+            passed_on.add(item)
+        return iter(passed_on)
+    return _expecting_a_reader(running) if plan.has_effects else iter(running)
+
+
+def _expecting_a_reader(running: Run) -> Iterator[Item]:
+    def read() -> Iterator[Item]:
+        warning.detach()
+        yield from running
+
+    items = read()
+    warning = weakref.finalize(items, log_problem, Problem(NEVER_READ, severity="warning"))
+    return items
