@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
+FIRST_LINES = 10
+"""How far down a pasted table may start."""
 FENCE = re.compile(r"\s*(`{3,}|~{3,}) *[\w-]*\s*")
 RULE = re.compile(r"(?=.*[|+])\s*[|+]?(?: *:?-+:? *[|+])*(?: *:?-+:? *)?\s*")
 """The line under the header in Markdown, and in what psql and mysql print."""
 BAR = re.compile(r"(?<!\\)\|")
 
 
-def unfenced(first: list[str], lines: Iterable[str]) -> Iterable[str]:
-    """The `lines`, which start with `first`. A fence becomes an empty line, so that the others keep their numbers."""
+def unfenced(lines: Iterator[str]) -> Iterator[str]:
+    """A fence becomes an empty line, so that the others keep their numbers."""
+    first = list(islice(lines, FIRST_LINES))
+    lines = chain(first, lines)
     for line in first:
         if fence := FENCE.fullmatch(line):
             return ("\n" if fence[1] in each and FENCE.fullmatch(each) else each for each in lines)
@@ -24,7 +28,8 @@ def is_drawn(first: list[str]) -> bool:
     """Whether the first line that has bars stands right above a rule."""
     for line, below in pairwise(first):
         if "|" in line:
-            return "-" in below and line.count('"') % 2 == 0 and bool(RULE.fullmatch(below))
+            is_marked = "--" in below or below.startswith("|-")  # `-|-` is rather a row with no values
+            return is_marked and line.count('"') % 2 == 0 and bool(RULE.fullmatch(below))
         if '"' in line:  # a table after this may be within a cell
             break
     return False

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import split_lines
 from pipeloom.nodes.machinery.tables.headers import rows_to_items
-from pipeloom.nodes.machinery.tables.pasted import drawn_rows, is_drawn, unfenced
+from pipeloom.nodes.machinery.tables.pasted import FIRST_LINES, drawn_rows, is_drawn, unfenced
 from pipeloom.nodes.machinery.text.decoding import Tell, decoded_markup, peek, text_lines
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -64,13 +64,13 @@ def read_items(
             guards.add(True)
         return chunk
 
-    lines = text_lines(map(noting_guards, chunks), encoding, tell, content_type)
-    first = list(islice(lines, 10))
+    lines = unfenced(text_lines(map(noting_guards, chunks), encoding, tell, content_type))
+    first = list(islice(lines, FIRST_LINES))
     for kind, pattern in NOT_TABLES.items():
         if not separator and pattern.match("".join(first)):
             raise PipeloomError(f"this is {kind}, not CSV or a workbook")
-    bare = unfenced(first, chain(first, lines))
+    lines = chain(first, lines)
     if separator in ("", "|") and is_drawn(first):
-        return rows_to_items(drawn_rows(bare), header_row, tell, columns)
-    _, rows = split_lines(bare, separator, quotes, tell, guards)
+        return rows_to_items(drawn_rows(lines), header_row, tell, columns)
+    _, rows = split_lines(lines, separator, quotes, tell, guards)
     return rows_to_items(rows, header_row, tell, columns)

@@ -20,6 +20,8 @@ ROWS = selector_for("./tr | ./*[not(self::table)]/tr | ./*[not(self::table)]/for
 def table_items(tree: MarkupTree, choice: str, header_row: int | None, tell: Tell, names: Row = ()) -> Iterator[Item]:
     """`choice` is a number from 1, a caption or a selector; without it, the table with the most cells is read."""
     rows = _rows(tree, _chosen(tree, choice.strip(), tell))
+    if not rows:
+        raise PipeloomError("the table has no rows, not even a header. Does the page fill it with a script?")
     grid = _grid(rows)
     if header_row is None:
         if headings := _headings(rows, grid):
@@ -81,6 +83,11 @@ def _span(cell: Element, name: str) -> int:
     return int(digits[1]) if digits else 1
 
 
+def _pictured(cell: Element) -> str:
+    """What the pictures of a cell with no text stand for, such as a flag or a tick."""
+    return " ".join(word for picture in cell.iter("img") for word in picture.get("alt", "").split())
+
+
 def _grid(rows: list[Element]) -> list[list[str]]:
     """A cell that spans is repeated in each place it covers, unless it is alone in its row, as a title is."""
     grid: list[list[str]] = []
@@ -95,7 +102,7 @@ def _grid(rows: list[Element]) -> list[list[str]]:
         for cell in cells:
             while column in placed:
                 column += 1
-            text, height = text_line(cell), _span(cell, "rowspan") or len(rows)
+            text, height = text_line(cell) or _pictured(cell), _span(cell, "rowspan") or len(rows)
             width = min(_span(cell, "colspan") or 1, WIDEST_SPAN) if len(cells) > 1 or hanging else 1
             for each in range(column, column + width):
                 placed[each] = text

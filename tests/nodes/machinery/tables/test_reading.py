@@ -74,7 +74,7 @@ def test_case_23_csv_reading():
         "The prices:\n\n~~~\ntown;price\nZürich;1,5\nGenève;2,25\n~~~",
         "town   ; price\nZürich ; 1,5\nGenève ; 2,25\n",
         "# Prices\n\n```md\n| town | price |\n|:-----|--:|\n| Zürich | 1,5 |\n| Genève | 2,25 |\n```\n",
-        "town|price\n-|-\nZürich|1,5\nGenève|2,25\n",
+        "town|price\n--|--\nZürich|1,5\nGenève|2,25\n",
         "  town  | price\n--------+------\n Zürich |   1,5\n Genève |  2,25\n",
         "+---+---+\n| town | price |\n+---+---+\n| Zürich | 1,5 |\n| Genève | 2,25 |\n+---+---+\n",
         "# net; in francs\n# March\ntown;price\nZürich;1,5\nGenève;2,25\n",
@@ -143,10 +143,11 @@ def test_a_bank_statements_preamble_is_named_and_passed_over():
         ("id,tags\n1,a;b\n2,c;d\n", [{"id": "1", "tags": "a;b"}, {"id": "2", "tags": "c;d"}]),
         ('a\tb\n"Hi" it said\t5"\n', [{"a": '"Hi" it said', "b": '5"'}]),
         ('a,b\n1,"x\n```\ny\n```\n"\n', [{"a": "1", "b": "x\n```\ny\n```\n"}]),
-        ('a,b\n1,"x|y\n-|-\n"\n', [{"a": "1", "b": "x|y\n-|-\n"}]),
+        ('a,b\n1,"x|y\n--|--\n"\n', [{"a": "1", "b": "x|y\n--|--\n"}]),
         ('|a|b|\n|-|-|\n|"x \\| y||\n|-|-|\n', [{"a": '"x | y', "b": ""}, {"a": "-", "b": "-"}]),
         ("title\nHome | Shop\nNews | Shop\n", [{"title": "Home | Shop"}, {"title": "News | Shop"}]),
         ("url\nhttp://a.example/a;b\nhttp://a.example/c;d", [{"url": f"http://a.example/{p}"} for p in ("a;b", "c;d")]),
+        ("a|b\n-|-\n", [{"a": "-", "b": "-"}]),
         ("a,b\n", []),
         ("\r\n", []),
     ],
@@ -200,6 +201,8 @@ def test_settings_overrule_what_is_found():
         ('a,b\n1,"x"y\n', {}, "line 2: text follows a closing quote"),
         ("<!DOCTYPE html><p>Log in", {}, "web page"),
         ('[{"a": 1, "b": 2}]', {}, "fetch_json"),
+        ('```json\n[{"a": 1}]\n```', {}, "fetch_json"),
+        ("<table id=prices></table><p>Loading", {}, "no rows"),
         (b"PK\x03\x04 cut off", {}, "damaged"),
         (archive("prices.csv"), {}, "Unpack it, and read prices.csv"),
         ('<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Table>', {}, "2003"),
@@ -300,3 +303,8 @@ def test_a_cell_in_a_page_is_not_run_together_with_its_footnote_or_sort_key():
         '<table><tr><th>a<th>b<tr><td>45<sup>1</sup> 2<sup>nd</sup><td><span style="display: none">0009</span>9</table>'
     )
     assert list(read_items([page.encode()], print)) == [{"a": "45¹ 2nd", "b": "9"}]
+
+
+def test_a_cell_with_only_a_picture_gives_what_that_stands_for():
+    page = '<table><tr><th>town<th>open<tr><td><img alt="Flag">Ayr<td><img alt="yes"></table>'
+    assert read(page) == [{"town": "Ayr", "open": "yes"}]
