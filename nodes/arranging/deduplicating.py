@@ -27,8 +27,8 @@ def unique_stories(
     """Keep the first telling of each story, and send later ones to `repeats`.
 
     A story is the same if its link is, apart from tracking parameters, or if another site has its headline, apart from
-    case, punctuation, the site's name and a few added words. Headlines that differ in a number, a denial or a
-    replaced word, such as "Episode 12" and "Episode 13", are different stories.
+    case, punctuation, the site's name and a few added words. Headlines that differ in a number, a currency, a denial
+    or a replaced word, such as "Episode 12" and "Episode 13", are different stories.
 
     >>> titles = ["Harbour bridge reopens after storm", "UPDATE: Harbour Bridge reopens after the storm"]
     >>> list(n.items([{"title": title} for title in titles]) | n.unique_stories())

@@ -24,9 +24,12 @@ MORE_TRACKING = re.compile(
     r"|(?:ref|src|source|from|via)=(?:rss|feed|atom|twitter|facebook|newsletter)[^&#]*)&?",
     re.IGNORECASE,
 )
+SIGN = r"(?:(?<!\S)[-−])?(?:\b[a-z]{1,2}\$|[$¢£¥฿\u20a0-\u20bf])|[↑↓▲▼]"
+"""A currency or a direction, which is as much a part of an amount as its digits."""
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 WORD = re.compile(
-    r"[\u3040-\u9fff]|(?:(?<!\S)[-−](?=\d))?(?:\d+(?:[.,:]\d+)+|(?:[^\W_\u3040-\u9fff]|[\u0900-\u0dff])+[+#]*)"
+    rf"{SIGN}|[\u3040-\u9fff]|(?:(?<!\S)[-−](?=\d))?"
+    r"(?:\d+(?:[.,:]\d+)+|(?:[^\W_\u3040-\u9fff]|[\u0900-\u0dff])+[+#]*)"
 )
 UNSEEN = re.compile(r"[\u0300-\u036f]|['’]s\b|(?<=\b[a-z])\.(?=[a-z]\b)|(?<=\d),(?=\d{3}\b)")
 BYLINE = re.compile(r"(.+)\s[-|–—·]\s(.+)")
@@ -34,6 +37,7 @@ FILLER = frozenset({"a", "an", "the", "is", "are", "and", "of", "its", "has", "h
 TELLING = re.compile(
     r".*\d.*|[a-z]|[ivx]+|one|two|three|four|five|six|seven|eight|nine|ten|first|second|third|part|re|beta|alpha|rc"
     r"|not?|never|without|denie|nicht|keine?|pas|non|não|не|[不没未非一二三四五六七八九十上下]"
+    rf"|{SIGN}"
 )
 FEWEST_WORDS = 3
 MOST_ADDED = 4
@@ -50,7 +54,7 @@ class ToldStory(NamedTuple):
     media: str
     words: tuple[str, ...]
     telling: tuple[str, ...]
-    """The numbers and denials among the words: no two stories are the same unless these are."""
+    """The numbers, currencies and denials among the words: no two stories are the same unless these are."""
 
 
 class Stories:

@@ -20,6 +20,7 @@ def on_two_sites(one, other):
     ("one", "other"),
     [
         ("Ferry strike ends after nine days", "BREAKING: Ferry Strike Ends After Nine Days!"),
+        ("Port wins $5m grant", "Port wins $5m grant, says ministry"),
         ("Café reopens on quay", "Cafe reopens on the quay"),
         ("U.S. port’s cranes lift 1,000 boxes", "US port cranes lift 1000 boxes, officials say"),
         ("港口大桥恢复通车", "快讯:港口大桥恢复通车"),
@@ -40,6 +41,9 @@ def test_the_same_story(one, other):
         ("Rovers beat United in cup final", "United beat Rovers in cup final"),
         ("Getting started with modern C++", "Getting started with modern C#"),
         ("Recipe of the week for busy cooks - Soup", "Recipe of the week for busy cooks - Salad"),
+        ("Port wins $5 million grant", "Port wins €5 million grant"),
+        ("Port wins A$5m grant", "Port wins US$5m grant"),
+        ("Port ends the year at $5m", "Port ends the year at -$5m"),
         ("Open thread", "Open thread"),
         ("", ""),
     ],
