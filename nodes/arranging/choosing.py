@@ -57,8 +57,8 @@ def sort(
 def unique(*, fields: SameBy = ()) -> Callable[[Item], Item | Route]:
     """Keep the first of each set of equal items.
 
-    With no fields, items are compared by their identity: id and link for feed items, else all that they hold. An item
-    that has none of the fields is always kept. Spaces around a text are ignored.
+    With no fields, items are compared by their identity: id, link and title, or all that they hold if they have neither
+    id nor link. An item that has none of the fields is always kept. Spaces around a text are ignored.
 
     >>> rows = n.items([{"name": "a", "n": 1}, {"name": "a", "n": 2}, {"n": 3}])
     >>> list(rows | n.unique(fields=["name"]))

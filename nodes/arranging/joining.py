@@ -47,8 +47,9 @@ def join(
 ) -> Stream:
     """Add to each item the fields of the item in `other` that matches it, once for each match.
 
-    The number 5 matches "5" and "5.0", spaces around a text are ignored, and an empty key matches nothing. A field that
-    both items have arrives as `other_NAME`. Only `other` is held in memory, so wire the smaller stream there.
+    The number 2.5 matches "2.5" and "2.50", and "5" matches "5.0", but texts such as "1.1" and "1.10", or "7" and
+    "007", differ. Spaces around a text are ignored, and an empty key matches nothing. A field that both items have
+    arrives as `other_NAME`. Only `other` is held in memory, so wire the smaller stream there.
 
     >>> prices = n.items([{"sku": "T1", "price": 4}])
     >>> list(n.items([{"sku": "T1"}, {"sku": "X9"}]) | n.join(other=prices, fields=["sku"], kind="left"))

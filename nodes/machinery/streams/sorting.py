@@ -94,7 +94,7 @@ def _plain_dates(values: list[Any]) -> list[Any] | None:
     return None
 
 
-def _partial_dates(values: list[Any]) -> dict[str, datetime] | None:
+def partial_dates(values: list[Any]) -> dict[str, datetime] | None:
     """For a column of months or times of day, which are no dates, but whose order is not the alphabet's."""
     first = next((value for value in values if not is_blank(value)), None)
     if not (isinstance(first, str) and PARTIAL_DATE.fullmatch(first.strip())):
@@ -107,7 +107,7 @@ def _partial_dates(values: list[Any]) -> dict[str, datetime] | None:
 
 
 def _meaning_of(values: list[Any], reader: FieldReader) -> Callable[[Any], Any]:
-    if moments := _partial_dates(values):
+    if moments := partial_dates(values):
         return lambda value: moments.get(value) if isinstance(value, str) else None
     reader.study(values)
     sample = list(islice((value for value in values if not is_missing(value)), SAMPLED))
@@ -131,12 +131,12 @@ def _meaning_of(values: list[Any], reader: FieldReader) -> Callable[[Any], Any]:
         could_be_number = of_numbers or not isinstance(value, str) or value.replace(".", "", 1).isdecimal()
         if could_be_number and (number := reader.amount(value)) is not None:
             return number
-        return _alphabetical(as_text(value).strip()) or None
+        return alphabetical(as_text(value).strip()) or None
 
     return meaning
 
 
-def _alphabetical(text: str) -> str:
+def alphabetical(text: str) -> str:
     """Ignores case, and puts É beside E."""
     if text.isascii():
         return text.lower()

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pipeloom.engine import PipeloomError, as_text, shorten
+from pipeloom.nodes.machinery.streams.sorting import alphabetical, partial_dates
 from pipeloom.nodes.machinery.values.arithmetic import EXACT, decimal_in, plain
 from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank
 from pipeloom.nodes.machinery.values.keys import evened
@@ -30,10 +32,11 @@ def tally(op: str, reader: FieldReader, places: int | None) -> Tally:
             return _with_each(extreme, state, value)
         rank: Any
         if (rank := reader.amount(value)) is not None:
-            shown = value if reader.unit else rank
+            shown = value if reader.unit or (type(value) is str and ":" in value) else rank
+        elif (rank := reader.date(value)) is not None:
+            shown = rank
         else:
-            shown = reader.date(value) or as_text(value)
-            rank = shown.casefold() if isinstance(shown, str) else shown
+            rank = _rank_of(shown := as_text(value))
         try:
             return state if state and (state[0] <= rank if op == "min" else state[0] >= rank) else (rank, shown)
         except TypeError:
@@ -51,6 +54,13 @@ def tally(op: str, reader: FieldReader, places: int | None) -> Tally:
         "first": Tally(lambda state, value: value if state is None else state),
         "last": Tally(lambda _, value: value),
     }[op]
+
+
+@lru_cache(1024)
+def _rank_of(text: str) -> Any:
+    """As Sort has it, but "May" alone may be a name."""
+    moments = None if text.strip().isalpha() else partial_dates([text])
+    return moments[text] if moments else alphabetical(text)
 
 
 def _with_each(add: Callable[[Any, Any], Any], state: Any, parts: list[Any]) -> Any:

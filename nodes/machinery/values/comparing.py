@@ -26,12 +26,12 @@ SIGNS = {
 }
 """What a number shows of its decimal mark. Whoever writes three decimals in 1.234 would write them in 999 too."""
 UNIT = r"(?i:[mk]?g|t|lbs?|oz|[mck]?m|mi|ft|[mc]?l|[kmgt]i?b|ms|s|min|h|[km]?wh?|km/h|mph|px|m[²³]|°[cf]?)"
-MEASURE = rf"(.*\d)(?:([kKM])|\s?({UNIT}))"
-SCALES = {"k": 1000, "K": 1000, "M": 1_000_000}
+MEASURE = rf"(.*\d)(?:([kKM]|\s?(?i:bn|[mb]illion))|\s?({UNIT}|[bBkK]))"
+SCALES = {"k": 10**3, "m": 10**6, "million": 10**6, "b": 10**9, "bn": 10**9, "billion": 10**9}
 MONEY = re.compile(r"[$€£¥₹₩₽₺₴₪]|(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
 MONEY_SIGNS = {"EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "INR": "₹"}
 MONEY_SIGNS |= dict.fromkeys(("USD", "CAD", "AUD", "NZD", "BRL"), "$")
-DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
+DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\d.])")
 
 
 @cache
@@ -66,7 +66,9 @@ class FieldReader:
         self._is_mark_given = decimal_comma is not None
         self._signs: dict[str, str] = {}
         self._orders = {} if day_first is None else {day_first: "the setting"}
-        self._read_as_decimal = self.unit = self.currency = ""
+        self._is_year_last = day_first is not None
+        self._years: dict[tuple[int, int], int] = {}
+        self._year_doubt = self._read_as_decimal = self.unit = self.currency = ""
 
     def study(self, values: Iterable[Any]) -> None:
         """Look at values before reading them, so that a later one can settle an earlier one."""
@@ -118,8 +120,12 @@ class FieldReader:
             return None
         if not (parts := re.fullmatch(MEASURE, value.strip())) or (number := self.number(parts[1])) is None:
             return None
-        if parts[2]:
-            return round(number * SCALES[parts[2]], 6)
+        suffix = (parts[2] or parts[3]).strip().lower()
+        if parts[2] or (suffix in SCALES and MONEY.search(parts[1])):  # "5m" is a length, but "$5m" is not
+            self.note_currency(parts[1])
+            return round(number * SCALES[suffix], 6)
+        if suffix in ("b", "k"):  # such as the flat 12B
+            return None
         self.unit = self.unit or parts[3]
         if self.unit.lower() != parts[3].lower():
             raise PipeloomError(f'"{value}" cannot be compared with amounts in {self.unit}. Give them all one unit.')
@@ -137,9 +143,12 @@ class FieldReader:
 
     def date(self, value: Any, languages: Sequence[str] = (), zone: tzinfo = UTC) -> datetime | None:
         """One that names no zone is in `zone`."""
-        if isinstance(value, str) and self._study_date(value) and len(self._orders) > 1:
-            message = f"{self._orders[True]} has the day first, but {self._orders[False]} has the month first."
-            raise PipeloomError(f"{message} Write all the dates one way.", "day_first")
+        if isinstance(value, str) and self._study_date(value):
+            if self._year_doubt:
+                raise PipeloomError(self._year_doubt, "day_first")
+            if len(self._orders) > 1 and "." not in value[:3]:
+                message = f"{self._orders[True]} has the day first, but {self._orders[False]} has the month first."
+                raise PipeloomError(f"{message} Write all the dates one way.", "day_first")
         try:
             return self._parse_date(value, day_first=self.day_first, languages=languages, zone=zone)
         except PipeloomError as error:
@@ -164,10 +173,24 @@ class FieldReader:
 
     def _study_date(self, text: str) -> bool:
         """Whether it starts with a day and a month, in either order."""
-        if (match := DAY_AND_MONTH.match(text)) and (is_day := int(match[1]) > 12) != (int(match[2]) > 12):
+        if not (match := DAY_AND_MONTH.match(text)):
+            return False
+        one, other = int(match[1]), int(match[3])
+        if not self._is_year_last:
+            self._study_year(text, one, other, int(match[4]))
+        if match[2] != "." and (is_day := one > 12) != (other > 12):
             self._orders.setdefault(is_day, f'"{text}"')
-            self.day_first = is_day if len(self._orders) == 1 else None
-        return match is not None
+        self.day_first = True in self._orders if len(self._orders) == 1 and not self._year_doubt else None
+        return True
+
+    def _study_year(self, text: str, first: int, month: int, last: int) -> None:
+        """26/03/22 and 26/03/23 are as likely two days in a row as one day of two years."""
+        from pipeloom.nodes.machinery.values.dates import looks_year_first, may_be_year_first, year_in_doubt
+
+        if not may_be_year_first(first, month, last):
+            self._is_year_last, self._year_doubt = True, ""
+        elif looks_year_first(first, month, last) or self._years.setdefault((first, month), last) != last:
+            self._year_doubt = self._year_doubt or year_in_doubt(text)
 
 
 def is_other_currency(amount: Any, currency: str) -> bool:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
-from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
 from pipeloom.engine import Field, Item, PerItem, PipeloomError, Problem, Setting, as_text, shorten
 from pipeloom.nodes.machinery.values.comparing import FieldReader, is_blank
+from pipeloom.nodes.machinery.values.keys import joinable
 from pipeloom.nodes.machinery.values.patterns import Pattern
 
 Op = Literal[
@@ -32,7 +32,10 @@ OP_NAMES = {
     "greater": "is more than", "less": "is less than", "at_least": "is at least", "at_most": "is at most",
     "after": "is after", "before": "is before", "missing": "is missing",
 }  # fmt: skip
-YEAR = re.compile(r"\b[12]\d{3}\b")
+DATE_SIGN = re.compile(r"\b(?:[12]\d{3}|today|yesterday|tomorrow)\b")
+PLAIN = re.compile(r"\d+(?:\.\d+)?")
+CODE = re.compile(r"\s*0\d|.*\d[eE:]")
+"""00501 is not the number 501, nor is 5E2 or 8:20 the number 500."""
 
 Test = Callable[[Any], Any]
 Warn = Callable[[str], object]
@@ -159,8 +162,11 @@ def condition(rules: Sequence[Rule], match: str, warn: Warn) -> Callable[[Item],
 
 
 def _folded(value: Any) -> str:
+    """Also evens out the apostrophe and the space that publishers print and nobody types, and the dot of İ."""
     text = value if type(value) is str else as_text(value)
-    return text.lower() if text.isascii() else normalize("NFC", text).casefold()
+    if text.isascii():
+        return text.lower()
+    return normalize("NFC", text).casefold().replace("’", "'").replace("\xa0", " ").replace("i\u0307", "i")
 
 
 def _on_parts(test: Test) -> Test:
@@ -169,8 +175,9 @@ def _on_parts(test: Test) -> Test:
 
 
 def _equality(wanted: Any, fold: Callable[[Any], str], reader: FieldReader) -> Test:
-    text, number = fold(wanted).strip(), _plain_number(wanted)
-    is_date = number is None and YEAR.search(text) and _spells_date(wanted, reader)
+    text, key = fold(wanted).strip(), joinable(wanted)
+    is_number = text.removeprefix("-").replace(".", "", 1).isdecimal()
+    is_date = not is_number and DATE_SIGN.search(text) and _spells_date(wanted, reader)
 
     def equal(value: Any) -> bool:
         if fold(value).strip() == text:
@@ -178,7 +185,12 @@ def _equality(wanted: Any, fold: Callable[[Any], str], reader: FieldReader) -> T
         if (is_date or isinstance(value, datetime)) and (moment := reader.date(wanted)):
             found = reader.date(value)
             return found is not None and (found == moment if ":" in text else found.date() == moment.date())
-        return number is not None and _plain_number(value) == number
+        if not is_number:
+            return False
+        is_plain = type(value) is str and not reader.decimal_comma and PLAIN.fullmatch(value)
+        if is_plain or isinstance(wanted, str) or not isinstance(value, str):
+            return joinable(value) == key
+        return not CODE.match(value) and joinable(reader.number(value)) == key
 
     return equal
 
@@ -188,14 +200,6 @@ def _spells_date(wanted: Any, reader: FieldReader) -> bool:
     with suppress(PipeloomError):
         return FieldReader(reader.day_first).date(wanted) is not None
     return False
-
-
-def _plain_number(value: Any) -> Any:
-    """5.0 is 5, but a code such as 00501 is not 501."""
-    text = as_text(value).strip()
-    digits = text.removeprefix("-")
-    is_code = len(digits) > 1 and digits[0] == "0" and digits[1] != "."
-    return Decimal(text) if not is_code and digits.replace(".", "", 1).isdecimal() else None
 
 
 def _is_day(wanted: Any, moment: datetime) -> bool:

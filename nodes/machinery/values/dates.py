@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from pipeloom.engine import PipeloomError
+from pipeloom.nodes.machinery.values import calendars
 
 MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:end]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for end in (3, 4, None)}
@@ -72,11 +73,30 @@ ISO = re.compile(r"[12]\d{3}(?:-\d\d-\d\d|\d{4}(?:T|$))")
 RFC_822 = re.compile(r"\w{3}, (\d\d) (\w{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]\d{4}))")
 MONTH_DIGITS = {name.title(): f"{number:02}" for name, number in MONTHS.items()}
 DIGIT = re.compile(r"\d")
+DAYS_AWAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 LONGEST = 80
+RECENT_YEARS = 10
 
 
 class AmbiguousDate(PipeloomError):
-    """A date such as 04/03/26, read with no word on whether the day or the month comes first."""
+    """A date such as 04/03/26, read with no word on whether the day, the month or the year comes first."""
+
+
+def may_be_year_first(first: int, month: int, last: int) -> bool:
+    """Whether a date such as 26/03/04 is a recent one if its year comes first. That order is rare."""
+    return 0 < month <= 12 and 0 < last <= 31 and -1 <= date.today().year % 100 - first <= RECENT_YEARS
+
+
+def looks_year_first(first: int, month: int, last: int) -> bool:
+    """Whether it is also long past, or years ahead, if its day comes first."""
+    return may_be_year_first(first, month, last) and (
+        first - last >= RECENT_YEARS or last > date.today().year % 100 + 2
+    )
+
+
+def year_in_doubt(text: str) -> str:
+    advice = "Say that the day is first, or read it in Parse Date with a format such as %y/%m/%d."
+    return f'"{text}" could have the day or the year first. {advice}'
 
 
 def parse_date(
@@ -119,8 +139,12 @@ def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home
     if text.replace(".", "", 1).isdecimal():
         is_compact = len(text) == 14 and text.startswith(("19", "20")) and "." not in text
         return datetime.fromisoformat(f"{text[:8]}T{text[8:]}") if is_compact else _from_epoch(float(text))
+    if text.startswith(("+", "-")) and calendars.OFFSET.fullmatch(text):
+        return calendars.shifted(datetime.now(home), text)
     if text.startswith("/Date(") and (stamp := re.fullmatch(r"/Date\((\d+)(?:[+-]\d{4})?\)/", text)):
         return _from_epoch(int(stamp[1]))
+    if (days := DAYS_AWAY.get(text.lower())) is not None:
+        return calendars.start_of(datetime.now(home), "day") + timedelta(days)
     if DIGIT.search(text):
         for spelling in SPELLINGS:
             match = _compiled(spelling).fullmatch(text)
@@ -152,6 +176,8 @@ def _month_and_day(match: re.Match[str], day_first: bool | None) -> tuple[int, i
     if day_first is None:
         # Nobody writes the month first with dots.
         day_first = one > 12 or one == other or has_dots
+        if not has_dots and looks_year_first(one, other, int(match["year"])):
+            raise AmbiguousDate(year_in_doubt(match.string))
         if not day_first and one and 0 < other <= 12:
             raise AmbiguousDate(
                 f'"{match.string}" could have the day or the month first. Say which, or write it as year-month-day.'
@@ -165,7 +191,7 @@ def _assembled(match: re.Match[str], month: int, day: int, home: tzinfo) -> date
     )
     year = int(digits)
     if len(digits) == 2:
-        year += 2000 if year < 69 else 1900
+        year += 2000 if year < 50 else 1900  # as RFC 2822 has it
     hours = int(hour or 0)
     if half:
         hours = hours % 12 + 12 * (half in "pP" or hours > 12)

@@ -25,6 +25,12 @@ def kept(values, op, value="", **settings):
         ("is", "5", 5.0, 50),
         ("is", 501, "501.0", "00501"),
         ("is", "2026-03-14", NOON, NOON + timedelta(days=1)),
+        ("is", 1200, "$1,200", "$1.20"),
+        ("is", 2.5, "2,50", "25"),
+        ("is", 500, "500", "5E2"),
+        ("contains", "it's on", "It’s\xa0on", "its on"),
+        ("contains", "istanbul", "İstanbul", "Ankara"),
+        ("greater", "£1m", "£5m", "£900k"),
         ("is", True, "TRUE", False),
         ("is_not", "a", None, "A"),
         ("starts_with", "ad:", "AD: buy", "bad: x"),
@@ -236,3 +242,16 @@ def test_lists_blanks_and_combining_accents_are_judged_as_they_look():
 def test_no_text_contains_a_field_that_is_empty():
     rows = [{"title": "Tide", "word": "id"}, {"title": "Ebb", "word": None}]
     assert list(n.items(rows) | n.filter([{"field": "title", "value": template("{{ word }}")}])) == rows[:1]
+
+
+def test_a_date_may_be_given_as_a_distance_from_now():
+    past, near, far = (datetime.now(UTC) + timedelta(days) for days in (-3, 1, 3))
+    assert kept([past, near, far], "before", "+2 days") == [past, near]
+    assert kept([past, near, far], "after", "-2 days") == [near, far]
+
+
+@pytest.mark.parametrize("op", ["is", "at_least"])
+def test_a_named_day_is_the_whole_day(op):
+    start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(1)
+    found = kept([start - timedelta(hours=1), start, f"{start:%Y-%m-%d}"], op, "yesterday")
+    assert found == [start, f"{start:%Y-%m-%d}"] or datetime.now(UTC) - start >= timedelta(2)  # midnight has passed

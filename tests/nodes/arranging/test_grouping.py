@@ -119,3 +119,11 @@ def test_totals_read_lists_and_units(op, values, expected):
 def test_amounts_in_different_currencies_have_no_total(op, values):
     with pytest.raises(RunFailed, match="one currency"):
         total(op, values)
+
+
+@pytest.mark.parametrize(
+    ("least", "most"), [("Émile", "Zed"), ("Jan 2026", "Feb 2026"), ("9:00 AM", "1:00 PM"), ("9:30", "14:00")]
+)
+def test_extremes_are_those_that_sort_would_give(least, most):
+    totals = [{"op": op, "field": "x"} for op in ("min", "max")]
+    assert list(n.items([{"x": most}, {"x": least}]) | n.group(totals=totals)) == [{"min_x": least, "max_x": most}]

@@ -57,3 +57,17 @@ def test_a_stream_joins_with_a_summary_of_itself():
 )
 def test_a_key_from_a_workbook_or_database_matches_its_text(typed, text):
     assert joined([{"k": text}], [{"k": typed, "found": True}]) == [{"k": text, "found": True}]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_same"),
+    [("2.50", 2.5, True), ("2.50", Decimal("2.500"), True), ("100.00", 100, True), ("2.50", " 2.50", True),
+     ("1.10", "1.1", False), ("1.10", "1.100", False), ("00501", 501, False), ("2.50", 25, False)],
+)  # fmt: skip
+def test_trailing_zeros_count_between_texts_but_not_against_a_number(one, other, are_same):
+    for first, second in ((one, other), (other, one)):
+        rows = n.items([{"k": first}, {"k": second}])
+        assert len(joined([{"k": first}], [{"k": second}])) == are_same
+        assert len(list(rows | n.filter([{"field": "k", "op": "is", "value": first}]))) == 1 + are_same
+        for node in (n.unique(["k"]), n.count(by="k"), n.group(by=["k"])):
+            assert len(list(rows | node)) == 2 - are_same

@@ -9,6 +9,7 @@ from email.utils import format_datetime
 import pytest
 
 from pipeloom.engine import PipeloomError
+from pipeloom.nodes.machinery.values.comparing import FieldReader
 from pipeloom.nodes.machinery.values.dates import AmbiguousDate, parse_date, zone_named
 
 
@@ -68,6 +69,32 @@ def test_case_03_the_order_of_day_and_month_is_never_guessed():
         parse_date("04/03/26")
     with pytest.raises(AmbiguousDate, match="04/03/26"):
         parse_date("Mi 04/03/26 um 10 Uhr", languages=["de"])
+
+
+@pytest.fixture
+def in_2026(monkeypatch):
+    class Frozen(date):
+        today = staticmethod(lambda: date(2026, 6, 1))
+
+    monkeypatch.setattr("pipeloom.nodes.machinery.values.dates.date", Frozen)
+
+
+@pytest.mark.parametrize("column", ["26/03/04", "26.03.04", "26-03-30", "26/03/22 26/03/23", "25/12/19 26/01/05"])
+def test_a_year_that_may_come_first_is_never_taken_for_the_day(column, in_2026):
+    with pytest.raises(PipeloomError, match="day or the year first"):
+        list(map(FieldReader().date, column.split()))
+    assert FieldReader(day_first=True).date(column.split()[-1]).day == 26
+
+
+def test_a_lone_date_that_may_start_with_its_year_is_ambiguous(in_2026):
+    with pytest.raises(AmbiguousDate, match="day or the year first"):
+        parse_date("26/03/04")
+
+
+@pytest.mark.parametrize("column", ["25/03/26", "25/03/19 26/03/19", "14/03/26 26/03/04", "25/03/99 26/03/04"])
+def test_ordinary_short_dates_have_the_year_last(column, in_2026):
+    read = FieldReader().date
+    assert [f"{read(text):%d/%m/%y}" for text in column.split()] == column.split()
 
 
 def test_a_date_with_no_zone_is_in_the_given_one():
