@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from functools import wraps
-from operator import add, mod, mul, sub
+from operator import add, floordiv, mod, mul, sub, truediv
 from types import GeneratorType
 from typing import Any
 
@@ -29,12 +30,13 @@ from pipeloom.engine.templates.budget import (
     spend,
     tick,
 )
-from pipeloom.engine.templates.numerals import by_value, compared, is_numeral, rounded
-from pipeloom.engine.templates.spelling import or_empty, or_missing, spelt
+from pipeloom.engine.templates.numerals import as_number, by_value, compared, is_among, is_numeral, rounded
+from pipeloom.engine.templates.spelling import misuse, or_empty, or_missing, spelt
 
 SEQUENCES = (str, bytes, list, tuple)
 COMPUTED = (nodes.Name, nodes.Filter, nodes.Call, nodes.BinExpr)
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"+": add, "-": sub, "*": mul, "**": pow, "%": mod}
+OPERATORS |= {"/": truediv, "//": floordiv}
 
 
 class Metering(NodeTransformer):
@@ -54,9 +56,7 @@ class Metering(NodeTransformer):
                     node.iter = _through(node.iter, "_unpacked")
             case nodes.Call() | nodes.Filter() | nodes.Test() if node.dyn_args:
                 node.dyn_args = _through(node.dyn_args, "_unpacked")
-            case nodes.Operand(op="in" | "notin"):
-                node.expr = _through(node.expr, "_or_missing")
-            case nodes.Compare(ops=operands) if not any(each.op in ("in", "notin") for each in operands):
+            case nodes.Compare(ops=operands):
                 steps = [part for each in operands for part in (nodes.Const(each.op), each.expr)]
                 return nodes.Filter(node.expr, "_compared", steps, [], None, None)
             case nodes.Concat():
@@ -99,11 +99,12 @@ def _concatenated(context: nodes.EvalContext, parts: list[Any]) -> str:
 
 
 def _compared(left: Any, op: str, right: Any, *further: Any) -> bool:
-    return compared(op, left, right) and (not further or _compared(right, *further))
+    holds = is_among(left, or_missing(right)) == (op == "in") if op in ("in", "notin") else compared(op, left, right)
+    return holds and (not further or _compared(right, *further))
 
 
 # A template can name these too, so none takes a size on trust.
-METERS: dict[str, Any] = {"_built": lambda value: built(value), "_printed": printed, "_or_missing": or_missing}
+METERS: dict[str, Any] = {"_built": lambda value: built(value), "_printed": printed}
 METERS |= {meter.__name__: meter for meter in (_stored, _turn, _unpacked, _rearranged, _concatenated, _compared)}
 
 
@@ -119,7 +120,8 @@ def _sum(context: Context, parts: Iterable[Any], attribute: Any = None, start: A
         if isinstance(start, SEQUENCES):
             start = operated("+", start, part)
         elif part:
-            start += (float(part) if "." in part else int(part)) if is_numeral(part) else part
+            number = as_number(part) if is_numeral(part) else part
+            start = start + number if type(number) is type(start) else operated("+", start, number)
     return start
 
 
@@ -170,6 +172,8 @@ def operated(operator: str, left: Any, right: Any) -> Any:
         if type(result) is int and result.bit_length() > LONGEST_NUMBER:
             raise PipeloomError(TOO_LARGE)
         return result
+    if {type(left), type(right)} == {Decimal, float}:  # a price from a database, times 1.2
+        left, right = Decimal(str(left)), Decimal(str(right))
     size = 0
     if operator == "+":
         if is_numeral(left) and is_numeral(right):
@@ -184,7 +188,10 @@ def operated(operator: str, left: Any, right: Any) -> Any:
             raise PipeloomError(f'"{sequence}" is text, so * would repeat it: add `| float` after the field')
         if isinstance(sequence, SEQUENCES) and isinstance(times, int):
             reserve(size := times * (size_of(sequence) - size_of(sequence[:0])))
-    result = OPERATORS[operator](left, right)
+    try:
+        result = OPERATORS[operator](left, right)
+    except TypeError as error:
+        raise misuse(error, left, right) from None
     return built(result, max(size, 0) if isinstance(result, (list, tuple)) else 0)
 
 

@@ -26,7 +26,7 @@ from pipeloom.engine.templates.metering import (
     metered_filter,
     operated,
 )
-from pipeloom.engine.templates.numerals import compared
+from pipeloom.engine.templates.numerals import compared, is_among
 from pipeloom.engine.templates.spelling import MISSING, MISUSES, as_field, misuse, spelt, taking_fields
 
 TOO_DEEP = "the template is nested too deeply"
@@ -40,7 +40,7 @@ class Namespace(utils.Namespace):
 
 def _is_in(value: Any, seq: Any) -> bool:
     tick()  # `select` may search a long list for each part of another
-    return value in seq
+    return is_among(value, seq)
 
 
 GLOBALS: dict[str, Any] = {
@@ -98,6 +98,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return built(function(*args, **kwargs))
         if function is MISSING:  # a method of an empty field, as in `published.strftime(...)`
             return MISSING
+        if isinstance(function, Undefined) and isinstance(text := function._undefined_obj, str):
+            raise misuse(TypeError(f'it has no method "{function._undefined_name}"'), text)
         if function in GLOBALS.values() or isinstance(function, (Macro, LoopContext, utils.Joiner, Format, Undefined)):
             spend(PART * (len(args) + len(kwargs)))
             if function is Namespace and args:

@@ -1,6 +1,5 @@
 """Makes Jinja treat values as a plain placeholder does: a null is a missing field, and never the word "None"."""
 
-import re
 from collections.abc import Callable, MappingView
 from functools import partial, wraps
 from types import BuiltinMethodType, GeneratorType
@@ -42,13 +41,13 @@ def as_field(value: Any) -> Any:
     return spelt(value) if isinstance(value, BuiltinMethodType) else value
 
 
-def misuse(error: Exception) -> PipeloomError:
-    """Python's complaint about a value, with what to do about it."""
+def misuse(error: Exception, *operands: Any) -> PipeloomError:
+    """Python's complaint, with what to do about it if the values that caused it show that."""
     cause = str(error)
-    if isinstance(error, UndefinedError) or "NoneType" in cause or "Undefined" in cause:
+    if isinstance(error, UndefinedError) or any(each is None or isinstance(each, Undefined) for each in operands):
         cause = "a field has no value. Give it one, as in `price | default(0)`"
         cause += f" ({error})" if isinstance(error, UndefinedError) else ""
-    elif isinstance(error, TypeError) and re.search(r"\bstr\b", cause):
+    elif any(isinstance(each, str) for each in operands):
         cause = f"a value is text ({cause}). `| float` makes a number of it, Parse Date a date, and ~ joins texts"
     return PipeloomError(f"the template cannot be worked out: {cause}")
 
@@ -68,12 +67,16 @@ def taking_fields(name: str, filter: Callable[..., Any]) -> Callable[..., Any]:
     if name in ("int", "float"):
         return partial(_number, filter)
     place, prepared = int(hasattr(filter, "jinja_pass_arg")), spelt if name in TAKE_TEXT else or_missing
+    first_suspect = place + (name in TAKE_TEXT or name == "format")
 
     @wraps(filter)
     def taking(*args: Any, **kwargs: Any) -> Any:
-        if type(args[place]) is str:
-            return filter(*args, **kwargs)
-        return filter(*args[:place], prepared(args[place]), *args[place + 1 :], **kwargs)
+        try:
+            if type(args[place]) is str:
+                return filter(*args, **kwargs)
+            return filter(*args[:place], prepared(args[place]), *args[place + 1 :], **kwargs)
+        except TypeError as error:
+            raise misuse(error, *args[first_suspect:]) from None
 
     return taking
 

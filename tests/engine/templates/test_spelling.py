@@ -1,6 +1,7 @@
 """Filters and operators spell a value as a plain placeholder does."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 
@@ -65,6 +66,7 @@ def test_a_number_that_cannot_be_read_is_not_taken_for_zero(kind):
 
 
 ROW = ITEM | {"ten": "10", "nine": "9", "none_yet": None, "files": [{"size": "10"}, {"size": "9"}], "order": {}}
+ROW["price"] = Decimal("2.25")
 
 
 @pytest.mark.parametrize(
@@ -84,6 +86,16 @@ ROW = ITEM | {"ten": "10", "nine": "9", "none_yet": None, "files": [{"size": "10
         ("files | min(attribute='size')", {"size": "9"}),
         ("files | selectattr('size', 'gt', 9)", [{"size": "10"}]),
         ("(files + [{}]) | sum(attribute='size')", 19),
+        ("ten in [5, 10]", True),
+        ("10 not in [nine, ten]", False),
+        ("'010' in [ten]", False),
+        ("[nine, '', ten, none_yet] | max", "10"),
+        ("[ten, '', nine] | sort", ["9", "10", ""]),
+        ("day == '2026-01-02'", True),
+        ("'2026-01-01' < day < '2026-01-02T00:30'", True),
+        ("'2026-01-02' < '2026-01-10'", True),
+        ("price * 1.1", Decimal("2.475")),
+        ("price | round(1)", 2.3),
         ("2.5 | round", 3),
         ("2.675 | round(2)", 2.68),
         ("'2.61' | round(1, 'ceil')", 2.7),
@@ -118,6 +130,13 @@ def test_an_expression_reads_and_gives_values_as_a_field_does(template, expected
         ("{{ ten + nine }}", r"are text: add `\| float`"),
         ("{{ ten / 2 }}", r"a value is text .* `\| float`"),
         ("{% if none_yet + 1 %}{% endif %}", "a field has no value"),
+        ("{{ '%.2f' | format(ten) }}", "a value is text"),
+        ("{{ ten.strftime('%Y') }}", "a value is text .* Parse Date"),
+        ("{{ day > 'soon' }}", "a value is text"),
+        ("{{ '$' ~ ten > '$9' }}", "would be ordered as text"),
+        ("{{ [ten, '1,200'] | max }}", "would be ordered as text"),
+        ("{{ none_yet | abs }}", "a field has no value"),
+        ("{{ none_yet / 2 }}", "a field has no value"),
         ("{{ absent - 1 }}", "a field has no value"),
         ("{{ day.date ~ '!' }}", r"write date\(\)"),
         ("{{ (order.items) }}", '"items" is no field here'),
