@@ -1,5 +1,6 @@
 """Dotted paths into items."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cached_property
@@ -11,6 +12,8 @@ from pipeloom.engine.items import Item
 
 ABSENT: Any = object()
 DATE_PARTS = ("year", "month", "day", "hour", "minute")
+DOT_IN_NAME = re.compile(r"[^.]*(?:\.\s|\([^.)]*\.|[^\W\d]\d+\.[1-9]\d*$)")
+"""New fields such as "Approx. cost", "Price (incl.VAT)" and "PM2.5" are names, not paths."""
 
 
 class Field(str):
@@ -101,10 +104,10 @@ def _changed(holder: Any, path: str, value: Any) -> Any:
             return _changed_in_each(holder, path, value)
         if value is ABSENT:
             return holder
-        if rest and not rest[0].isspace():
+        if rest and not DOT_IN_NAME.match(path):
             value = _changed(None, rest, value)
         else:
-            head = path  # "No." and "Approx. cost" are names, not paths
+            head = path
         if isinstance(holder, list) and int(head) == len(holder):
             return [*holder, value]
         if holder is None and head == "0":

@@ -123,7 +123,7 @@ def extract_json(
     [[4, 7]]
     """
     if isinstance(data, str):
-        data = json_in_text(data)
+        data = None if optional and not data.strip() else json_in_text(data)
     if jsonpath:
         return all_matches(path, data)
     if not optional:

@@ -20,6 +20,7 @@ from pipeloom.engine import (
     node,
     shorten,
 )
+from pipeloom.nodes.machinery.values.comparing import is_blank
 from pipeloom.nodes.machinery.values.patterns import Find, IsRegex
 from pipeloom.nodes.machinery.values.replacing import FirstOnly, IgnoreCase, TextReplacement
 
@@ -71,8 +72,11 @@ def _renamed(item: Item, rules: list[Renaming]) -> Item:
         item = elements.set_each(item, partial(_renamed, rules=inner_rules))
     for field in _last_first(tuple(moved)) if len(moved) > 1 else moved:
         item = field.drop(item)
-    for rule, value in found:
-        item = rule.to.set(item, value)
+    filled = set()
+    for rule, value in found:  # of two fields that get one name, an empty one does not wipe out the other
+        if not (rule.to in filled and is_blank(value)):
+            item = rule.to.set(item, value)
+            filled.add(rule.to)
     return item
 
 

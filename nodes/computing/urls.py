@@ -1,5 +1,6 @@
 """Nodes that put URLs together and take them apart."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,6 +8,8 @@ from typing import Annotated, Any, Literal
 from urllib.parse import SplitResult, parse_qs, quote, unquote, unquote_plus, urlencode, urlsplit
 
 from pipeloom.engine import VALUES, PipeloomError, Setting, as_text, node, shorten
+
+HOST = r"(?:[\w-]+\.)+[^\W\d_]{2,}"
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def parse_url(
     >>> list(n.parse_url("https://shop.example/find?q=green+tea", part="parameters"))
     [{'value': {'q': 'green tea'}}]
     """
-    split = _split(url, "url")
+    split = _split(url, "url", is_host_sought=part == "host")
     parameters = parse_qs(split.query, keep_blank_values=True)
     parts = {
         "scheme": split.scheme,
@@ -78,10 +81,12 @@ def parse_url(
     return parts if part == "all" else parts[part]
 
 
-def _split(url: str, setting: str) -> SplitResult:
+def _split(url: str, setting: str, is_host_sought: bool = False) -> SplitResult:
+    """People leave the scheme out. With nothing after it, "shop.example" looks just like "photo.jpg"."""
     url = url.strip()
+    starts_with_host = re.match(rf"www\.|{HOST}(?:/|:\d)", url, re.I) or (is_host_sought and re.fullmatch(HOST, url))
     try:
-        split = urlsplit(f"https://{url}" if url.lower().startswith("www.") else url)
+        split = urlsplit(f"https://{url}" if starts_with_host else url)
         _ = split.port
     except ValueError as error:
         raise PipeloomError(f"{shorten(url)} is not a URL: {error}", setting) from None

@@ -154,3 +154,7 @@ def test_xpath_2_is_bounded_in_time(monkeypatch):
     monkeypatch.setenv("PIPELOOM_XPATH_SECONDS", "0.05")
     with pytest.raises(PipeloomError, match="takes more than"):
         endless.find(page)
+
+
+def test_an_empty_cell_has_nothing_to_find_in_its_json():
+    assert list(n.items([{"j": ""}]) | n.extract_json(field="j", path="a", optional=True)) == [{"j": None}]

@@ -86,3 +86,14 @@ def test_a_part_of_a_date_is_a_field():
     days = n.items([{"on": date(2026, 3, 4)}])
     assert list(days | n.count(by="on.year")) == [{"on.year": 2026, "count": 1}]
     assert list(days | n.select_fields(["on.month", "on.hour"])) == [{"on": {"month": 3}}]
+
+
+@pytest.mark.parametrize("name", ["Price (incl.VAT)", "PM2.5", "Approx. cost", "No."])
+def test_a_heading_with_a_dot_is_no_path(name):
+    assert list(n.items([{"a": 1}]) | n.rename([{"field": "a", "to": name}])) == [{name: 1}]
+
+
+def test_an_empty_field_does_not_wipe_out_another_that_gets_the_same_name():
+    rows = n.items([{"tel": "1", "mobile": ""}, {"tel": "", "mobile": "2"}])
+    rules = [{"field": field, "to": "phone"} for field in ("tel", "mobile")]
+    assert list(rows | n.rename(rules)) == [{"phone": "1"}, {"phone": "2"}]

@@ -35,3 +35,9 @@ def test_an_item_without_an_id_does_not_get_another_address():
     url = n.build_url("https://a.example", path=["users", {"template": "{{ id }}"}, "posts"], to="url")
     with pytest.raises(RunFailed, match="a segment is empty"):
         list(n.items([{"id": None}]) | url)
+
+
+@pytest.mark.parametrize("url", ["shop.example", "shop.example/tea?size=2", "shop.example:8080"])
+def test_a_host_is_found_without_a_scheme(url):
+    assert list(n.parse_url(url, part="host")) == [{"value": "shop.example"}]
+    assert list(n.parse_url("photo.jpg", part="file")) == [{"value": "photo.jpg"}]
