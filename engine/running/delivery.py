@@ -16,6 +16,7 @@ from pipeloom.engine.items import Item, Origin, TrackedItem, origin_of, with_ori
 from pipeloom.engine.running.outlet import Routed
 
 if TYPE_CHECKING:
+    from pipeloom.engine.checking.step import Step
     from pipeloom.engine.running.execution import Execution
     from pipeloom.engine.running.task import Task
 
@@ -66,7 +67,7 @@ def note_failure(task: Task, item: Item, policy: str) -> None:
 class Ledger:
     """Counts, for one flow, the copies of each claim that have been given to a node and not yet dealt with."""
 
-    def __init__(self, execution: Execution, outer: tuple[Ledger, str] | None) -> None:
+    def __init__(self, execution: Execution, outer: tuple[Ledger, Step] | None) -> None:
         self._execution = execution
         self._outer = outer
         """The ledger of the flow around this one, and the node there that runs it."""
@@ -87,8 +88,19 @@ class Ledger:
             claim.undecided += 1
             if not ledger._outer:
                 return claim
-            ledger, node = ledger._outer
-            ledger._hold(node, claim)
+            ledger, step = ledger._outer
+            ledger._hold(step.id, claim)
+
+    def adopting(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items that are handed to a sub-flow, which then has to deal with them too."""
+        readers = [id for id, task in self._execution.tasks.items() if task.step.takes_outer_items]
+        for item in items:
+            for claim in claims_of(item):
+                claim.undecided += 1
+                self._own.append(claim)
+                for reader in readers:
+                    self._waiting[reader, claim] = self._waiting.get((reader, claim), 0) + 1
+            yield item
 
     def giving(self, task: Task, stream: Iterator[Any]) -> Iterator[Any]:
         node, plan, waiting = task.step.id, self._execution.plan, self._waiting

@@ -51,7 +51,7 @@ class Execution:
         repeats: Repeats | None = None,
         watchers: Sequence[Watcher] = (),
         timed: bool = False,
-        outer: tuple[Ledger, str] | None = None,
+        outer: tuple[Ledger, Step] | None = None,
     ) -> None:
         plan = topology.plan
         for name in given:
@@ -66,15 +66,18 @@ class Execution:
         self.tasks: dict[str, Task] = {}
         self._releasing: deque[Task] = deque()
         self._owners: dict[Outlet, Task] = {}
-        self.ledger = Ledger(self, outer) if topology.remembers and (runtime.live or not runtime.dry_run) else None
-        self._join(items)
+        # A Limit in a sub-flow that gets the whole stream cuts items off. In a Loop it only trims one item's results.
+        adopts = outer is not None and not outer[1].type.works_per_item
+        follows = (topology.remembers or adopts) and (runtime.live or not runtime.dry_run)
+        self.ledger = Ledger(self, outer) if follows else None
+        self._join(self.ledger.adopting(items) if self.ledger and adopts else items)
 
     def run_inner(self, step: Step, plan: Plan, items: Stream, inputs: Mapping[str, Any]) -> Iterator[Item]:
         """Run a sub-flow of a node. If it fails, what it wrote is given up, even if the run goes on."""
         repeats = self.repeats or self.inner_repeats.get(step) or self.inner_repeats.setdefault(step, Repeats())
         topology = repeats.topologies.get(plan) or repeats.topologies.setdefault(plan, Topology(plan))
         prefix, scope = f"{self.prefix}{step.id}/", f"{self.scope}{step.id}/{next(SERIALS)}/"
-        outer = (self.ledger, step.id) if self.ledger else None
+        outer = (self.ledger, step) if self.ledger else None
         execution = Execution(
             self.runtime, topology, inputs, items, prefix=prefix, scope=scope, repeats=repeats, outer=outer
         )

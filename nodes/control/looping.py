@@ -210,5 +210,11 @@ def flow(
         return
     passed, stream = Spool(), iter(items)
     deque(ctx.run_flow(flow, (passed.add(item) or item for item in stream), inputs), 0)  # type: ignore[func-returns-value]
-    yield from passed
-    yield from stream
+    reads_items = False
+    for item in passed:
+        reads_items = True
+        yield item
+    for item in stream:
+        if reads_items:  # but it stopped short of this one
+            ctx.put_back(item)
+        yield item

@@ -323,3 +323,32 @@ def test_choosing_the_node_that_delivers_uses_items_up(tmp_path):
         ["rows new save out"], rows=("items", {"items": [{"id": 1}]}), new="only_new", save=save, out="output"
     )
     assert [run(flow, node="save"), run(flow, node="save")] == [[1], []]
+
+
+@pytest.mark.parametrize(
+    "cutting",
+    [
+        n.sort([{"field": "id"}]) | n.limit(2),
+        n.flow(n.sort([{"field": "id"}]) | n.limit(2)),
+        n.python_stream(f"def f(items):\n {LOOP}\n  if k == 2: break\n  yield item"),
+    ],
+)
+def test_what_a_sub_flow_cuts_off_comes_again(cutting):
+    flow = rows(1, 2, 3) | n.only_new() | n.flow(cutting)
+    assert [run(flow), run(flow), run(flow)] == [[1, 2], [3], []]
+
+
+def test_what_a_sub_flow_does_not_write_comes_again(tmp_path):
+    path = tmp_path / "new.jsonl"
+    flow = rows(1, 2, 3) | n.only_new()
+    flow |= n.flow(
+        flow_of(["few save"], few=("limit", {"count": 2}), save=("write_file", {"path": str(path), "append": True}))
+    )
+    assert [run(flow), run(flow), run(flow)] == [[1, 2, 3], [3], []]
+    assert path.read_text().split() == ['{"id":1}', '{"id":2}', '{"id":3}']
+
+
+def test_a_limit_in_a_loop_leaves_the_item_dealt_with():
+    twice = n.python("def f(item):\n return [item, item]")
+    flow = rows(1, 2) | n.only_new() | n.loop(twice | n.limit(1))
+    assert [run(flow), run(flow)] == [[1, 2], []]
