@@ -7,7 +7,6 @@ from pipeloom.engine.addresses import (
     host_of,
     is_private,
     is_same_site,
-    is_turned_away,
     is_url,
     listed_in,
     marked,
@@ -83,6 +82,6 @@ __all__ = [
     "PipeloomError", "Problem", "Request", "Role", "Route", "RunFailed", "Setting", "Shelf", "Source", "SpillFile",
     "Spool", "Stream", "SubFlow", "Template", "Timeout", "TrustNeeded", "Unreachable", "Use", "as_flag", "as_text",
     "did_you_mean", "explain", "find", "host_of", "inherit", "install_advice", "is_private", "is_same_site",
-    "is_turned_away", "is_url", "is_within", "listed_in", "marked", "nearest", "node", "origin_of", "paths_in",
+    "is_url", "is_within", "listed_in", "marked", "nearest", "node", "origin_of", "paths_in",
     "pip_advice", "shorten", "shown", "status_in_words", "system_proxy", "template_in", "tidy_labels", "with_origin",
 ]  # fmt: skip

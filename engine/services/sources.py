@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from io import BytesIO
 from typing import BinaryIO, TypeVar
 
-from pipeloom.engine.addresses import is_url
-from pipeloom.engine.errors import PipeloomError, TrustNeeded
+from pipeloom.engine.addresses import is_turned_away, is_url, shown
+from pipeloom.engine.errors import PipeloomError, TrustNeeded, Unreachable
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.files import Files
 from pipeloom.engine.services.http.cache import Copy, identity
@@ -108,7 +108,7 @@ class Sources:
         if copy and request.method.upper() == "GET":
             old = copy.document
             conditions = {ask: old.headers[name] for name, ask in CONDITIONS.items() if _usable(old.headers.get(name))}
-            document = self._http.send(url, request, conditions)
+            document = _require_content(url, self._http.send(url, request, conditions))
             if document.status != 304:
                 if (document.address, document.content_type, document.body) == (
                     old.address,
@@ -120,13 +120,23 @@ class Sources:
             # If the redirects now end elsewhere, "not modified" speaks of another document.
             if document.address == old.address:
                 return old
-        return self._http.send(url, request)
+        return _require_content(url, self._http.send(url, request))
 
     def _keep(self, key: bytes, document: Document, copy: Copy | None) -> None:
         if copy and document is copy.document and document.derived == copy.derived:
             self._cache.confirm(key)
         else:
             self._cache.put(key, document)
+
+
+def _require_content(url: str, document: Document) -> Document:
+    """Some replies have a good status, and yet only stand in for what was asked."""
+    if document.status == 202:
+        raise Unreachable(f"{shown(url)}: the server answered 202, so the content is not ready. Try later", status=202)
+    if document.address != url and "html" in document.content_type and is_turned_away(url, document.address):
+        page = shown(document.address.partition("?")[0])
+        raise Unreachable(f"{shown(url)}: it redirects to a login or error page, {page}", status=403)
+    return document
 
 
 def _usable(validator: str | None) -> bool:

@@ -24,7 +24,6 @@ from pipeloom.engine import (
     Stream,
     Timeout,
     as_text,
-    is_turned_away,
     is_url,
     node,
     shown,
@@ -92,8 +91,6 @@ def full_text(
         raise PipeloomError(f"{shown(link)} is not a web address" if link else "the item has no link", "field")
 
     def cut(document: Document) -> str:
-        if is_turned_away(link, document.address):
-            raise PipeloomError("it redirects to a login or error page")
         if not may_be_page(document):
             raise PipeloomError("this is not a web page")
         if len(document.body) > ARTICLE_MEGABYTES.value * MEGABYTE:
