@@ -101,6 +101,10 @@ def _check_json(settings: Mapping[str, Any]) -> Iterator[Problem]:
             yield Problem(str(error), setting=name)
     if settings.get("paging") == "cursor" and settings.get("next") == "":
         yield Problem("is empty, but paging by cursor needs the path of the next cursor", setting="next")
+    if settings.get("parameter") and settings.get("paging") == "next":
+        yield Problem(
+            "is not used until `paging` is page_number, offset or cursor", setting="parameter", severity="warning"
+        )
 
 
 @node.source(

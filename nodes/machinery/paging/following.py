@@ -33,8 +33,9 @@ class ItemPage(NamedTuple):
     """Whether that address was counted up to rather than given, so that there may be no such page."""
     listed: Sequence[Any] = ()
     """All that the page lists, where the items may be only a part of it."""
-    otherwise: str | None = None
+    otherwise: str = ""
     """Where to go on if `next` proves to be this page again: one with no number may be page 0 or page 1."""
+    by_cursor: bool = False
 
 
 def paged(
@@ -54,35 +55,39 @@ def paged(
     def load(address: str) -> tuple[Document, ItemPage]:
         return ctx.load(address, lambda document: (document, read(address, document)), request.onward(source, address))
 
-    def turn(address: str, before: ItemPage) -> tuple[Document, ItemPage]:
-        if not before.otherwise:
-            return load(address)
+    def load_second(address: str, first: ItemPage) -> tuple[Document, ItemPage]:
         try:
             document, page = load(address)
-            if _goes_on(before, page, name_of):
+            if _goes_on(first, page, name_of):
+                ctx.note("pages seem to count from 0. If they do not, put the first one's number in `source`")
                 return document, page
         except Unreachable as error:
             if error.status != 404:
                 raise
-        return load(before.otherwise)
+        return load(first.otherwise)
 
     seen: set[str | bytes] = set()
-    address, page = source, ItemPage([])
+    address, page, is_shrinking = source, ItemPage([]), False
     for number in range(1, (max_pages or MOST_PAGES) + 1):
+        before = page
         try:
-            document, page = turn(address, page)
+            document, page = load_second(address, before) if before.otherwise else load(address)
         except PipeloomError as error:
             if number == 1 or isinstance(error, TrustNeeded):
                 raise
-            if not (page.guessed and getattr(error, "status", None) == 404):  # how many APIs say "past the end"
+            if not (before.guessed and _is_past_the_end(error, is_shrinking)):
                 ctx.partial(f"page {number} and any after it are missing: {error}")
             return
+        if address in seen and not _goes_on(before, page, name_of):
+            return
+        is_shrinking = len(page.listed) < len(before.listed)
+        is_by_parameter = page.guessed or page.by_cursor
         marks: set[str | bytes] = {document.address} if document.address != address else set()
         if (listed := page.listed or page.items) and (page.next or number > 1):
-            # A server that ignores the page number sends the same items again, perhaps beside a new time stamp.
-            marks.add(sha256(encode(listed) if page.guessed else document.body).digest())
+            # A server that ignores the parameter sends the same items again, perhaps beside a new time stamp.
+            marks.add(sha256(encode(listed) if is_by_parameter else document.body).digest())
         if not seen.isdisjoint(marks):
-            if page.guessed and number == 2:
+            if is_by_parameter and number == 2:
                 ctx.note("page 2 is page 1 again. If there are more, the site pages by another `parameter`")
             return
         seen |= {address, *marks}
@@ -90,22 +95,29 @@ def paged(
         if not page.next:
             return
         try:
-            address = with_login(source, urldefrag(urljoin(document.address, page.next.strip())).url)
+            following = with_login(source, urldefrag(urljoin(document.address, page.next.strip())).url)
         except ValueError:
             ctx.partial(f"page {number + 1} and any after it are missing: the link to it is not a valid URL")
             return
-        if address in seen:
+        # Where the server keeps the place, one cursor serves for page after page.
+        if following in seen and not (page.by_cursor and following == address and listed):
             return
+        address = following
         if not is_url(source):
             ctx.require_trust("following a link in a local file")
     if not max_pages:
         ctx.partial(f"stopped after {MOST_PAGES:,} pages, and there are more. Raise `max_pages`", "max_pages")
 
 
+def _is_past_the_end(error: PipeloomError, after_short_page: bool) -> bool:
+    """A 400 or 422 may also mean that the server lets nobody page so far, and then the page before was a full one."""
+    return isinstance(error, Unreachable) and error.status in ((400, 404, 416, 422) if after_short_page else (404, 416))
+
+
 def _goes_on(first: ItemPage, second: ItemPage, name_of: Callable[[Item], str]) -> bool:
     """Whether it is another page. The same one may have gained an item, or a new count of views, meanwhile."""
     before, now = ([name_of(item) for item in as_items(page.listed or page.items)] for page in (first, second))
-    return bool(now) and before != now and len(set(before) & set(now)) <= len(now) / 2
+    return bool(now) and before != now and len(set(before) & set(now)) <= max(len(before), len(now)) / 2
 
 
 def with_login(source: str, address: str) -> str:
@@ -142,7 +154,7 @@ def parameter_in(address: str, name: str) -> str | None:
 
 def numbered(page: ItemPage, address: str, name: str, own_number: int | None) -> ItemPage:
     """The page with the way on by number. `own_number` is what it says of itself, in case its address has none."""
-    if own_number is None and parameter_in(address, name) is None:
+    if own_number is None and not parameter_in(address, name):
         first, second = (with_parameter(address, name, number) for number in (1, 2))
         return page._replace(next=first, otherwise=second, guessed=True)
     return page._replace(next=counted_on(address, name, own_number or 0, 1), guessed=True)

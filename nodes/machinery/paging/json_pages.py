@@ -13,7 +13,10 @@ from pipeloom.nodes.machinery.text.json_reading import as_items, envelope_key, r
 from pipeloom.nodes.machinery.text.unpacking import unpacked
 
 USUAL_PARAMETERS = {"page_number": "page", "offset": "offset", "cursor": "cursor"}
-USUAL_LINKS = ("next", "next_page", "next_url", "links.next", "_links.next.href", "paging.next", "info.next")
+USUAL_LINKS = (
+    *("next", "next_page", "next_url", "next_page_url", "nextLink", "@odata.nextLink"),
+    *("links.next", "links.next.href", "_links.next.href", "paging.next", "info.next"),
+)
 USUAL_PAGE_NUMBERS = ("page", "number", "page.number", "pageNumber", "currentPage", "current_page", "meta.page")
 ERROR_KEYS = ("error", "errors", "error_message", "errormessage")
 STATUS_KEYS = ("ok", "success", "status")
@@ -41,11 +44,14 @@ class JsonPages:
             data = list(data) if isinstance(data, Iterator) else data
             if is_url(address) and isinstance(data, dict):
                 self._heed_error(data)
-            items = list(as_items(self._found(data)))
+            found = self._found(data)
+            items = list(as_items(found))
             listed = (self._path and self._path.list_searched(data)) or items
-            page = ItemPage(items, listed=listed, guessed=self._paging in ("page_number", "offset"))
-            if page.guessed:
-                page = self._counted(page, address, data)
+            page = ItemPage(items, listed=listed, by_cursor=self._paging == "cursor")
+            if self._paging in ("page_number", "offset"):
+                if listed is items:
+                    self._require_list(found)
+                page = self._counted(page._replace(guessed=True), address, data)
             else:
                 page = page._replace(next=self._following(address, document, data))
         self._is_first = False
@@ -89,6 +95,16 @@ class JsonPages:
         if self._is_first:
             self._ctx.note(message)
 
+    def _require_list(self, found: Any) -> None:
+        """An object around the list would count as one item, and so would never be an empty page."""
+        if self._is_first and isinstance(found, dict) and not (self._path and self._path.text == "@"):
+            for key, value in found.items():
+                if isinstance(value, list):
+                    path = f"{self._path.text}.{key}" if self._path else key
+                    raise PipeloomError(
+                        f'counting pages needs their list. Set `path` to "{path}", if that is it', "path"
+                    )
+
     def _counted(self, page: ItemPage, address: str, data: Any) -> ItemPage:
         if (self._next and not self._mark(self._next, data)) or not page.listed:
             return page
@@ -108,7 +124,7 @@ class JsonPages:
             return None
         if isinstance(mark, dict | list | bool):
             raise PipeloomError(f"`next` leads to {shorten(mark)}, which is no address or cursor", "next")
-        if self._paging == "cursor":
+        if self._paging == "cursor" and not is_url(as_text(mark)):
             return with_parameter(address, self._parameter, as_text(mark))
         if not isinstance(mark, str):
             raise PipeloomError(f"`next` leads to the number {mark}, not an address. Set `paging` to cursor", "next")
@@ -116,8 +132,10 @@ class JsonPages:
 
     def _mark(self, path: JsonPath, data: Any) -> Any:
         mark = path.find(data)
-        if mark is ABSENT and self._is_first and "Did you mean" in (hint := path.hint(data)):
-            self._ctx.warn(f'read one page only, as it has nothing at "{path.text}".{hint}', "next")
+        if mark is ABSENT and self._is_first:
+            hint = f' Did you mean "{likely}"?' if (likely := _likely_next(data)) else path.hint(data)
+            if "Did you mean" in hint:
+                self._ctx.warn(f'read one page only, as it has nothing at "{path.text}".{hint}', "next")
         return None if mark is ABSENT else mark
 
 

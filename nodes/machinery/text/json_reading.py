@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -13,6 +14,7 @@ from pipeloom.nodes.machinery.text.decoding import Tell, text_lines
 
 ENVELOPES = ("items", "data", "results", "records", "rows", "entries", "features", "hits", "value", "objects")
 """The keys under which APIs usually put their list."""
+OBJECT_START = re.compile(r"\s*(?=\{)")
 GUARD = r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)"
 CALLBACK = r"\s*(?:/\*\w*\*/\s*)?(?:typeof [\w$.]+ ?===? ?.function. ?&& ?)?[A-Za-z_$][\w$.\[\]]*\s*\((?=\s*[\[{])"
 
@@ -34,7 +36,23 @@ def read_json(chunks: Iterable[bytes], tell: Tell, content_type: str = "", may_b
         else:
             later = enumerate(chain(second, lines), len(start))
             return chain([first], (json_value(line, before) for before, line in later if not line.isspace()))
-    return json_value(_without_script("".join(chain(start, second, lines))))
+    text = _without_script("".join(chain(start, second, lines)))
+    try:
+        return json_value(text)
+    except PipeloomError:
+        if values := _in_a_row(text):
+            return iter(values)
+        raise
+
+
+def _in_a_row(text: str) -> list[Any]:
+    """The objects of a text that is only objects, one after another, as jq prints them; none for any other text."""
+    values, end, decoder = [], 0, json.JSONDecoder(strict=False)
+    with suppress(ValueError, RecursionError):
+        while start := OBJECT_START.match(text, end):
+            value, end = decoder.raw_decode(text, start.end())
+            values.append(value)
+    return [] if text[end:].strip() else values
 
 
 def _without_script(text: str) -> str:

@@ -261,7 +261,58 @@ def test_pages_may_count_from_0_or_1_without_saying_which(web, first, pages, max
         return [{"id": 3 * page + place, "views": len(web.requests)} for place in range(3) if page < pages]
 
     items, run = outcome(n.fetch_json(api(web, answer), paging="page_number", max_pages=max_pages))
-    assert ([item["id"] for item in items], run.problems) == (list(range(3 * (max_pages or pages))), [])
+    assert ([item["id"] for item in items], run.partial) == (list(range(3 * (max_pages or pages))), False)
+
+
+@pytest.mark.parametrize(("count", "partial"), [(5, False), (6, True)])
+def test_a_400_is_the_end_only_after_a_short_page(web, count, partial):
+    def answer(request):
+        rows = list(range(count))[3 * int(request.path[-1]) - 3 :][:3]
+        request.reply(json.dumps(rows), 200 if rows else 400)
+
+    items, run = outcome(n.fetch_json(web.route("/api", answer) + "?page=1", paging="page_number"))
+    assert (items, run.partial) == (list(range(count)), partial)
+
+
+@pytest.mark.parametrize("paging", ["offset", "page_number"])
+def test_counting_pages_asks_for_their_list(web, paging):
+    with pytest.raises(RunFailed, match='Set `path` to "goods"'):
+        list(n.fetch_json(api(web, lambda _: {"goods": [{"id": 1}], "total": 9}), paging=paging))
+
+
+@pytest.mark.parametrize("past_the_end", [[], [3]])
+def test_one_cursor_may_serve_for_every_page(web, past_the_end):
+    pages = iter([[1], [2], [3], past_the_end])
+    url = api(web, lambda _: {"r": next(pages), "c": "same", "took": len(web.requests)})
+    assert outcome(n.fetch_json(url, path="r", next="c", paging="cursor"))[0] == [1, 2, 3]
+
+
+def test_a_cursor_may_be_an_address_or_lead_back_to_the_start(web):
+    second = web.page("/2", '{"r": [2], "c": -1}')
+    url = api(web, lambda _: {"r": [1], "c": second, "took": len(web.requests)})
+    web.page("/2?cursor=-1", '{"r": [1], "c": "on"}')
+    assert outcome(n.fetch_json(url, path="r", next="c", paging="cursor"))[0] == [1, 2]
+
+
+def test_settings_that_would_read_one_page_only_are_pointed_out(web):
+    url = web.page("/", '{"r": [1], "paging": {"next": "/2"}}')
+    assert '"paging.next"' in outcome(n.fetch_json(url, path="r", next="more"))[1].problems[0].message
+    assert "until `paging` is" in outcome(n.fetch_json(url, path="r", parameter="p"))[1].plan.problems[0].message
+
+
+def test_objects_may_follow_each_other_as_jq_prints_them(write):
+    assert list(n.fetch_json(str(write("a.json", '{\n "a": 1\n}\n{\n "a": 2\n}\n')))) == [{"a": 1}, {"a": 2}]
+    with pytest.raises(RunFailed, match="not valid JSON"):
+        list(n.fetch_json(str(write("b.json", '{\n "a": 1\n}\n{\n "a": '))))
+
+
+@pytest.mark.parametrize("reader", [n.fetch_json, n.read_lines, n.read_table, n.fetch_page, n.watch_page])
+def test_a_login_page_or_a_202_is_not_taken_for_the_content(web, reader):
+    wall = web.page("/login", "<table><tr><td>User<tr><td>Password</table>", 200, {"Content-Type": "text/html"})
+    with pytest.raises(RunFailed, match="redirects to a login or error page"):
+        list(reader(web.page("/report", "", 302, {"Location": wall})))
+    with pytest.raises(RunFailed, match="not ready"):
+        list(reader(web.page("/stats", "{}", 202)))
 
 
 def test_a_page_number_that_the_server_ignores_is_pointed_out(web):
