@@ -20,13 +20,17 @@ from pipeloom.nodes.machinery.pages.trees import MarkupTree, may_be_page, parse_
 from pipeloom.nodes.machinery.paging.following import with_login
 from pipeloom.nodes.machinery.text.decoding import naming, page_source
 from pipeloom.nodes.machinery.text.markup import absolute
+from pipeloom.nodes.machinery.values.identity import untracked
 from pipeloom.nodes.machinery.values.patterns import Pattern
 
 REMEMBER_DAYS = 365
 MOST_FORWARDS = 5
 LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
-REFRESH = re.compile(r"""(?P<seconds>[\d.]++)[\s;,]++(?:url\s*=\s*)?(["']?)(?P<link>.+)\2""", re.IGNORECASE)
-DOWNLOADS = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/x-tar")
+REFRESH = re.compile(r"""(?P<seconds>[\d.]++)[\s;,]++(?:url\s*=\s*)?+(["']?)(?P<link>.+)\2""", re.IGNORECASE)
+MEDIA = ("image/", "audio/", "video/", "font/")
+DOWNLOAD = re.compile(
+    r"\.(?:pdf|epub|docx?|xlsx?|pptx?|od[pst]|zip|tar|t?gz|bz2|xz|7z|rar|iso|dmg|exe|msi|deb|rpm|apk)$"
+)
 
 
 class CrawledPage(NamedTuple):
@@ -91,10 +95,11 @@ class Crawler:
 
     def _attempt(self, url: str) -> CrawledPage | None:
         try:
-            return self._visit(url)
+            visit = self._visit(url)
         except PipeloomError as error:
             self.ctx.partial(str(error))
             return None
+        return None if visit and self.skip and self.skip.search(visit.url) else visit
 
     def _visit(self, url: str) -> CrawledPage | None:
         visit = self._fetch(url)
@@ -155,7 +160,8 @@ class Crawler:
     def _admits(self, url: str) -> bool:
         if not url or url in self._met or not self._is_on_site(url):
             return False
-        if (guess_type(urlsplit(url).path)[0] or "").startswith(DOWNLOADS):
+        path = urlsplit(url).path.lower()
+        if DOWNLOAD.search(path) or (guess_type(path)[0] or "").startswith(MEDIA):
             return False
         if (self.pattern and not self.pattern.search(url)) or (self.skip and self.skip.search(url)):
             return False
@@ -179,7 +185,7 @@ def _refresh(tree: MarkupTree) -> tuple[str, bool]:
 
 
 def _target(tree: MarkupTree, link: str) -> str:
-    return _spelled(absolute(link, tree.base) or "")
+    return _spelled(untracked(absolute(link, tree.base) or ""))
 
 
 def _spelled(link: str) -> str:

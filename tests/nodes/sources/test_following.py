@@ -212,6 +212,13 @@ def test_a_broken_link_is_named_and_a_redirect_gives_no_page_twice(web):
     assert re.fullmatch(r"partial: \S+/gone: .*404.*", said)
 
 
+def test_a_crawl_leaves_downloads_campaign_copies_and_what_redirects_to_a_skipped_page(web):
+    web.page("/buy", "", 302, {"Location": "/cart"})
+    start = site(web, {"/": ["/a", "/a?utm_source=x", "/b.DOCX", "/c.iso", "/buy"], "/a": [], "/cart": []})
+    assert titles(crawl(start, skip="cart")) == ["/", "/a"]
+    assert {request.path for request in web.requests} == {"/robots.txt", "/", "/a", "/buy", "/cart"}
+
+
 def test_a_crawl_enters_frames_and_follows_a_late_refresh_as_a_link(web):
     site(web, {"/menu": [], "/inner": [], "/later": []})
     web.page("/main", "<title>/main</title><meta http-equiv=refresh content='9;/later'><iframe src=inner>", 200, HTML)
