@@ -24,7 +24,7 @@ from pipeloom.engine import (
     node,
 )
 from pipeloom.nodes.machinery.messages.addresses import named_by_flow, service_of
-from pipeloom.nodes.machinery.messages.dispatch import Dispatch
+from pipeloom.nodes.machinery.messages.dispatch import Dispatch, require_accepted
 
 if TYPE_CHECKING:
     from pipeloom.nodes.machinery.messages.channel import Channel
@@ -75,7 +75,7 @@ def send_webhook(
     """
     from hashlib import blake2b
 
-    from pipeloom.nodes.machinery.text.json_writing import encode
+    from pipeloom.nodes.machinery.text.json_writing import content_type_for, encode
     from pipeloom.nodes.machinery.values.identity import identity
 
     has_body = body.varies or body.get({}) not in (None, "")
@@ -89,9 +89,9 @@ def send_webhook(
         value = [made for _, made in parts] if batch > 1 else parts[0][1]
         kind, data = "application/json", encode(value)
         if isinstance(value, str):
-            kind, data = "text/plain; charset=utf-8", value.encode(errors="replace")
+            kind, data = content_type_for(value), value.encode(errors="replace")
         options = replace(http, headers={"Idempotency-Key": key, **http.headers})
-        ctx.send(address, Request(method, data, timeout, "*/*", kind, options))
+        require_accepted(ctx.send(address, Request(method, data, timeout, "*/*", kind, options)), data)
 
     return Batches(batch, Dispatch(ctx, prepare, send))
 

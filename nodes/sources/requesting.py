@@ -75,7 +75,7 @@ def http_request(
     method: Annotated[Method, Setting("Any but GET and HEAD sends data, so needs trust", fixed=True)] = "GET",
     query: Annotated[Mapping[str, Any], Setting("Parameters to add to the URL; a list repeats one")] = NO_VALUES,
     headers: Annotated[Mapping[str, str], Setting("Request headers, by name")] = NO_VALUES,
-    body: Annotated[str, Setting("Text to send as it is", only_if=_has_body, multiline=True)] = "",
+    body: Annotated[str, Setting("Text or JSON to send", only_if=_has_body, multiline=True, holds="json")] = "",
     form: Annotated[Mapping[str, Any], Setting("Values to send as a form", only_if=_has_body)] = NO_VALUES,
     json: Annotated[
         Mapping[str, Any], Setting("Values to send as a JSON object", only_if=_has_body, label="JSON")
@@ -146,13 +146,13 @@ def _is_text(reply: Document) -> bool:
 
 def _payload(body: str, form: Mapping[str, Any], json: Mapping[str, Any]) -> tuple[str, bytes]:
     """The content type, which a header of the flow's overrules, and the bytes."""
-    if json:
-        from pipeloom.nodes.machinery.text.json_writing import encode
+    from pipeloom.nodes.machinery.text.json_writing import content_type_for, encode
 
+    if json:
         return "application/json", encode(json)
     if form:
         return "application/x-www-form-urlencoded", _encoded(form).encode()
-    return "text/plain; charset=utf-8" if body else "", body.encode(errors="replace")
+    return content_type_for(body) if body else "", body.encode(errors="replace")
 
 
 def _encoded(values: Mapping[str, Any]) -> str:

@@ -2,15 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Generic, TypeVar
 
-from pipeloom.engine import Context, Item, PipeloomError, Unreachable
+import msgspec
+
+from pipeloom.engine import Context, Document, Item, PipeloomError, Unreachable, shorten
 
 T = TypeVar("T")
 REFUSALS = frozenset({400, 413, 415, 422, 552, 554})
 """The HTTP and SMTP statuses that blame what was sent."""
 MOST_SILENCES = 3
+
+
+def require_accepted(reply: Document, sent: bytes) -> None:
+    """Some services, Slack's API among them, refuse with the status 200. Others only repeat what they were sent."""
+    if b"false" in reply.body:
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            said = msgspec.json.decode(reply.body, type=dict)
+            if any(said.get(key) is False and f'"{key}"'.encode() not in sent for key in ("ok", "success")):
+                raise PipeloomError(f"the server did not take it: {shorten(said.get('error') or said)}")
 
 
 class Dispatch(Generic[T]):

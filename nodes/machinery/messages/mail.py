@@ -35,8 +35,7 @@ class Mailer:
     def send(self, message: Message) -> list[str]:
         """Gives the refusal of each recipient whom the server turned down for good, while others got the message."""
         recipients = _mailboxes(self.to, "to")
-        named = self.sender or (self.user if "@" in self.user else "")
-        sender = _mailboxes(named, "sender")[0] if named else recipients[0]
+        sender = self._sender(recipients[0])
         with self._session() as smtp:
             _require(*smtp.mail(sender[1]))
             replies = {address: smtp.rcpt(address) for _, address in recipients}
@@ -47,6 +46,12 @@ class Mailer:
                     raise Unreachable(f"{NOT_TAKEN} for {address}: {_said(status, words)}")
             _require(*smtp.data(_written(message, sender, recipients)))
         return [f"{NOT_TAKEN} for {address}: {_said(*reply)}" for address, reply in refusals.items()]
+
+    def _sender(self, first_recipient: Mailbox) -> Mailbox:
+        if "@" in self.sender:
+            return _mailboxes(self.sender, "sender")[0]
+        _, address = _mailboxes(self.user, "user")[0] if "@" in self.user else first_recipient
+        return " ".join(self.sender.split()), address
 
     @contextmanager
     def _session(self) -> Iterator[smtplib.SMTP]:

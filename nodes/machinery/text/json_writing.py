@@ -1,6 +1,7 @@
 """Any value as JSON."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -39,6 +40,15 @@ def encode(value: Any) -> bytes:
             return _encode(_mended(value))
     except RecursionError:
         raise PipeloomError("an item holds itself, or is nested too deeply to write as JSON") from None
+
+
+def content_type_for(text: str) -> str:
+    """A receiver that expects JSON may pass over a body that is called text, and still answer 200."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            msgspec.json.decode(text)
+            return "application/json"
+    return "text/plain; charset=utf-8"
 
 
 def _mended(value: Any) -> Any:

@@ -368,3 +368,19 @@ def test_a_webhook_that_redirects_to_a_login_page_has_delivered_nothing(web, pag
     url = web.page("/hook", "", 303, {"Location": web.page("/next", page)})
     run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(url), trust=True)
     assert (len(list(run)), run.partial) == (delivered, not delivered)
+
+
+@pytest.mark.parametrize(("reply", "delivered"), [('{"ok": false}', False), ('{"ok": true, "seen": false}', True)])
+def test_a_refusal_with_the_status_200_has_delivered_nothing(web, reply, delivered):
+    run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(web.page("/hook", reply)), trust=True)
+    assert (len(list(run)), run.partial) == (delivered, not delivered)
+
+
+def test_an_item_that_the_receiver_repeats_is_no_refusal(web):
+    url = web.route("/checks", lambda request: request.reply(request.body, 201))
+    assert list(n.items([{"ok": False}]) | n.send_webhook(url)) == [{"ok": False}]
+
+
+def test_a_sender_may_be_only_a_name(mailbox):
+    list(n.items(numbered(1)) | n.send_email(**mailbox.settings, sender="Tides"))
+    assert mailbox.mails[0]["From"] == "Tides <desk@news.example>"

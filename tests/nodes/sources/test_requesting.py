@@ -24,6 +24,7 @@ def test_case_22_a_reply_that_is_json_is_parsed_whatever_it_is_called(web):
     [
         ({"json": {"q": template("{{ q }}"), "n": [1]}}, "application/json", b'{"q":"a\\"&b","n":[1]}'),
         ({"form": {"q": template("{{ q }}")}}, "application/x-www-form-urlencoded", b"q=a%22%26b"),
+        ({"body": '{"q": 1}'}, "application/json", b'{"q": 1}'),
         ({"body": "é"}, "text/plain; charset=utf-8", "é".encode()),
         ({"body": "<a/>", "headers": {"content-type": "text/xml"}}, "text/xml", b"<a/>"),
     ],
@@ -102,3 +103,10 @@ def test_text_is_text_whatever_its_type_and_encoding(web, content_type, encoding
     text = '["Café crème", "thé à la menthe"]'
     [reply] = n.http_request(web.page("/", text.encode(encoding), headers={"Content-Type": content_type}))
     assert (reply["body"], reply["json"]) == (text, json.loads(text))
+
+
+def test_text_stays_text_in_a_body_that_is_typed_as_json(web):
+    ask = n.http_request(web.page("/", ""), method="POST", body=template('{"q": "{{ q }}", "n": {{ n }} }'))
+    list(n.items([{"q": 'é"\n', "n": 2}]) | ask)
+    [request] = web.requests
+    assert (request.headers["Content-Type"], json.loads(request.body)) == ("application/json", {"q": 'é"\n', "n": 2})
