@@ -15,7 +15,9 @@ from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of, in
 # These would take a subscriber back to the unfiltered feed.
 WAYS_BACK = {"itunes:new-feed-url", "googleplay:new-feed-url", "cloud", "feedburner:info", "redirect", "newLocation"}
 RELATIONS_BACK = {"self", "hub", "first", "last", "next", "prev", "previous", "current", "prev-archive", "next-archive"}
-LINK_ELEMENTS = {"link", "comments", "url", "uri", "icon", "logo", "docs", "commentRss"}
+RELATIONS_BACK |= {"http://schemas.google.com/g/2005#feed"}  # Blogger's
+LINK_ELEMENTS = {"link", "comments", "url", "uri", "icon", "logo", "docs", "atom:uri", "wfw:commentRss"}
+"""By their whole name: in an extension the same word may mean another thing, as `slash:comments` does a count."""
 # A browser that opens a feed runs what it finds in these.
 LIVE_NAMESPACES = (f"{{{NAMESPACES['xhtml']}}}", "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1998/Math/MathML}")
 
@@ -67,7 +69,7 @@ def _make_fit(copy: Element, original: Element, feed: XmlFeed, link: str | None)
         if copy.get("type") or (feed.dialect == "atom" and ":" not in name):
             copy.set("type", "html")
     elif text and not is_markup:
-        is_link = name.rpartition(":")[2] in LINK_ELEMENTS
+        is_link = name in LINK_ELEMENTS or (text.startswith("/") and name.rpartition(":")[2] in LINK_ELEMENTS)
         target = absolute(text, base or whereabouts.base) if is_link else text
         if target is None or (target != link and whereabouts.is_unfit(target)):
             return False

@@ -4,7 +4,7 @@ import re
 
 from pipeloom.engine import Document, Item, is_url
 from pipeloom.nodes.machinery.pages.trees import parse_page
-from pipeloom.nodes.machinery.text.markup import absolute
+from pipeloom.nodes.machinery.text.markup import absolute, without_app_scheme
 from pipeloom.nodes.machinery.text.xml_parsing import Element, text_of
 
 FEED_TYPE = re.compile(r"(?:application|text)/(?:(?:rss|atom|rdf)\+xml|feed\+json|xml|json)(?:;|$)", re.IGNORECASE)
@@ -20,7 +20,7 @@ def find_feeds(document: Document) -> list[Item]:
     links = links or [link for link in page.iter("a") if FEED_PATH.search(link.get("href", ""))]
     feeds: dict[str, Item] = {}
     for link in links:
-        url = absolute(re.sub("^feed:(?=http)", "", link.get("href", "")).replace("feed://", "http://", 1), base)
+        url = absolute(without_app_scheme(link.get("href", "")), base)
         if url and is_url(url):
             title = link.get("title") or " ".join(text_of(link).split()) or None
             feeds.setdefault(url, {"url": url, "title": title, "type": link.get("type")})

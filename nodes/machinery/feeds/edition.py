@@ -13,29 +13,38 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pipeloom.engine import About, Field, Item, PipeloomError, SpillFile, Spool, as_text, is_url
 from pipeloom.nodes.machinery.feeds.conforming import MEDIA_TYPE
-from pipeloom.nodes.machinery.feeds.fields import NO_DATE, distinct, enclosure, language_tag, moment, web_address
+from pipeloom.nodes.machinery.feeds.fields import (
+    NO_DATE,
+    distinct,
+    enclosure,
+    language_tag,
+    moment,
+    one_line,
+    web_address,
+)
 from pipeloom.nodes.machinery.feeds.json_reading import JsonFeed
 from pipeloom.nodes.machinery.feeds.memory import Source, entry_of
 from pipeloom.nodes.machinery.feeds.reading import reopened
-from pipeloom.nodes.machinery.feeds.vocabulary import HOLDERS
+from pipeloom.nodes.machinery.feeds.vocabulary import HOLDERS, STAND_INS
 from pipeloom.nodes.machinery.feeds.xml_reading import XmlFeed
 from pipeloom.nodes.machinery.text.json_reading import json_value
 from pipeloom.nodes.machinery.text.markup import absolute, as_html, is_script_link, xml_safe
-from pipeloom.nodes.machinery.values.identity import ID_FIELDS, LINK_FIELDS, TITLE_FIELDS, first_text, identity, marks
+from pipeloom.nodes.machinery.values.comparing import FieldReader
+from pipeloom.nodes.machinery.values.identity import ID_FIELDS, LINK_FIELDS, first_text, identity, marks
 
 BYTES_IN_MEMORY = 4_000_000
 UNKNOWN_TYPE = "application/octet-stream"
-HEADING = ("title", "link", "description", "language", "image")
-# What a row or a scraped page may call a standard field.
-STAND_INS = {
-    "id": ID_FIELDS,
-    "title": TITLE_FIELDS,
-    "link": LINK_FIELDS,
-    "published": ("published", "pubDate", "date", "Published", "Date"),
-    "author": ("author", "Author"),
-    "summary": ("summary", "description", "Summary", "Description"),
-    "content": ("content", "html", "Content"),
+NEWER_TYPES = {
+    ".epub": "application/epub+zip",
+    ".flac": "audio/flac",
+    ".m4a": "audio/mp4",
+    ".m4v": "video/mp4",
+    ".ogg": "audio/ogg",
+    ".webp": "image/webp",
 }
+"""Not every version of Python knows these, and apps neither play nor show a file of unknown type."""
+READABLE_PARTS = ("name", "display_name", "login", "username", "rendered")
+HEADING = ("title", "link", "description", "language", "image")
 
 
 @dataclass
@@ -77,12 +86,17 @@ class Edition:
         self._waiting: dict[Source | None, Spool] = defaultdict(Spool)
         self._names = _Names()
         self._first_link: str | None = None
+        self._dates = FieldReader()
+        """Beside 25/03/2026, the date 04/03/2026 is in March."""
         shared = None
         for place, item in enumerate(map(_from_columns, items)):
             source = entry.source if (entry := entry_of(item)) else None
             self._places[source].append(place)
             self._waiting[source].add(item)
             self._names.add(item)
+            for date in map(item.get, STAND_INS["published"]):
+                if isinstance(date, str) and not date[:4].isdecimal():
+                    self._dates.study([date])
             if not self._first_link and is_url(link := first_text(item, LINK_FIELDS)):
                 self._first_link = web_address(link)
             feed = item.get("feed")
@@ -122,7 +136,7 @@ class Edition:
                     story.changed = frozenset(key for key in {*item, *before} if item.get(key) != before.get(key))
                 else:
                     story.changed = frozenset(item)
-                _sort_fields(story)
+                _sort_fields(story, self._dates.day_first)
                 yield story
 
 
@@ -184,7 +198,7 @@ def _claimed_id(item: Item) -> str:
     return "" if is_script_link(claimed) else claimed
 
 
-def _sort_fields(story: Story) -> None:
+def _sort_fields(story: Story, day_first: bool | None) -> None:
     item, fields = story.item, story.fields
     # What a flow makes from an entry, such as a piece of its text, may have nothing left of a feed item.
     is_row = not isinstance(item.get("feed"), dict) and not (story.feed and item.keys() & HOLDERS.keys())
@@ -196,7 +210,7 @@ def _sort_fields(story: Story) -> None:
         for name in STAND_INS.get(field, (field,)) if is_row else (field,):
             if name in others:
                 as_read = story.before is not None and field not in story.changed and field in ("summary", "content")
-                fields[field] = others[name] if as_read else _fitted(field, others[name])
+                fields[field] = others[name] if as_read else _fitted(field, others[name], day_first)
                 if fields[field] or others[name] == "":
                     del others[name]
                 if fields[field]:
@@ -212,25 +226,34 @@ def _sort_fields(story: Story) -> None:
             fields["summary"] = xml_safe(f"<ul>{''.join(lines)}</ul>")
 
 
-def _fitted(field: str, value: Any) -> Any:
+def _fitted(field: str, value: Any, day_first: bool | None) -> Any:
     if field in ("published", "updated"):
-        return moment(value)
+        return moment(value) or moment(value, day_first)
     parts = value if isinstance(value, list | tuple) else [value]
     if field == "tags":
-        return distinct(xml_safe(as_text(part)).strip() for part in parts)
+        return distinct(map(_words, parts))
     if field == "enclosures":
         files = (part if isinstance(part, dict) else {"url": part} for part in parts)
         found = (enclosure(web_address(as_text(f.get("url"))), f.get("type"), f.get("length")) for f in files)
         return list(filter(None, found))
-    text = xml_safe(as_text(value)).strip()
+    text = _words(value) if isinstance(value, str) else ", ".join(filter(None, map(_words, parts)))
+    if field == "title" and isinstance(value, dict):
+        return one_line(text)
     return web_address(text) if field == "link" else as_html(text) if field in ("summary", "content") else text
+
+
+def _words(value: Any) -> str:
+    """An API's object for an author, a tag or a text stands for the one part of it that is meant for readers."""
+    if isinstance(value, dict) and (words := first_text(value, READABLE_PARTS)):
+        value = words
+    return xml_safe(as_text(value)).strip()
 
 
 def media_type(file: Item) -> str:
     if given := MEDIA_TYPE(xml_safe(as_text(file["type"])).strip()):
         return given
     extension = "." + file["url"].partition("?")[0].rpartition(".")[2].lower()
-    return _types().types_map[True].get(extension, UNKNOWN_TYPE)
+    return NEWER_TYPES.get(extension) or _types().types_map[True].get(extension, UNKNOWN_TYPE)
 
 
 @cache

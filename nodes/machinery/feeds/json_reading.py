@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.feeds.fields import blank_item, distinct, enclosure, feed_field, moment, one_line
 from pipeloom.nodes.machinery.feeds.memory import Whereabouts
-from pipeloom.nodes.machinery.text.markup import absolute, sanitise, xml_safe
+from pipeloom.nodes.machinery.text.markup import absolute, lines_as_html, sanitise, xml_safe
 
 KEYS = {
     "id": ("id",),
@@ -22,6 +22,7 @@ KEYS = {
     "tags": ("tags",),
     "enclosures": ("attachments",),
 }
+LINK_KEYS = ("external_url", "image", "banner_image")
 OWN_FIELDS = "_pipeloom"
 ABSORBED = {OWN_FIELDS, *(key for keys in KEYS.values() for key in keys)}
 
@@ -60,7 +61,7 @@ class JsonFeed:
         item["author"] = _author(entry) or self.author
         item["summary"] = escape(_text(entry, "summary"), quote=False) or None
         html = sanitise(_text(entry, "content_html"), self.whereabouts.base_within(link))
-        item["content"] = html or escape(_text(entry, "content_text"), quote=False).replace("\n", "<br>") or None
+        item["content"] = html or lines_as_html(_text(entry, "content_text")) or None
         tags = entry.get("tags")
         item["tags"] = distinct(
             one_line(xml_safe(tag)) for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)
@@ -68,6 +69,7 @@ class JsonFeed:
         for file in objects(entry.get("attachments")):
             if found := enclosure(file.get("url"), _text(file, "mime_type"), file.get("size_in_bytes"), base):
                 item["enclosures"].append(found)
+        item |= {key: absolute(text, base) for key in LINK_KEYS if (text := _text(entry, key))}
         own = ({unquote(key): value for key, value in each.items()} for each in objects(entry.get(OWN_FIELDS)))
         for fields in (entry, *own):
             item |= {key: value for key, value in fields.items() if key not in ABSORBED and key not in item}

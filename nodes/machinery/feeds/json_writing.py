@@ -13,13 +13,12 @@ from pipeloom.nodes.machinery.feeds.conforming import RFC_3339
 from pipeloom.nodes.machinery.feeds.copying import RELATIVE_LINK, is_active
 from pipeloom.nodes.machinery.feeds.edition import Edition, Story, in_order, media_type
 from pipeloom.nodes.machinery.feeds.fields import language_tag, rfc_3339, web_address
-from pipeloom.nodes.machinery.feeds.json_reading import KEYS, OWN_FIELDS, JsonFeed, objects
+from pipeloom.nodes.machinery.feeds.json_reading import KEYS, LINK_KEYS, OWN_FIELDS, JsonFeed, objects
 from pipeloom.nodes.machinery.feeds.vocabulary import ALIASES, FIELD_HELD_BY, HOLDERS
-from pipeloom.nodes.machinery.text.markup import absolute, plain_text, xml_safe
+from pipeloom.nodes.machinery.text.markup import plain_text, xml_safe
 
 VERSION = "https://jsonfeed.org/version/1.1"
 HEADING_KEYS = {"link": "home_page_url", "image": "icon"}
-LINK_KEYS = ("external_url", "image", "banner_image")
 # What may be copied from the source beside extensions. `feed_url`, `next_url` and `hubs` would lead back to it.
 PERSON = dict.fromkeys(("name", "url", "avatar"), str)
 SIGNED = {"author": PERSON, "authors": [PERSON]}
@@ -80,7 +79,9 @@ def _entry(story: Story, is_home: bool) -> Item:
     for key, value in story.others.items():
         if key in stale and key not in story.changed:
             continue
-        link = key in LINK_KEYS and web_address(absolute(as_text(value), feed.whereabouts.base if feed else "") or "")
+        if key == "media:group" and key not in story.changed and isinstance(value, dict):
+            value = {name: part for name, part in value.items() if name not in stale}
+        link = key in LINK_KEYS and web_address(as_text(value))
         if standard := link or (key == "language" and isinstance(value, str) and language_tag(value)):
             entry[key] = standard
         elif feed and key in story.entry and _is_extension(key, value):

@@ -20,6 +20,7 @@ NO_FEED = "is not an RSS, Atom or JSON feed"
 BLANK = "\ufeff \t\r\n"
 END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+FILLED_ENTRY = re.compile(r"<(?:item|entry)(?:\s[^<>]*)?>\s*<(?!/)", re.IGNORECASE)
 PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 
 
@@ -65,9 +66,18 @@ def _read_otherwise(document: Document, on_loss: Callable[[str], None] | None) -
         raise PipeloomError(f"is a feed whose XML is cut short or broken beyond repair: {fault}")
     if not items:
         raise NotAFeed(NO_FEED)
-    if fault and on_loss and not END.search(text):
-        on_loss(f"is cut short, so only its first {len(items)} entries were read, the last perhaps in part")
+    if fault and on_loss:
+        if not END.search(text):
+            on_loss(f"is cut short, so only its first {len(items)} entries were read, the last perhaps in part")
+        elif (count := _entries_in(text)) > len(items):
+            on_loss(f"is broken, so only {len(items)} of its {count} entries were read: {fault}")
     return _remembering(items, Source("broken", b"", address))
+
+
+def _entries_in(text: str) -> int:
+    """How many a person would count, to whom a comment that is never closed hides none."""
+    shown = COMMENT.sub(lambda comment: "" if comment[0].endswith("-->") else comment[0], text)
+    return len(FILLED_ENTRY.findall(shown))
 
 
 def reopened(source: Source) -> XmlFeed | JsonFeed | None:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from pipeloom.nodes.machinery.text.namespaces import NAMESPACES
+from pipeloom.nodes.machinery.values.identity import ID_FIELDS, LINK_FIELDS, TITLE_FIELDS
 
 OTHER_SPELLINGS = {
     "http://purl.org/rss/1.0/": "",
@@ -47,6 +48,16 @@ ALIASES = {
     "summary": ("itunes:summary", "media:description", "googleplay:description", "itunes:subtitle"),
     "tags": ("itunes:keywords", "media:keywords"),
     "enclosures": ("media:content", "podcast:alternateEnclosure", "feedburner:origEnclosureLink"),
+}
+# What a row or a scraped page may call a standard field.
+STAND_INS = {
+    "id": ID_FIELDS,
+    "title": TITLE_FIELDS,
+    "link": LINK_FIELDS,
+    "published": ("published", "pubDate", "date", "Published", "Date"),
+    "author": ("author", "Author"),
+    "summary": ("summary", "description", "Summary", "Description"),
+    "content": ("content", "html", "Content"),
 }
 ENTRIES = ("item", "entry", "atom:entry")
 STANDARD_FIELDS = frozenset({*HOLDERS, "feed"})

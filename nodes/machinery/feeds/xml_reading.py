@@ -25,7 +25,7 @@ from pipeloom.nodes.machinery.feeds.vocabulary import (
     XML_LANG,
     usual_prefix,
 )
-from pipeloom.nodes.machinery.text.markup import absolute, as_html, sanitise
+from pipeloom.nodes.machinery.text.markup import absolute, as_html, lines_as_html, sanitise
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of, inner_html, text_of
 from pipeloom.nodes.machinery.values.comparing import FieldReader
 
@@ -33,7 +33,7 @@ Children = dict[str, list[Element]]
 Filled = tuple[Element, str]
 """An element with its own text, which lxml would decode anew each time that it is asked."""
 
-SPELLINGS = {name.lower(): name for name in FIELD_HELD_BY}
+SPELLINGS = {name.lower(): name for name in (*FIELD_HELD_BY, *ENTRIES)}
 # Read into a standard field and nowhere else: a second, raw copy of an entry's text would be large and unsafe.
 ABSORBED = {name for name in FIELD_HELD_BY if ":" not in name or name.startswith("atom:")} | {*HOLDERS["content"]}
 ABSORBED |= STANDARD_FIELDS | {*ENTRIES, OWN_FIELD}
@@ -65,7 +65,7 @@ class XmlFeed:
             raise Declined
         self.channel = channel = next(root.iterchildren("{*}channel"), root)
         # A forgotten end tag nests entries, and RSS 1.0 has them beside the channel.
-        self.entries = [entry for entry in root.iter("{*}item", "{*}entry") if self._is_entry(entry)]
+        self.entries = list(filter(self._is_entry, root.iter("{*}item", "{*}entry", "Item", "ITEM")))
 
         children = self._children(channel)
         own = next((link.get("href") for link in children.get("atom:link", ()) if link.get("rel") == "self"), None)
@@ -110,11 +110,9 @@ class XmlFeed:
         item["link"] = link = self._link(children) or self._permalink(own_id)
         item["updated"] = self._date(children, HOLDERS["updated"])
         item["published"] = self._date(children, HOLDERS["published"]) or item["updated"]
-        item["author"] = self._author(children) or self.author
+        item["author"] = self._author(children) or self._origins_author(children) or self.author
         summary, content = _first(children, SUMMARIES), _first(children, HOLDERS["content"])
-        if summary is None and "media:group" in children:
-            summary = _first(self._children(children["media:group"][0]), SUMMARIES)
-        item["summary"] = self._html(summary, link)
+        item["summary"] = self._html(summary, link) or self._media_summary(children, link)
         item["content"] = item["summary"] if _is_repeat(content, summary) else self._html(content, link)
         for name, elements in children.items():
             if name not in ABSORBED:
@@ -221,6 +219,10 @@ class XmlFeed:
                 return ", ".join(names)
         return None
 
+    def _origins_author(self, children: Children) -> str | None:
+        """An aggregator's entry may leave its author to the feed that it was copied from."""
+        return self._author(self._children(children["source"][0])) if "source" in children else None
+
     def _images(self, children: Children) -> Iterator[str | None]:
         for name in ("image", "itunes:image", "logo", "icon"):
             for image in children.get(name, ()):
@@ -238,6 +240,14 @@ class XmlFeed:
         if is_html is False:
             return escape(text, quote=False) or None
         return (sanitise(text, base) if is_html else as_html(text, base)) or None
+
+    def _media_summary(self, children: Children, link: str | None) -> str | None:
+        """Video sites describe an entry only here, in lines of plain text unless they say otherwise."""
+        groups = children.get("media:group")
+        filled = _first(self._children(groups[0]), SUMMARIES) if groups else None
+        if filled and not len(filled[0]) and filled[0].get("type", "plain") == "plain":
+            return lines_as_html(filled[1])
+        return self._html(filled, link)
 
     def _text(self, element: Element, text: str) -> tuple[str, bool | None]:
         """An element's text, and whether that is HTML; None where the format leaves it open."""
@@ -282,7 +292,7 @@ def _person(element: Element) -> str | None:
         return None
     if len(element):
         parts = {child.tag.rpartition("}")[2]: child.text for child in reversed(element)}
-        marked_up = text_of(element) if "a" in parts else element.text
+        marked_up = text_of(element) if "a" in parts or "span" in parts else element.text
         return one_line(parts.get("name") or parts.get("email") or marked_up or "")
     return one_line(element.text or "")
 

@@ -26,6 +26,8 @@ OTHER_SOURCE = re.compile(r"""\s(?:srcset|data-(?:lazy-)?src(?:set)?|data-origin
 # A link from the root that needs none of urljoin's slow care.
 FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)++/?")
 SITE = re.compile(r"https?://[\w.:-]+(?=/)")
+BARE_HOST = re.compile(r"www\.[\w-]+\.\w")
+APP_SCHEME = re.compile(r"^(?:feed|itpc|pcast|podcast):(?:(?://)?(?=https?:)|(//))", re.IGNORECASE)
 LINE_BREAKS = dict.fromkeys(b"\t\n\r")
 CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
 DEEPEST = 512
@@ -67,6 +69,8 @@ def absolute(link: str, base: str = "") -> str | None:
 def _joined(link: str, base: str) -> str | None:
     if FROM_ROOT.fullmatch(link) and (site := SITE.match(base)):
         return site[0] + link
+    if BARE_HOST.match(link):  # typed by hand, and never meant as a folder
+        return f"http://{link}"
     if link[:1] == "#" and is_url(base) and "#" not in base:
         return base + link
     if "\\" in link and is_url(base):  # browsers take it for a slash, up to the query
@@ -76,6 +80,11 @@ def _joined(link: str, base: str) -> str | None:
     except ValueError:
         return None
     return link if link and not is_script_link(link) else None
+
+
+def without_app_scheme(link: str) -> str:
+    """A feed's address as it can be fetched, where it was written to open a feed reader or a podcast app."""
+    return APP_SCHEME.sub(lambda scheme: "http://" if scheme[1] else "", link)
 
 
 def sanitise(html: str, base: str = "") -> str:
@@ -101,6 +110,11 @@ def as_html(text: str, base: str = "") -> str:
     if ("<" in text and TAG.search(text)) or ("&" in text and ENTITY.search(text)):
         return sanitise(text, base)
     return escape(xml_safe(text).strip(), quote=False)
+
+
+def lines_as_html(text: str) -> str:
+    """Plain text as HTML that breaks its lines in the same places."""
+    return escape(text, quote=False).replace("\n", "<br>")
 
 
 def plain_text(html: str) -> str:
@@ -145,7 +159,7 @@ def _cleaner() -> "Cleaner":
     player = {"src", "controls", "width", "height"}
     return nh3.Cleaner(
         tags=nh3.ALLOWED_TAGS | {"audio", "video", "source", "picture", "section", "tfoot", "address"},
-        clean_content_tags={"script", "style", "title", "template", "iframe", "noembed", "noframes"},
+        clean_content_tags={"script", "style", "title", "template", "iframe", "noembed", "noframes", "noscript"},
         attributes={
             # nh3 does not treat "cite" as a link, and so would leave any scheme in it.
             **{tag: names - {"cite"} for tag, names in nh3.ALLOWED_ATTRIBUTES.items()},

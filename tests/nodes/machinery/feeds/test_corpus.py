@@ -23,6 +23,7 @@ DIFFERENCES = [
     ("atom10/entry_authors_[en]*", "author", "every author, not just the last"),
     ("rss/item_multiple_dc_creator", "author", "every author, not just the last"),
     ("psc/*", "author", "Atom says that an entry inherits its feed's author"),
+    ("atom10/entry_source_author*", "author", "Atom says that an entry inherits its source's author"),
     ("atom/entry_created*", "published", "the date of creation is better than none"),
     ("rss/item_dcterms_created*", "published", "the date of creation is better than none"),
     ("atom/entry_updated_multiple_values", "published", "the first of two dates, as with every other field"),
