@@ -24,6 +24,10 @@ BLOCKS = (
 )
 SORT_KEY = "span[@style][contains(translate(@style, ' ', ''), 'display:none')][ancestor::td or ancestor::th]"
 """Sortable tables hide one beside a cell's value."""
+ICON = "[starts-with(@class, 'material-icons') or starts-with(@class, 'material-symbols')]"
+"""An icon font draws a word such as "chevron_right" as a picture."""
+ANCHOR_SIGN = "a[@class = 'headerlink']"
+"""The "¶" after each heading of a manual or changelog."""
 # No text holds this noncharacter, so it can mark the end of a line while white space is collapsed.
 BREAK = "\ufdd0"
 # A style sheet, as it walks the tree in C and lets other threads run meanwhile.
@@ -32,7 +36,7 @@ READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transf
 <template match="{UNSEEN}"/>
 <template match="{BLOCKS}">{BREAK}<apply-templates/>{BREAK}</template>
 <template match="td|th|button"><apply-templates/><text> </text></template>
-<template match="{SORT_KEY}"/>
+<template match="{SORT_KEY}|i{ICON}|span{ICON}|{ANCHOR_SIGN}|svg/desc"/>
 <template match="sup[translate(., '0123456789', '') = '']"
 ><value-of select="translate(., '0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹')"/></template>
 <template match="pre" priority="1">{BREAK}<variable name="text"><apply-templates/></variable

@@ -9,7 +9,10 @@ from functools import cache
 from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, parse_date
 
 LONGEST_LINE = 120
-CLOCK = r"(?:(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d)?(?: ?[ap]m\b)?(?:Z|[+-]\d\d:?\d\d| (?-i:[A-Z]{2,3}T|UTC|GMT)\b)?)?"
+HALF_OF_DAY = r" ?[ap]\.?m\b\.?"
+TIME = rf"\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)?(?:{HALF_OF_DAY})?|{HALF_OF_DAY})"
+ZONE = r"Z|[+-]\d\d:?\d\d| [+-]\d{4}\b| (?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?\b| (?-i:[A-Z]{1,3}T)\b"
+CLOCK = rf"(?:(?:T|,? (?:at |[|-] )?){TIME}(?:{ZONE})?)?"
 SHORT_DASHED = r"(?<![\d-])\d\d?-\d\d?-\d\d(?![\d-])"
 """Its year may come first, too."""
 YEARLESS = rf"\d\d?(?:st|nd|rd|th|\.)? {MONTH_ABROAD}\.?|{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?"
@@ -24,11 +27,25 @@ RELATIVE = re.compile(
     r"|\bvor \d+ (?:Min|Stund|Tag|Woch)\w+|\b(?:il y a|hace) \d+ (?:min|h|jour|día|sema)\w*",
     re.IGNORECASE,
 )
+POSTED = re.compile(r"\b(?:posted|published|submitted|written)\b|^by ", re.IGNORECASE)
+SENTENCE = re.compile(r"(?:[^\s|·•]+ ){7,}\w+[.!?…]+")
+VERSION = re.compile(r"\d\.\d+\.\d|\bv\d", re.IGNORECASE)
 
 
 def is_date(text: str) -> bool:
     """Whether a short line holds what looks like a date."""
     return len(text) <= LONGEST_LINE and bool(_absolute().search(text) or RELATIVE.search(text))
+
+
+def is_just_date(text: str) -> bool:
+    """Whether a line is a date and no headline, as "2.1.0 - 2026-03-04" is in a changelog."""
+    return len(text) < 30 and is_date(text) and not VERSION.search(_absolute().sub("", text))
+
+
+def only_mentions_date(text: str) -> bool:
+    """Whether it is a sentence such as "The works start on 3 June 2027 and will last a month.", and no byline."""
+    date = _absolute().search(text) or RELATIVE.search(text)
+    return bool(date and len(text[: date.start()].split()) > 1 and SENTENCE.fullmatch(text) and not POSTED.search(text))
 
 
 def may_be_date(text: str, is_marked: bool) -> bool:

@@ -9,6 +9,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 from pipeloom.engine import Context, Item, as_text, is_url
 from pipeloom.nodes.machinery.feeds.fields import enclosure, feed_field
+from pipeloom.nodes.machinery.feeds.vocabulary import STAND_INS
 from pipeloom.nodes.machinery.pages.contents import title_of
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
 from pipeloom.nodes.machinery.pages.trees import MarkupTree
@@ -17,8 +18,8 @@ from pipeloom.nodes.machinery.text.markup import ENTITY, TAG, absolute, sanitise
 from pipeloom.nodes.machinery.values.dates import AmbiguousDate
 from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text, plain_link, untracked
 
-DATE_FIELDS = ("published", "date")
-PROSE_FIELDS = {"summary": ("summary", "description"), "content": ("content",)}
+DATE_FIELDS = STAND_INS["published"]
+PROSE_FIELDS = {"summary": STAND_INS["summary"], "content": ("content",)}
 LONGEST_TITLE = 200
 
 

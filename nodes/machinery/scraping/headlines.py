@@ -6,7 +6,7 @@ from itertools import islice
 
 from pipeloom.nodes.machinery.pages.contents import UNSEEN, text_line
 from pipeloom.nodes.machinery.pages.trees import MarkupTree
-from pipeloom.nodes.machinery.scraping.dates import is_date
+from pipeloom.nodes.machinery.scraping.dates import is_date, is_just_date
 from pipeloom.nodes.machinery.text.markup import is_script_link
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
@@ -20,11 +20,13 @@ MENU_NAME = re.compile(r"\b(?:\w*nav|navbar|navigation|\w*menu|footer|breadcrumb
 MARGIN_NAME = re.compile(r"\b(?:sidebar|related|popular|trending|blogroll|social|share|cookies?|ads?|sponsored)\b")
 OF_TOPIC = re.compile(r"(?<!\S)(?:has|no|with|category|tag(?!-cloud))-\S*")
 TITLE_NAME = re.compile(r"(?<!sub)(?<!sub-)title|headline|\bp-name|^name$", re.IGNORECASE)
-ASIDE_NAME = re.compile(r"\b(?:author|tag|category|comments?)\b")
+ASIDE_NAME = re.compile(r"\b(?:author|tag|category|comments?|kicker|eyebrow)\b")
 COUNT = re.compile(r"\d[\d.,]*k? \w+")
 WORD = re.compile(r"\w")
 FULL_LENGTH = 36
 LONGEST = 300
+SHORT_LINK = 10
+WIDEST_ROW = 12
 
 
 class PageMeasures:
@@ -56,7 +58,7 @@ class PageMeasures:
         texts = [each for each in parts if own_text(each)]
         if headline.tag != "a" or len(texts) < 2 or own_text(headline):
             return headline
-        texts = [each for each in texts if not is_date(own_text(each))] or texts
+        texts = [each for each in texts if not (is_date(own_text(each)) or is_named_aside(each))] or texts
         return next((each for each in texts if self.size[each] >= 15), texts[0])
 
     def _measure(self, element: Element) -> None:
@@ -73,7 +75,18 @@ class PageMeasures:
             prose[parent] += prose[element]
 
     def _is_bare_title(self, element: Element) -> bool:
+        if element.tag == "td" and self._names_its_row(element):
+            return True
         return is_named_title(element) and 0 < self.size[element] == len((element.text or "").strip())
+
+    def _names_its_row(self, cell: Element) -> bool:
+        """Whether it is the first cell of words in a row whose link comes later and says only "PDF" or "Details"."""
+        row = cell.getparent()
+        if row is None or len(row) > WIDEST_ROW or not 0 < self.size[row] - self.prose[row] <= SHORT_LINK:
+            return False
+        wordy = (each for each in row if self.prose.get(each, 0) > SHORT_LINK and not is_just_date(text_line(each)))
+        links_so_far = (self.size[each] - self.prose[each] for each in (cell, *cell.itersiblings("*", preceding=True)))
+        return next(wordy, None) is cell and not any(links_so_far)
 
     def _own_standing(self, element: Element) -> float:
         tag, given = element.tag, element.keys()
@@ -105,18 +118,17 @@ class PageMeasures:
         length = len(text) * (3 if text[len(text) // 2] >= "\u2e80" else 1)
         weight = standing * max(0.1, min(1, length / FULL_LENGTH))
         if element.tag != "a":
-            return weight / 5 if is_date(text) and len(text) < 30 else 0.5 * standing + 0.5 * weight
+            return weight / 5 if is_just_date(text) else 0.5 * standing + 0.5 * weight
         if is_heading(title) or is_heading(element):
             return standing + 1.5 * weight
-        is_aside = ASIDE_NAME.search(f"{element.get('rel', '')} {element.get('class', '')}")
-        if is_aside or text.isdecimal() or COUNT.fullmatch(text) or (len(text) < 30 and is_date(text)):
+        if is_named_aside(element) or text.isdecimal() or COUNT.fullmatch(text) or is_just_date(text):
             return weight / 5
         parent = element.getparent()
         if parent is None or is_named_title(title) or is_named_title(element) or is_named_title(parent):
             return 0.5 * standing + 1.5 * weight
         before = element.getprevious()
         lead = ((parent.text if before is None else before.tail) or "").strip()
-        is_in_sentence = len(lead) > 3 and not is_date(lead) and self.prose[parent] > 40
+        is_in_sentence = len(lead) > 3 and not (is_date(lead) and len(lead) < 50) and self.prose[parent] > 40
         return weight / 8 if is_in_sentence else weight
 
 
@@ -137,6 +149,10 @@ def leads_somewhere(link: Element) -> bool:
 
 def is_heading(element: Element) -> bool:
     return any(each.tag in (*HEADINGS, "dt") for each in (element, *islice(element.iterancestors(), 2)))
+
+
+def is_named_aside(element: Element) -> bool:
+    return bool(ASIDE_NAME.search(f"{element.get('class', '')} {element.get('itemprop', '')} {element.get('rel', '')}"))
 
 
 def is_named_title(element: Element) -> bool:

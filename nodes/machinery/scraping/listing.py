@@ -1,11 +1,13 @@
 """Reads the pages of one listing: the entries of each, as feed items."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pipeloom.engine import Context, Document, Item, NothingFound, PipeloomError, shown
+from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.fields import fields_within, never_found
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
@@ -13,12 +15,15 @@ from pipeloom.nodes.machinery.pages.trees import MarkupTree, parse_page
 from pipeloom.nodes.machinery.paging.following import ItemPage, without_login
 from pipeloom.nodes.machinery.paging.turning import Turning
 from pipeloom.nodes.machinery.scraping.declared import declared_entries, is_json_ld
-from pipeloom.nodes.machinery.scraping.feed_items import as_feed_items, feed_of, set_dates
+from pipeloom.nodes.machinery.scraping.feed_items import DATE_FIELDS, as_feed_items, feed_of, set_dates
+from pipeloom.nodes.machinery.scraping.naming import sample
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS
 
 if TYPE_CHECKING:
     from pipeloom.nodes.machinery.scraping.recipes import Recipe
+
+ADDRESS = re.compile(r"\S*[./]\S+")
 
 
 @dataclass
@@ -70,6 +75,7 @@ class Listing:
         if self.turning.may_be_past_the_end and not selector.find(tree):
             return []
         entries = selector.elements(tree)
+        entries = [entry for entry in entries if not _is_header_row(entry)] or entries
         declared = {entry["link"]: entry for entry in declared_entries(tree)}
         if is_json_ld(entries[0]) and not self.fields:
             rows = [entry for entry in declared.values() if "title" in entry]
@@ -84,6 +90,9 @@ class Listing:
             from pipeloom.nodes.machinery.scraping.recipes import recipe_with
 
             self.fields = recipe_with(tree, self.item, entries).fields
+        elif not self.turning.count:
+            some = sample(entries)
+            self.fields = [_with_attribute(tree, some, field, number) for number, field in enumerate(self.fields)]
         rows = [row for entry in entries if any((row := fields_within(tree, entry, self.fields)).values())]
         for number, field in enumerate(self.fields):
             is_vital = field.name in TITLE_FIELDS + LINK_FIELDS
@@ -109,6 +118,31 @@ class Listing:
         if is_watched:
             self.ctx.once("choice", lambda: self.ctx.note(_choice(recipes, self.alternative), routine=True))
         return recipes[self.alternative - 1]
+
+
+def _is_header_row(entry: Element) -> bool:
+    return entry.tag == "tr" and entry.find("td") is None and entry.find("th") is not None
+
+
+def _with_attribute(tree: MarkupTree, entries: Sequence[Element], field: FieldSelector, number: int) -> FieldSelector:
+    """Where no attribute is given, a link is its address and not its words, and so with a picture and a <time>."""
+    name, setting = str(field.name), f"fields.{number}.selector"
+    if field.attribute or name not in (*LINK_FIELDS, *DATE_FIELDS, "image"):
+        return field
+    found: Iterable[Any] = entries
+    if field.selector.strip():
+        found = (each for entry in entries for each in selector_for(field.selector, setting).find(tree, entry)[:1])
+    elements = [each for each in found if isinstance(each, Element)]
+    if not elements or (name == "image" and elements[0].tag != "img"):
+        return field
+    if name in LINK_FIELDS and not any(each.get("href") for each in elements):
+        if elements[0].find(".//a[@href]") is not None and not ADDRESS.fullmatch(text_line(elements[0])):
+            raise PipeloomError(f'"{field.selector}" matches what is around a link. Choose the <a> in it', setting)
+        return field
+    from pipeloom.nodes.machinery.scraping.parts import attribute_for
+
+    kind = "link" if name in LINK_FIELDS else "published" if name in DATE_FIELDS else name
+    return FieldSelector(field.name, field.selector, attribute_for(kind, elements), field.all)
 
 
 def _choice(recipes: Sequence["Recipe"], number: int) -> str:

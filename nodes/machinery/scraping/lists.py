@@ -46,6 +46,8 @@ def spans(entries: Sequence[Element]) -> dict[Element, list[Element]]:
     """Each entry with the siblings after it that belong to it, as a table's second row or a heading's text does."""
     taken = holders(entries)
     found = {entry: [entry, *_followers(entry, taken)] for entry in entries}
+    if len(entries) > 2:  # no further entry bounds the last, which would take in what follows the list
+        del found[entries[-1]][max(len(found[entry]) for entry in entries[:-1]) :]
     is_usual = sum(len(span) > 1 for span in found.values()) > max(1, len(entries) / 2)
     return {entry: span if is_usual or entry.tag in (*HEADINGS, "dt") else [entry] for entry, span in found.items()}
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pipeloom.engine import Field
 from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.settings import FieldSelector
-from pipeloom.nodes.machinery.scraping.dates import is_date, may_be_date
-from pipeloom.nodes.machinery.scraping.headlines import ASIDE_NAME, PageMeasures, leads_somewhere, own_text
+from pipeloom.nodes.machinery.scraping.dates import POSTED, is_date, is_just_date, may_be_date, only_mentions_date
+from pipeloom.nodes.machinery.scraping.headlines import PageMeasures, is_named_aside, leads_somewhere, own_text
 from pipeloom.nodes.machinery.scraping.lists import spans
 from pipeloom.nodes.machinery.scraping.naming import field_selector, first_within, sample
 from pipeloom.nodes.machinery.text.xml_parsing import Element
@@ -18,9 +18,12 @@ from pipeloom.nodes.machinery.text.xml_parsing import Element
 SUMMARY_NAME = re.compile(r"summary|excerpt|descr|teaser|standfirst|abstract|snippet|e-content|articleBody", re.I)
 PUBLISHED_NAME = re.compile(r"published|startDate|datePosted|dt-start", re.IGNORECASE)
 OWN_LINK_NAME = re.compile(r"\b(?:url|bookmark|permalink)\b")
+READ_ON = re.compile(r"\b(?:more|read|continue|details|view|mehr|weiter\w*|suite|plus|más|meer)\b", re.IGNORECASE)
+ASIDE_ADDRESS = re.compile(r"/(?:authors?|by|categor(?:y|ies)|tags?|topics?|users?)/|/(?:share\w*|intent)\b")
+OTHER_DATE = re.compile(r"updated|modified|clos(?:es|ing)|deadline|expires", re.IGNORECASE)
 DECORATION = re.compile(r"\b(?:avatar|icon|emoji|logo|spacer)", re.IGNORECASE)
 INLINE = frozenset({"a", "b", "i", "em", "strong", "code", "br", "abbr", "mark", "sub", "sup"})
-PICTURE_ATTRIBUTES = ("data-src", "data-original", "src")
+PICTURE_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "src")
 DATE_ATTRIBUTES = ("datetime", "content", "title")
 SHORTEST_SUMMARY = 25
 MOST_ELEMENTS = 400
@@ -81,15 +84,24 @@ def attribute_for(name: str, elements: Sequence[Element]) -> str:
 
 
 def holds_date(element: Element) -> bool:
-    return bool(_date_attribute(element)) or is_date(own_text(element))
+    text = own_text(element)
+    return bool(_date_attribute(element)) or (is_date(text) and not only_mentions_date(text))
 
 
 def _loose_date(measures: PageMeasures, entries: list[Element]) -> list[FieldSelector]:
-    """The date where it is bare text beside each entry. The list's ends tell on which side."""
+    """The date where it is bare text beside each entry, or the heading over each day's entries."""
+    # The list's ends tell on which side the text is.
     for side, end in (("following", entries[-1]), ("preceding", entries[0])):
         selector = f"./{side}-sibling::node()[1]/self::text()"
         dated = [each for each in entries if is_date(str(first_within(measures.tree, each, selector)).strip())]
         if end in dated and len(dated) > len(entries) / 2:
+            return [FieldSelector(Field("published"), selector)]
+    for heading in ("h2", "h3", "h4"):
+        selector = f"./preceding::{heading}[1]"
+        found = (first_within(measures.tree, each, selector) for each in entries)
+        days = {text_line(each) if isinstance(each, Element) else "" for each in found}
+        # One date above them all may be the page's own, and another tomorrow.
+        if len(days) > 1 and all(map(is_just_date, days)):
             return [FieldSelector(Field("published"), selector)]
     return []
 
@@ -101,28 +113,37 @@ def _parts(measures: PageMeasures, span: list[Element], headline: Element | None
         headlines = [each for each in elements if each in measures.weights]
         headline = max(headlines, key=lambda each: measures.weights[each] + (each.tag != "a") / 2, default=span[0])
     title = measures.title_in(headline)
-    links = (each for each in chain([headline], headline.iterancestors("a"), elements) if each.tag == "a")
-    link = min(filter(leads_somewhere, links), key=lambda each: _doubt_as_link(each, headline), default=None)
-    if link is not None and headline.tag != "a" and _is_in_text(measures, link):
-        link = None
     in_title = set(islice(title.iter(), MOST_ELEMENTS))
     rest = [each for each in elements if each not in in_title]
     dates = [each for each in rest if holds_date(each)]
     if not dates and headline.tag != "a" and holds_date(title):
         dates = [title]
+    # A calendar leaf has its day, month and year in an element each.
+    dates = dates or [each for each in rest if len(each) > 1 and measures.size[each] < 30 and is_date(text_line(each))]
     dates = dates or [each for each in rest if may_be_date(own_text(each), is_marked=each.tag == "time")]
     date = min(dates, key=_doubt_as_date, default=None)
     holding = {*title.iterancestors()}
     blocks = [each for each in rest if each not in holding and measures.standing[each] >= measures.standing[title]]
-    return Parts(title, link, date, _summary(measures, blocks, date), next(filter(_is_picture, elements), None))
+    picture = next(filter(_is_picture, elements), None)
+    return Parts(title, _link(headline, elements), date, _summary(measures, blocks, date), picture)
 
 
-def _doubt_as_link(link: Element, headline: Element) -> tuple[bool, bool, bool]:
+def _link(headline: Element, elements: list[Element]) -> Element | None:
+    for each in (headline, *headline.iterancestors("a")):
+        if each.tag == "a" and leads_somewhere(each):
+            return each
+    links = (each for each in elements if each.tag == "a" and leads_somewhere(each))
+    link = min(links, key=_doubt_as_link, default=None)
+    return None if link is None or _is_in_text(link) else link
+
+
+def _doubt_as_link(link: Element) -> tuple[bool, ...]:
     names = f"{link.get('class', '')} {link.get('itemprop', '')} {link.get('rel', '')}"
-    return link is not headline, bool(ASIDE_NAME.search(names)), not OWN_LINK_NAME.search(names)
+    is_aside = is_named_aside(link) or bool(ASIDE_ADDRESS.search(link.get("href", "")))
+    return is_aside, not OWN_LINK_NAME.search(names), not READ_ON.search(text_line(link))
 
 
-def _is_in_text(measures: PageMeasures, link: Element) -> bool:
+def _is_in_text(link: Element) -> bool:
     parent = link.getparent()
     return parent is not None and len(own_text(parent)) > SHORTEST_SUMMARY and len((link.tail or "").strip()) > 1
 
@@ -134,16 +155,17 @@ def _summary(measures: PageMeasures, elements: list[Element], date: Element | No
         if each.tag == "dd" or SUMMARY_NAME.search(f"{each.get('class', '')} {each.get('itemprop', '')}"):
             return each
     texts = [each for each in blocks if each.tag not in INLINE and len(own_text(each)) >= SHORTEST_SUMMARY]
-    best = next((each for each in texts if each.tag == "p"), None)
+    best = next((each for tag in ("p", "li") for each in texts if each.tag == tag), None)
     if best is None:
         return max(texts, key=measures.size.__getitem__, default=next((b for b in blocks if b.tag == "ul"), None))
     parent = best.getparent()
     return parent if parent in blocks else best
 
 
-def _doubt_as_date(element: Element) -> tuple[bool, bool, bool]:
-    names = f"{element.get('class', '')} {element.get('itemprop', '')}"
-    return not PUBLISHED_NAME.search(names), element.tag != "time", len(own_text(element)) > 40
+def _doubt_as_date(element: Element) -> tuple[bool, ...]:
+    names, text = f"{element.get('class', '')} {element.get('itemprop', '')}", own_text(element)
+    is_named = PUBLISHED_NAME.search(names) or POSTED.search(text)
+    return not is_named, bool(OTHER_DATE.search(f"{names} {text}")), element.tag != "time", len(text) > 40
 
 
 def _date_attribute(element: Element) -> str:

@@ -26,10 +26,12 @@ from pipeloom.nodes.machinery.scraping.naming import (
     sturdy,
     ways_to,
 )
-from pipeloom.nodes.machinery.scraping.parts import attribute_for, fields_of, holds_date, parts_of
+from pipeloom.nodes.machinery.scraping.parts import Parts, attribute_for, fields_of, holds_date, parts_of
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 MOST_ALTERNATIVES = 5
+MOST_DATES = 3
+ELEMENTS_OF_A_FEW_ROWS = 40
 MOST_WEIGHED = 30
 LEAST_WEIGHT = 0.15
 """Headlines that weigh less are a menu."""
@@ -172,10 +174,17 @@ def _ranked(measures: PageMeasures, groups: list[tuple[Element, ...]], declared:
             for entry, parts in found.items()
         )
         likeness = Counter(steps(entry)[0] for entry in found).most_common(1)[0][1] / len(found)
-        # One entry alone could be any notice, unless it has both a link and a date.
-        is_list = len(found) > 1 or all(each.link is not None and each.published is not None for each in found.values())
+        is_list = len(found) > 1 or _stands_alone(*next(iter(found.items())))
         lists.append(_List(score * richness * (0.3 + likeness), _weight(measures, group) * richness * is_list, entries))
     return sorted(lists, key=lambda each: -each.score)
+
+
+def _stands_alone(entry: Element, parts: Parts) -> bool:
+    """One entry alone could be any notice, unless it has a link and a date. With many, it is a heading over a list."""
+    if parts.link is None or parts.published is None or entry.tag == "h1":
+        return False
+    inside = (each for part in spans([entry])[entry] for each in part.iter("*"))
+    return sum(map(holds_date, islice(inside, ELEMENTS_OF_A_FEW_ROWS))) <= MOST_DATES
 
 
 def _with_strays(measures: PageMeasures, entries: Entries) -> Entries:

@@ -205,6 +205,40 @@ LAYOUTS = {
         ),
         "link summary image",
     ),
+    "other links before the one to read on": (
+        page(
+            each("""<div class="card"><a href="/local">Local</a> <a href="https://social.example/share?u={n}">Share</a>
+            <img src="data:," data-lazy-src="{picture}"><h3>{title}</h3><p>{text}</p><a href="{path}">Read more</a>
+            </div>""")
+        ),
+        "link summary image",
+    ),
+    "kickers and icons": (
+        page(
+            each("""<a class="tile" href="{path}"><span class="kicker">News from the harbour</span><span>{title}<svg>
+            <desc>Arrow</desc></svg><i class="material-icons">chevron_right</i></span></a>""")
+        ),
+        "link",
+    ),
+    "calendar leaves": (
+        page(
+            each("""<div class="event"><div><div>{day:%d}</div><div>{day:%b %Y}</div></div>
+            <h3><a href="{path}">{title}</a></h3></div>""")
+        ),
+        "link published",
+    ),
+    "other dates before the one of posting": (
+        page(
+            each("""<div><h2><a href="{path}">{title}</a></h2><span>Updated 1 April 2026</span>
+            <span>Closes 9 May 2026</span> <span>{day:%d %B %Y}</span></div>""")
+        ),
+        "link published",
+    ),
+    "a heading for each day": (page(each("<h2>{day:%d %B %Y}</h2><ul>" + LINE + "</ul>")), "link published"),
+    "table of documents": (
+        page("<table>" + each('<tr><td>{iso}</td><td>{title}</td><td><a href="{path}">PDF</a></td></tr>') + "</table>"),
+        "link published",
+    ),
     "bare links built like the menu": (page(f"<div><ul>{each(LINE)}</ul></div>"), "link"),
     "unclosed tags": (page(each('<div><h2><a href="{path}">{title}</a></h2><p>{text}</p>')), "link summary"),
     "lines with breaks": (
