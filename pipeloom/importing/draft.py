@@ -12,6 +12,7 @@ from pipeloom.engine.addresses import Named, locate, path_from
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.flow.model import Flow, Node, Wire, unused_id
 from pipeloom.importing.values import Value, as_setting
+from pipeloom.nodes.machinery.text.markup import without_app_scheme
 
 LONGEST_ID = 30
 
@@ -108,8 +109,7 @@ class Draft:
 
     def address(self, written: str) -> str:
         """A URL that can be fetched; a path or a file: URL as the flow must write it to mean the same file."""
-        text = re.sub(r"(?i)^feed:(?=http)", "", written.strip())
-        text = re.sub(r"(?i)^feed://", "http://", text)
+        text = without_app_scheme(written.strip())
         if text in ("", "-") or text.startswith(("~", "/")) or is_remote(text):
             return text
         return path_from(self.folder, Path(locate(Named(text), self.origin)))

@@ -16,10 +16,9 @@ def is_opml(original: Original) -> bool:
 
 def convert_opml(original: Original, draft: Draft) -> None:
     """One Fetch Feed for each folder, merged, with the newest items first."""
-    from pipeloom.nodes.machinery.pages.opml import subscriptions
+    from pipeloom.nodes.machinery.pages.opml import feed_address, subscriptions
     from pipeloom.nodes.machinery.pages.trees import parse_xml
     from pipeloom.nodes.machinery.text.decoding import decoded_markup
-    from pipeloom.nodes.machinery.text.xml_parsing import attributes_of
 
     text = "".join(decoded_markup([original.body], "", draft.note))
     folders: defaultdict[str, list[str]] = defaultdict(list)
@@ -33,7 +32,7 @@ def convert_opml(original: Original, draft: Draft) -> None:
     root = parse_xml(text).root
     draft.name = (root.findtext("head/title") or "").strip() or draft.name
     for outline in root.iter("outline"):
-        if not len(outline) and "xmlurl" not in (name.lower() for name, _ in attributes_of(outline)):
+        if not len(outline) and not feed_address(outline):
             title = outline.get("text") or outline.get("title") or "An entry"
             draft.note(f'"{title}" names no feed, so it is left out.')
     unfiled = "Other feeds" if len(folders) > 1 else "Feeds"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pipeloom import PipeloomError
+from pipeloom import nodes as n
 from pipeloom.importing import import_file
 from tests.corpus import CORPUS, corpus_files, needs_corpus
 from tests.importing.converting import imported, run, told, types
@@ -65,3 +66,27 @@ def test_the_folders_of_a_list_are_merged_with_the_newest_first(tmp_path, web, w
 def test_a_broken_file_gets_its_cause(tmp_path, text, cause):
     with pytest.raises(PipeloomError, match=cause):
         imported(tmp_path, text, "old.txt")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "url"),
+    [
+        ('xmlUrl="feed://a.example/rss"', "http://a.example/rss"),
+        ('xmlUrl="feed:https://a.example/rss"', "https://a.example/rss"),
+        ('xmlUrl="itpc://a.example/rss"', "http://a.example/rss"),
+        ('xmlUrl="a.example/rss"', "http://a.example/rss"),
+        ('type="rss" url="https://a.example/rss"', "https://a.example/rss"),
+    ],
+)
+def test_an_address_in_a_list_is_one_that_can_be_fetched(attributes, url, write, tmp_path):
+    path = write("my.opml", f'<opml><body><outline text="A" {attributes}/></body></opml>')
+    assert [each["url"] for each in n.read_opml(str(path))] == [url]
+    result = import_file(path, tmp_path)
+    assert (result.flow.nodes["feeds"].settings["sources"], result.report) == ([url], [])
+
+
+def test_a_broken_list_is_refused_for_the_fault_that_cannot_be_mended(write, tmp_path):
+    outlines = '<outline text="R&D"/>\n<outline text="The "best" one"/>'
+    path = write("my.opml", f'<?xml version="1.0"?>\n<opml><body>{outlines}</body></opml>')
+    with pytest.raises(PipeloomError, match="line 3"):
+        import_file(path, tmp_path)

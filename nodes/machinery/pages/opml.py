@@ -1,11 +1,14 @@
 """Reads the feeds in an OPML list of subscriptions."""
 
+import re
 from collections.abc import Iterator
 
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.pages.trees import parse_xml
-from pipeloom.nodes.machinery.text.markup import absolute
+from pipeloom.nodes.machinery.text.markup import absolute, without_app_scheme
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of
+
+HOST_AND_PATH = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/")
 
 
 def subscriptions(text: str, address: str = "") -> list[Item]:
@@ -18,11 +21,23 @@ def subscriptions(text: str, address: str = "") -> list[Item]:
     raise PipeloomError("this OPML lists no feed: no outline has an xmlUrl")
 
 
+def feed_address(outline: Element, base: str = "") -> str | None:
+    """None for a folder or a note."""
+    given = _given(outline)
+    is_feed = given.get("type", "").lower() in ("rss", "atom")
+    link = without_app_scheme(given.get("xmlurl") or (given.get("url", "") if is_feed else ""))
+    return f"http://{link}" if HOST_AND_PATH.match(link) else absolute(link, base)
+
+
+def _given(outline: Element) -> dict[str, str]:
+    return {name.lower(): value.strip() for name, value in attributes_of(outline)}
+
+
 def _feeds(parent: Element, folders: list[str], base: str) -> Iterator[Item]:
     for outline in parent:
-        given = {name.lower(): value.strip() for name, value in attributes_of(outline)}
+        given = _given(outline)
         title = given.get("title") or given.get("text")
-        url = absolute(given.get("xmlurl", ""), base)
+        url = feed_address(outline, base)
         if url:
             link = absolute(given.get("htmlurl", ""), base)
             feed = {"title": title, "url": url, "link": link, "description": given.get("description")}

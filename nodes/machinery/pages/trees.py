@@ -155,10 +155,11 @@ def _xml_root(text: str) -> Element:
         raise PipeloomError("this is not XML: it does not start with a tag" if text else "this is empty, not XML")
     # Mending drops the declarations and whatever follows the root, so it is not tried where those hold content.
     if "<!ENTITY" not in text and not OPENING.search(text.rpartition(f"</{opening[0][1:]}>")[2]):
+        skipped_lines = "\n" * text.count("\n", 0, opening.start())
         try:
-            return parse(mended(text, opening).encode(errors="replace"))
-        except etree.XMLSyntaxError:
-            pass
+            return parse((skipped_lines + mended(text, opening)).encode(errors="replace"))
+        except etree.XMLSyntaxError as error:  # the first fault may be one that needs no mending by hand
+            failure = not_xml(error)
     raise failure
 
 
