@@ -234,7 +234,7 @@ def _renderer(shape: Shape, template: Template, variables: Variables) -> Callabl
         return template.renderer(variables)
     if shape.about.holds == "json" and LOOKS_LIKE_JSON.search(template.literal_text):
         as_json = template.renderer(variables, in_json)
-        return lambda item: _parsed(as_json(item))
+        return as_json if shape.kind == "text" else lambda item: _parsed(as_json(item))
     if shape.role not in (Role.SOURCE, Role.DESTINATION, Role.ENDPOINT):
         return template.renderer(variables, in_html if LOOKS_LIKE_HTML.search(template.literal_text) else None)
     as_url, as_path = template.renderer(variables, in_url), template.renderer(variables, in_path)

@@ -105,8 +105,7 @@ def test_text_is_text_whatever_its_type_and_encoding(web, content_type, encoding
     assert (reply["body"], reply["json"]) == (text, json.loads(text))
 
 
-def test_text_stays_text_in_a_body_that_is_typed_as_json(web):
-    ask = n.http_request(web.page("/", ""), method="POST", body=template('{"q": "{{ q }}", "n": {{ n }} }'))
-    list(n.items([{"q": 'é"\n', "n": 2}]) | ask)
-    [request] = web.requests
-    assert (request.headers["Content-Type"], json.loads(request.body)) == ("application/json", {"q": 'é"\n', "n": 2})
+@pytest.mark.parametrize("body", ['{"q": "{{ q }}"}', '[{"q": "{{ q }}"}]', '{"index": 1}\n{"q": "{{ q }}"}\n'])
+def test_text_stays_text_in_a_body_that_is_typed_as_json(web, body):
+    list(n.items([{"q": 'a"\n'}]) | n.http_request(web.page("/", ""), method="POST", body=template(body)))
+    assert web.requests[0].body.decode() == body.replace("{{ q }}", 'a\\"\\n')
