@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from io import BytesIO
 from typing import BinaryIO, TypeVar
 
@@ -119,6 +120,9 @@ class Sources:
                 return document
             # If the redirects now end elsewhere, "not modified" speaks of another document.
             if document.address == old.address:
+                # A page that was the last may be unchanged, and have gained a next one.
+                if (link := document.headers.get("link")) and link != old.headers.get("link"):
+                    return replace(old, headers={**old.headers, "link": link})
                 return old
         return _require_content(url, self._http.send(url, request))
 
@@ -133,9 +137,9 @@ def _require_content(url: str, document: Document) -> Document:
     """Some replies have a good status, and yet only stand in for what was asked."""
     if document.status == 202:
         raise Unreachable(f"{shown(url)}: the server answered 202, so the content is not ready. Try later", status=202)
-    if document.address != url and "html" in document.content_type and is_turned_away(url, document.address):
-        page = shown(document.address.partition("?")[0])
-        raise Unreachable(f"{shown(url)}: it redirects to a login or error page, {page}", status=403)
+    page = document.address.partition("?")[0]  # some sites give what was asked at ...?error=cookies_not_supported
+    if document.address != url and "html" in document.content_type and is_turned_away(url, page):
+        raise Unreachable(f"{shown(url)}: it redirects to a login or error page, {shown(page)}", status=403)
     return document
 
 

@@ -26,8 +26,15 @@ def read_body(response: Response, megabytes: float, deadline: Deadline) -> bytes
     too_large = f"the reply is larger than {megabytes:g} MB; raise max_megabytes to accept it"
     if (response.raw.length_remaining or 0) > room:
         raise Failure(too_large)
+    packing = response.headers.get("content-encoding", "").strip().lower()
+    if (
+        packing in ("br", "zstd")
+        and packing not in response.raw.CONTENT_DECODERS
+        and response.raw.length_remaining != 0
+    ):
+        raise Failure(f"the reply is compressed with {packing}, which was not asked for and cannot be read")
     # urllib3 takes half a gzip stream for a whole one, so that encoding is not left to it.
-    gzipped = response.headers.get("content-encoding", "").strip().lower() in ("gzip", "x-gzip")
+    gzipped = packing in ("gzip", "x-gzip")
     chunks = response.raw.stream(CHUNK, decode_content=not gzipped)
     parts = []
     for part in _unzip(chunks) if gzipped else chunks:

@@ -300,6 +300,19 @@ def test_settings_that_would_read_one_page_only_are_pointed_out(web):
     assert "until `paging` is" in outcome(n.fetch_json(url, path="r", parameter="p"))[1].plan.problems[0].message
 
 
+def test_an_unchanged_page_may_have_gained_a_next_one(web):
+    url = web.page("/1", "[1]", headers={"ETag": "a"})
+    assert outcome(n.fetch_json(url, paging="link_header"))[0] == [1]
+    web.page("/1", "", 304, {"Link": f"<{web.page('/2', '[2]')}>; rel=next"})
+    assert outcome(n.fetch_json(url, paging="link_header"))[0] == [1, 2]
+
+
+def test_an_error_that_is_named_only_in_the_query_turns_nobody_away(web):
+    story = web.page("/story", "<p>Text", 200, {"Content-Type": "text/html"})
+    url = web.page("/", "", 302, {"Location": f"{story}?error=cookies_not_supported"})
+    assert [page["text"] for page in n.fetch_page(url)] == ["Text"]
+
+
 def test_objects_may_follow_each_other_as_jq_prints_them(write):
     assert list(n.fetch_json(str(write("a.json", '{\n "a": 1\n}\n{\n "a": 2\n}\n')))) == [{"a": 1}, {"a": 2}]
     with pytest.raises(RunFailed, match="not valid JSON"):

@@ -207,3 +207,8 @@ def test_cancelling_ends_every_wait(web, http, cancelled, answer):
         arrived.wait()
         cancelled.set()
         assert {type(call.exception()) for call in calls} == {Cancelled}
+
+
+def test_a_compression_that_cannot_be_read_is_not_passed_on_as_the_body(web, http):
+    with pytest.raises(Unreachable, match="compress"):
+        http.send(web.page("/", b"\xff\xffabc", headers={"Content-Encoding": "br"}))
