@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Browser, Error, Frame, HttpCredentials, Locator, Page, Request
+from playwright.async_api import Browser, Error, Frame, HttpCredentials, Locator, Page, Request, Response
 
 from pipeloom.engine import Context, Item, PipeloomError, Unreachable, is_url, shown, status_in_words
 from pipeloom.nodes.machinery.browsing.chromium import cause
@@ -47,6 +47,8 @@ class BrowserVisit:
     timeout: float
     _loading: set[Request] = field(default_factory=set)
     _last_request: Request | None = None
+    _status: int = 200
+    """Of the page that is showing, to which a script or a step may have led."""
     _fields: Item = field(default_factory=dict)
 
     async def made(self, browser: Browser) -> Item:
@@ -77,12 +79,12 @@ class BrowserVisit:
 
     async def _read(self, page: Page) -> Item:
         page.on("request", self._started)
+        page.on("response", self._answered)
         page.on("requestfinished", lambda request: self._loading.discard(request))
         page.on("requestfailed", lambda request: self._loading.discard(request))
         try:
             reply = await asyncio.wait_for(page.goto(self.url, wait_until="domcontentloaded"), self.timeout)
-            if reply and reply.status >= 400:
-                raise Unreachable(f"{shown(self.url)}: {status_in_words(reply.status)}", status=reply.status)
+            self._require_good_status()
             if reply and reply.headers.get("content-type", "").startswith(("application/pdf", "image/")):
                 raise PipeloomError(f"{shown(self.url)}: this is a PDF or a picture, not a web page")
             await self._settle()
@@ -95,6 +97,7 @@ class BrowserVisit:
             raise Unreachable(f"{shown(self.url)}: {why}") from None
         if frame.url.startswith("chrome-error:"):
             raise Unreachable(f"{shown(self.url)}: it led to a page that could not be loaded")
+        self._require_good_status()
         address = frame.url if is_url(frame.url) else page.url
         return page_items(html, self.ctx.redact(address))[0] | self._fields
 
@@ -176,6 +179,14 @@ class BrowserVisit:
     def _started(self, request: Request) -> None:
         self._loading.add(request)
         self._last_request = request
+
+    def _answered(self, reply: Response) -> None:
+        if reply.request.is_navigation_request() and not reply.frame.parent_frame:
+            self._status = reply.status
+
+    def _require_good_status(self) -> None:
+        if self._status >= 400:
+            raise Unreachable(f"{shown(self.url)}: {status_in_words(self._status)}", status=self._status)
 
     async def _settle(self) -> None:
         """Waits for what scripts are fetching. Some pages never stop."""

@@ -161,7 +161,7 @@ def test_a_signal_ends_the_run_and_its_browser(moment, name, web, write, tmp_pat
 
 def test_it_needs_trust_and_a_dry_run_clicks_nothing(web):
     with pytest.raises(TrustNeeded, match="run this code"):
-        Run(n.browser("https://almanac.example/"))
+        Run(n.browser("https://almanac.example/"), trust=False)
     assert not list(Run(n.browser(web.url, steps=steps(("click", "a"))), trust=True, dry_run=True))
     assert not web.requests
 
@@ -195,3 +195,11 @@ def test_steps_repeat_while_a_button_shows_and_branch(web):
 def test_an_end_that_closes_nothing_is_refused():
     with pytest.raises(InvalidFlow, match='"end" belongs to no'):
         list(n.browser("http://127.0.0.1/", steps=steps(("end",))))
+
+
+@needs_chromium
+def test_an_error_page_that_a_step_leads_to_fails_but_one_in_a_frame_does_not(web):
+    url = web.page("/", f"<iframe src=/gone></iframe><a href={web.page('/oops', 'Oops', 500, HTML)}>On</a>", 200, HTML)
+    assert [page["text"] for page in n.browser(url)] == ["On"]
+    with pytest.raises(RunFailed, match="answered 500"):
+        list(n.browser(url, steps=steps(("click", "a"))))
