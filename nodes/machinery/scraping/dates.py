@@ -11,7 +11,7 @@ from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, p
 LONGEST_LINE = 120
 HALF_OF_DAY = r" ?[ap]\.?m\b\.?"
 TIME = rf"\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)?(?:{HALF_OF_DAY})?|{HALF_OF_DAY})"
-ZONE = r"Z|[+-]\d\d:?\d\d| [+-]\d{4}\b| (?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?\b| (?-i:[A-Z]{1,3}T)\b"
+ZONE = r"Z|[+-]\d\d:?\d\d| [+-]\d{4}\b| (?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?\b| (?-i:[A-Z]{2,3}T|[ECMP]T)\b"
 CLOCK = rf"(?:(?:T|,? (?:at |[|-] )?){TIME}(?:{ZONE})?)?"
 SHORT_DASHED = r"(?<![\d-])\d\d?-\d\d?-\d\d(?![\d-])"
 """Its year may come first, too."""
@@ -27,6 +27,8 @@ RELATIVE = re.compile(
     r"|\bvor \d+ (?:Min|Stund|Tag|Woch)\w+|\b(?:il y a|hace) \d+ (?:min|h|jour|día|sema)\w*",
     re.IGNORECASE,
 )
+HOURS = re.compile(r"(?<= )(\d\d:\d\d)-(\d\d:\d\d)")
+"""The end of an event, in 10:00-12:00, would pass for a time zone."""
 POSTED = re.compile(r"\b(?:posted|published|submitted|written)\b|^by ", re.IGNORECASE)
 SENTENCE = re.compile(r"(?:[^\s|·•]+ ){7,}\w+[.!?…]+")
 VERSION = re.compile(r"\d\.\d+\.\d|\bv\d", re.IGNORECASE)
@@ -45,7 +47,8 @@ def is_just_date(text: str) -> bool:
 def only_mentions_date(text: str) -> bool:
     """Whether it is a sentence such as "The works start on 3 June 2027 and will last a month.", and no byline."""
     date = _absolute().search(text) or RELATIVE.search(text)
-    return bool(date and len(text[: date.start()].split()) > 1 and SENTENCE.fullmatch(text) and not POSTED.search(text))
+    words_before = len(text[: date.start()].split()) if date else 0
+    return words_before > 3 and bool(SENTENCE.fullmatch(text)) and not POSTED.search(text)
 
 
 def may_be_date(text: str, is_marked: bool) -> bool:
@@ -63,6 +66,7 @@ def is_relative(text: str) -> bool:
 def date_in(text: str, day_first: bool | None) -> datetime | None:
     if day_first is None and re.search(SHORT_DASHED, text):
         raise AmbiguousDate(text)
+    text = HOURS.sub(lambda hours: hours[1] if hours[1] < hours[2] else hours[0], text)
     if moment := parse_date(text, day_first=day_first):
         return moment
     part = _absolute().search(text) or RELATIVE.search(text)

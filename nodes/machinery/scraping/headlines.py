@@ -59,7 +59,7 @@ class PageMeasures:
         if headline.tag != "a" or len(texts) < 2 or own_text(headline):
             return headline
         texts = [each for each in texts if not (is_date(own_text(each)) or is_named_aside(each))] or texts
-        return next((each for each in texts if self.size[each] >= 15), texts[0])
+        return next((each for each in texts if self.size[each] >= 15), max(texts, key=self.size.__getitem__))
 
     def _measure(self, element: Element) -> None:
         """Its children have added their lengths to it already."""

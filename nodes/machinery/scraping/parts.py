@@ -19,7 +19,7 @@ SUMMARY_NAME = re.compile(r"summary|excerpt|descr|teaser|standfirst|abstract|sni
 PUBLISHED_NAME = re.compile(r"published|startDate|datePosted|dt-start", re.IGNORECASE)
 OWN_LINK_NAME = re.compile(r"\b(?:url|bookmark|permalink)\b")
 READ_ON = re.compile(r"\b(?:more|read|continue|details|view|mehr|weiter\w*|suite|plus|más|meer)\b", re.IGNORECASE)
-ASIDE_ADDRESS = re.compile(r"/(?:authors?|by|categor(?:y|ies)|tags?|topics?|users?)/|/(?:share\w*|intent)\b")
+ASIDE_ADDRESS = re.compile(r"/(?:authors?|by|categor(?:y|ies)|tags?|topics?|users?)/|/(?:sharer?|intent)\b")
 OTHER_DATE = re.compile(r"updated|modified|clos(?:es|ing)|deadline|expires", re.IGNORECASE)
 DECORATION = re.compile(r"\b(?:avatar|icon|emoji|logo|spacer)", re.IGNORECASE)
 INLINE = frozenset({"a", "b", "i", "em", "strong", "code", "br", "abbr", "mark", "sub", "sup"})
@@ -139,8 +139,9 @@ def _link(headline: Element, elements: list[Element]) -> Element | None:
 
 def _doubt_as_link(link: Element) -> tuple[bool, ...]:
     names = f"{link.get('class', '')} {link.get('itemprop', '')} {link.get('rel', '')}"
-    is_aside = is_named_aside(link) or bool(ASIDE_ADDRESS.search(link.get("href", "")))
-    return is_aside, not OWN_LINK_NAME.search(names), not READ_ON.search(text_line(link))
+    leads_on = any(map(_is_picture, link.iter("img"))) or READ_ON.search(text_line(link))
+    leads_aside = bool(ASIDE_ADDRESS.search(link.get("href", "")))
+    return is_named_aside(link), not OWN_LINK_NAME.search(names), not leads_on, leads_aside
 
 
 def _is_in_text(link: Element) -> bool:
@@ -155,11 +156,11 @@ def _summary(measures: PageMeasures, elements: list[Element], date: Element | No
         if each.tag == "dd" or SUMMARY_NAME.search(f"{each.get('class', '')} {each.get('itemprop', '')}"):
             return each
     texts = [each for each in blocks if each.tag not in INLINE and len(own_text(each)) >= SHORTEST_SUMMARY]
-    best = next((each for tag in ("p", "li") for each in texts if each.tag == tag), None)
-    if best is None:
-        return max(texts, key=measures.size.__getitem__, default=next((b for b in blocks if b.tag == "ul"), None))
+    if not texts:
+        return next((each for each in blocks if each.tag == "ul"), None)
+    best = next((each for each in texts if each.tag == "p"), max(texts, key=measures.size.__getitem__))
     parent = best.getparent()
-    return parent if parent in blocks else best
+    return parent if best.tag in ("p", "li") and parent in blocks else best
 
 
 def _doubt_as_date(element: Element) -> tuple[bool, ...]:

@@ -213,6 +213,10 @@ LAYOUTS = {
         ),
         "link summary image",
     ),
+    "only the picture is linked": (
+        page(each('<div><a href="{path}"><img src="{picture}"></a><h3>{title}</h3><a href="/sea">More news</a></div>')),
+        "link image",
+    ),
     "kickers and icons": (
         page(
             each("""<a class="tile" href="{path}"><span class="kicker">News from the harbour</span><span>{title}<svg>

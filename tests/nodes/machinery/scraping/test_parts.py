@@ -19,7 +19,15 @@ def scrape(write):
 
 @pytest.mark.parametrize(
     ("line", "hour"),
-    [("at 2:30 p.m.", 14), ("2:30pm ET", 18), ("| 2:30 PM", 14), ("14:30 +0100", 13), ("14:30 GMT+2", 12)],
+    [
+        ("14:30-16:00", 14),
+        ("14:30 AT SEA", 14),
+        ("at 2:30 p.m.", 14),
+        ("2:30pm ET", 18),
+        ("| 2:30 PM", 14),
+        ("14:30 +0100", 13),
+        ("14:30 GMT+2", 12),
+    ],
 )
 def test_the_time_in_a_byline_keeps_its_half_of_the_day_and_its_zone(scrape, line, hour):
     byline = f"<span>Posted March 19, 2026 {line} by the news desk</span>"
@@ -38,6 +46,16 @@ def test_entries_take_the_date_of_the_heading_above_them(scrape):
     days = {20: stories()[:3], 19: stories()[3:]}
     items = scrape("".join(f"<h2>{day} March 2026</h2><ul>{each(LINE, some)}</ul>" for day, some in days.items()))
     assert [item["published"].day for item in items] == [20] * 3 + [19] * 5
+
+
+def test_a_byline_may_be_a_sentence(scrape):
+    entry = '<div><h2><a href="{path}">{title}</a></h2><p>Added on {day:%d %B %Y} in local news and events.</p></div>'
+    assert scrape(each(entry))[0]["published"] == stories()[0].day
+
+
+def test_a_short_title_is_the_longest_text_of_its_link(scrape):
+    rows = each('<li><a href="{path}"><span>お知らせ</span><span>港の工事についてのお知らせ{n}</span></a></li>')
+    assert scrape(f"<ul>{rows}</ul>")[0]["title"] == "港の工事についてのお知らせ0"
 
 
 def test_a_changelogs_versions_are_its_titles(scrape):
