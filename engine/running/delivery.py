@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from pipeloom.engine.declaring.node_type import May
@@ -177,7 +178,6 @@ class Ledger:
         steps = [task.step for task in tasks.values()]
         if not succeeded and any(step.may & May.WRITE or step.type.kind == "sink" for step in steps):
             return
-        before_effects = self._execution.plan.upstream(*(step.id for step in steps if step.is_root))
         stuck: dict[Claim, set[str]] = {}
         for node, claim in self._waiting:
             stuck.setdefault(claim, set()).add(node)
@@ -185,7 +185,7 @@ class Ledger:
         def is_dealt_with(claim: Claim) -> bool:
             # What has been sent is not sent again just because a Limit kept it from the result.
             if claim in self._delivered:
-                return before_effects.isdisjoint(stuck.get(claim, ()))
+                return self._before_effects.isdisjoint(stuck.get(claim, ()))
             return succeeded and claim not in stuck
 
         for node, task in reversed(tasks.items()):
@@ -201,6 +201,17 @@ class Ledger:
         with self._lock:
             for claim in self._own:
                 claim.undecided -= is_dealt_with(claim)
+
+    @cached_property
+    def _before_effects(self) -> set[str]:
+        """The nodes whose items go on to be written or sent, in this flow or the one around it."""
+        plan = self._execution.plan
+        ends = [id for id, task in self._execution.tasks.items() if task.step.is_root]
+        if self._outer and plan.result:
+            outer, step = self._outer
+            if not outer._before_effects.isdisjoint(outer._execution.plan.flow.downstream(step.id) - {step.id}):
+                ends.append(plan.result)
+        return plan.upstream(*ends)
 
     def _finish(self, task: Task, claim: Claim) -> None:
         _take_one(self._waiting, (task.step.id, claim))

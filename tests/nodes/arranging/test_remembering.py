@@ -352,3 +352,9 @@ def test_a_limit_in_a_loop_leaves_the_item_dealt_with():
     twice = n.python("def f(item):\n return [item, item]")
     flow = rows(1, 2) | n.only_new() | n.loop(twice | n.limit(1))
     assert [run(flow), run(flow)] == [[1, 2], []]
+
+
+def test_what_a_sub_flow_wrote_but_kept_from_a_later_writer_comes_again(tmp_path):
+    first, second = (n.write_file(str(tmp_path / name)) for name in ("a.json", "b.json"))
+    flow = rows(1, 2, 3) | n.only_new() | n.flow(first | n.limit(2)) | second
+    assert [run(flow), run(flow), run(flow)] == [[1, 2], [3], []]
