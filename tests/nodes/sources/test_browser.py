@@ -15,7 +15,7 @@ import pytest
 from pipeloom import nodes as n
 from pipeloom.engine.errors import Cancelled, InvalidFlow, RunFailed, TrustNeeded
 from pipeloom.engine.running.run import Run
-from tests.flows import command, template, text_of
+from tests.flows import command, flow_of, template, text_of
 from tests.loopback import Handler, Site
 from tests.redis_server import until
 
@@ -161,7 +161,7 @@ def test_a_signal_ends_the_run_and_its_browser(moment, name, web, write, tmp_pat
 
 def test_it_needs_trust_and_a_dry_run_clicks_nothing(web):
     with pytest.raises(TrustNeeded, match="run this code"):
-        Run(n.browser("https://almanac.example/"), trust=False)
+        Run(flow_of(page=("browser", {"source": "https://almanac.example/"})))
     assert not list(Run(n.browser(web.url, steps=steps(("click", "a"))), trust=True, dry_run=True))
     assert not web.requests
 
