@@ -140,9 +140,9 @@ class JsonPages:
 
 
 def _own_number(data: Any) -> int | None:
-    """What a first page says that its number is."""
+    """1, if a first page says so. A 0 proves nothing: it may only stand for the number that was not asked for."""
     numbers = [find(data, path) for path in USUAL_PAGE_NUMBERS] if isinstance(data, dict) else []
-    return next((number for number in (0, 1) if number in numbers), None)
+    return 1 if 1 in numbers and 0 not in numbers else None
 
 
 def _likely_next(data: Any) -> str | None:

@@ -328,6 +328,11 @@ def test_a_login_page_or_a_202_is_not_taken_for_the_content(web, reader):
         list(reader(web.page("/stats", "{}", 202)))
 
 
+def test_a_first_page_that_calls_itself_0_may_be_page_1(web):
+    url = api(web, lambda query: {"page": (page := int(query.get("page", 0))), "r": [max(page, 1)] * (page < 3)})
+    assert outcome(n.fetch_json(url, path="r", paging="page_number"))[0] == [1, 2]
+
+
 def test_a_page_number_that_the_server_ignores_is_pointed_out(web):
     items, run = outcome(n.fetch_json(api(web, lambda _: [1]), paging="page_number"))
     assert items == [1]
