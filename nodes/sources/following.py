@@ -207,7 +207,8 @@ def watch_page(
             return watched_parts(document, ctx.redact(str(document.address)), selector)
 
     parts = ctx.load(source, read, Request(timeout=timeout, accept=ACCEPT_PAGE, options=http))
-    text = "\n".join(part["text"] for part in parts)
+    # A picture has no text, and would never seem to change.
+    text = "\n".join(part["text"] or (part["html"] if "<img" in part["html"] else "") for part in parts)
     if ignore:
         lines = Pattern(ignore, "ignore").replacing("")(text).splitlines()
         text = "\n".join(" ".join(line.split()) for line in lines if line.strip())

@@ -13,6 +13,8 @@ from unicodedata import normalize
 
 from lxml import etree
 
+from pipeloom.engine import PipeloomError, shown
+from pipeloom.nodes.machinery.crawling.refreshing import refresh_of
 from pipeloom.nodes.machinery.pages.contents import BLOCKS, IN_LINK_SET, html_of
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.trees import parse_html
@@ -38,6 +40,8 @@ def article_of(source: str, address: str) -> str:
     from trafilatura import extract
 
     tree = parse_html(source, address)
+    if (refresh := refresh_of(tree)) and refresh.is_at_once:
+        raise PipeloomError(f"the page has no article, and only forwards to {shown(refresh.link)}")
     body = tree.root.find("body")
     text = extract(source, include_comments=False)
     if body is None or not text:

@@ -14,6 +14,7 @@ from protego import Protego
 from requests.utils import requote_uri
 
 from pipeloom.engine import Context, Document, Item, Novelty, PipeloomError, Request, host_of, inherit, is_url, shown
+from pipeloom.nodes.machinery.crawling.refreshing import refresh_of
 from pipeloom.nodes.machinery.crawling.robots import Robots
 from pipeloom.nodes.machinery.pages.cutting import page_items
 from pipeloom.nodes.machinery.pages.trees import MarkupTree, may_be_page, parse_html
@@ -26,7 +27,6 @@ from pipeloom.nodes.machinery.values.patterns import Pattern
 REMEMBER_DAYS = 365
 MOST_FORWARDS = 5
 LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
-REFRESH = re.compile(r"""(?P<seconds>[\d.]++)[\s;,]++(?:url\s*=\s*)?+(["']?)(?P<link>.+)\2""", re.IGNORECASE)
 MEDIA = ("image/", "audio/", "video/", "font/")
 DOWNLOAD = re.compile(
     r"\.(?:pdf|epub|docx?|xlsx?|pptx?|od[pst]|zip|tar|t?gz|bz2|xz|7z|rar|iso|dmg|exe|msi|deb|rpm|apk)$"
@@ -126,9 +126,10 @@ class Crawler:
             (item,) = page_items(text, self.ctx.redact(document.address))
             tree = parse_html(text, document.address)
         links = [_target(tree, link.get(LINKS[str(link.tag)], "")) for link in tree.root.iter(*LINKS)]
-        reached, (refreshed, is_at_once) = _spelled(document.address), _refresh(tree)
-        forward = refreshed if is_at_once and refreshed != reached else ""
-        return CrawledPage(reached, item, [*links, refreshed], forward)
+        refresh = refresh_of(tree)
+        reached, onward = _spelled(document.address), _target(tree, refresh.link) if refresh else ""
+        forward = onward if refresh and refresh.is_at_once and onward != reached else ""
+        return CrawledPage(reached, item, [*links, onward], forward)
 
     def _request(self, url: str) -> Request:
         request = self.request.onward(self.source, url)
@@ -167,21 +168,6 @@ class Crawler:
             return False
         self._met.add(url)
         return True
-
-
-def _refresh(tree: MarkupTree) -> tuple[str, bool]:
-    """Where a <meta> refresh leads, and whether so soon that the page itself is not meant to be read."""
-    for meta in tree.root.iter("meta"):
-        if meta.get("http-equiv", "").lower() == "refresh" and (
-            found := REFRESH.fullmatch(meta.get("content", "").strip())
-        ):
-            is_fallback = next(meta.iterancestors("noscript"), None) is not None
-            return _target(tree, found["link"]), found["seconds"].partition(".")[0] in (
-                "",
-                "0",
-                "1",
-            ) and not is_fallback
-    return "", False
 
 
 def _target(tree: MarkupTree, link: str) -> str:

@@ -291,6 +291,20 @@ def test_each_change_gives_one_item_with_an_id_of_its_own(web, saved):
     assert runs[2][0]["summary"] == "<p><del>30</del></p><p><ins>&lt;25</ins></p>"
 
 
+def test_a_watched_picture_changes_with_its_address(web, saved):
+    flow = saved(n.watch_page(web.page("/", "<p>Today<img src=/a.png>", headers=HTML), selector="img"))
+    ran(flow)
+    web.page("/", "<p>Today<img src=/b.png>", headers=HTML)
+    assert "/b.png" in ran(flow)[0][0]["added"][0]
+
+
+def test_a_page_that_only_forwards_is_not_taken_for_the_article(web):
+    stub = "<meta http-equiv=refresh content='0;url=/story'><p>You are being taken to the article, please wait.</p>"
+    item = {"link": web.page("/", stub, headers=HTML), "content": "The start"}
+    items, said = ran(n.items([item]) | n.full_text())
+    assert items == [item] and "only forwards to /story" in said
+
+
 def test_ignored_text_is_no_change_but_a_lost_part_is_an_error(web, saved):
     flow = saved(n.watch_page(priced(web, "30, 7 views"), selector="div", ignore=r"\d+ views", first_run="all"))
     assert ran(flow)[0][0]["added"] == ["Steel", "30,"]
