@@ -64,7 +64,7 @@ def _fail_if_silent(task: Task) -> None:
     if task.found_nothing:
         raise RunFailed(task.problem(PipeloomError("found nothing for any of its items")))
     if task.on_no_answer == "skip" and (task.only_unreachable or task.step.type.kind == "source"):
-        raise NoAnswer(task.problem(PipeloomError(f"none of its {task.stats.failed} items got an answer")))
+        raise NoAnswer(task.problem(PipeloomError(f"every item failed, {task.stats.failed} in all")))
 
 
 def in_parallel(task: Task, items: Iterable[Item], apply: Apply, host: Callable[[Item], str]) -> Iterator[Any]:

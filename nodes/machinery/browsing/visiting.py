@@ -21,6 +21,10 @@ QUIET_SECONDS = 0.25
 LONGEST_SETTLING = 5
 CUT_OFF = re.compile("ERR_(?:SOCKS|SOCKET|EMPTY_RESPONSE|CONNECTION)")
 """How it looks to Chromium when the gate gets no connection."""
+IN_THIS_WINDOW = """element => {
+    const opener = element.closest("a, form");
+    if (opener?.target === "_blank") opener.target = "_self";
+}"""
 
 
 def _showing(frame: Frame, selector: str) -> Locator:
@@ -80,6 +84,7 @@ class BrowserVisit:
     async def _read(self, page: Page) -> Item:
         page.on("request", self._started)
         page.on("response", self._answered)
+        page.on("popup", lambda _: self.ctx.warn(f"{shown(self.url)} opened another window, which is not read"))
         page.on("requestfinished", lambda request: self._loading.discard(request))
         page.on("requestfailed", lambda request: self._loading.discard(request))
         try:
@@ -150,6 +155,7 @@ class BrowserVisit:
         element = shown_matches.first
         match step.action:
             case "click":
+                await element.evaluate(IN_THIS_WINDOW)
                 await element.click()
             case "choose":
                 await element.select_option(step.value)

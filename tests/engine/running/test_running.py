@@ -251,7 +251,7 @@ def test_a_source_per_item_fails_only_if_none_answered(web):
     fetch = n.fetch_json(template(web.url + "/{{ n }}"))
     assert numbers(counting(3) | fetch) == [1]
     for _ in ("not found", "not JSON"):
-        with pytest.raises(RunFailed, match="none of its 1 items got an answer"):
+        with pytest.raises(RunFailed, match="every item failed, 1 in all"):
             list(counting(1) | fetch)
         web.page("/0", "<html>")
 

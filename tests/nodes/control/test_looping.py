@@ -70,7 +70,7 @@ def test_a_dead_source_is_named_once_and_the_run_is_partial(web):
     assert len(problems) == 1
     assert all(part in problems[0] for part in ("loop/fetch_json", "item 2", "404", "kept as it was"))
     assert run(n.items([dead, good]) | n.loop(FETCH))[::2] == ([{"n": 1}], True)
-    with pytest.raises(RunFailed, match="none of its 2 items got an answer"):
+    with pytest.raises(RunFailed, match="every item failed, 2 in all"):
         run(n.items([dead, dead]) | n.loop(FETCH))
     with pytest.raises(RunFailed, match="404"):
         run(n.items([good, dead]) | n.loop(FETCH, on_error="stop"))

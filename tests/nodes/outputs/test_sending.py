@@ -152,7 +152,7 @@ def test_an_item_whose_body_cannot_be_made_fails_alone(web):
 
 def test_a_receiver_that_never_answers_is_given_up_and_fails_the_run(web):
     url = web.route("/hook", lambda request: setattr(request.handler, "close_connection", True))
-    with pytest.raises(pipeloom.PipeloomError, match="none of its 50 items got an answer"):
+    with pytest.raises(pipeloom.PipeloomError, match="every item failed, 50 in all"):
         list(n.items(numbered(50)) | n.send_webhook(url))
     assert len(web.requests) == 3
 

@@ -203,3 +203,13 @@ def test_an_error_page_that_a_step_leads_to_fails_but_one_in_a_frame_does_not(we
     assert [page["text"] for page in n.browser(url)] == ["On"]
     with pytest.raises(RunFailed, match="answered 500"):
         list(n.browser(url, steps=steps(("click", "a"))))
+
+
+@needs_chromium
+def test_a_link_to_a_new_tab_is_followed_and_a_scripts_window_is_named(web):
+    web.page("/report", "Report", 200, HTML)
+    url = web.page("/", "<a href=/report target=_blank>Read</a><b onclick=window.open('/report')>Pop</b>", 200, HTML)
+    assert [page["text"] for page in n.browser(url, steps=steps(("click", "a")))] == ["Report"]
+    run = Run(n.browser(url, steps=steps(("click", "b"), ("scroll", "", "4"))))
+    assert [page["url"] for page in run] == [url]
+    assert "opened another window" in run.problems[0].message
