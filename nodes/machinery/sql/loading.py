@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import groupby
@@ -24,10 +25,16 @@ from pipeloom.nodes.machinery.text.json_writing import encode
 LONGEST_MYSQL_KEY = 760
 YEAR_NOT_FIRST = re.compile(r"\s*\d\d?[-./ ]\d")
 FRACTION = re.compile(r"\s*[-+]?\d*\.\d*[1-9]\d*(?:e-\d+)?\s*|-?\de-\d+", re.IGNORECASE)
+TIME_OF_DAY = re.compile(r"[ T](?=\d\d?:)[0:.]*[1-9]")
+LONG_NUMBER = re.compile(r"\s*[-+]?(?=[\d.]{16})\d*+\.?\d*(?:[eE][-+]?\d{1,3})?\s*")
 
 
 class LongInt:
     """Stands among a field's types for a whole number that a float would round."""
+
+
+class LongDecimal:
+    """The same for a decimal."""
 
 
 TYPES: list[tuple[set[type], TypeEngine[Any]]] = [
@@ -35,6 +42,7 @@ TYPES: list[tuple[set[type], TypeEngine[Any]]] = [
     ({int, LongInt}, sa.BigInteger()),
     ({int, float}, sa.Double()),
     ({int, LongInt, Decimal}, sa.Numeric(65, 20)),
+    ({int, LongInt, Decimal, LongDecimal}, sa.Numeric(65, 20).with_variant(sa.Text(), "sqlite")),
     ({int, float, Decimal}, sa.Double()),
     ({date}, sa.Date()),
     ({date, datetime}, sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL)),
@@ -52,7 +60,9 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
         for field, value in item.items():
             kind = type(value)
             if kind is int and value.bit_length() > 53:
-                kind = _long_kind(value)
+                kind = str if value.bit_length() > 63 else LongInt
+            elif kind is Decimal and _float_rounds(value):
+                kind = LongDecimal
             elif kind is str and not value:  # a workbook's empty cell must not make its numbers text
                 kind = NoneType
             kinds[field].add(kind)
@@ -65,7 +75,7 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
             if not create:
                 known = did_you_mean(name, sa.inspect(connection).get_table_names())
                 raise PipeloomError(f'there is no table "{name}", and `create` is off.{known}', "table")
-            transaction.create(_new_table(name, kinds, key))
+            transaction.create(_new_table(name, kinds, key, connection.dialect))
         if connection.dialect.name in MYSQL:
             require_undoable(connection, [name], "table")
         target = Target(connection, name, list(kinds), key)
@@ -79,17 +89,14 @@ def load(items: Stream, database: str, name: str, key: Sequence[str], create: bo
                         connection.execute(statement, together)
 
 
-def _long_kind(number: int) -> type:
-    return str if number.bit_length() > 63 else LongInt
-
-
-def _new_table(name: str, kinds: Mapping[str, set[type]], key: Sequence[str]) -> sa.Table:
+def _new_table(name: str, kinds: Mapping[str, set[type]], key: Sequence[str], dialect: sa.Dialect) -> sa.Table:
     keys = _columns_for(key, list(kinds), 'no item has the field "{}".', "key").values()
+    # Any other collation would take "a" and "a " for one key, and most "A" and "á" too.
+    collation = "utf8mb4_nopad_bin" if getattr(dialect, "is_mariadb", False) else "utf8mb4_0900_bin"
+    short = mysql.VARCHAR(LONGEST_MYSQL_KEY // max(len(key), 1), collation=collation)
     columns = []
     for field, found in kinds.items():
         seen = found - {NoneType}
-        # The usual collation would take "a", "A" and "á" for one key.
-        short = mysql.VARCHAR(LONGEST_MYSQL_KEY // max(len(key), 1), collation="utf8mb4_bin")
         text = sa.Text().with_variant(short if field in keys else mysql.LONGTEXT(), *MYSQL)
         kind = next((kind for fitting, kind in TYPES if seen and seen <= fitting), text)
         columns.append(sa.Column(field, kind, primary_key=field in keys, autoincrement=False, quote=True))
@@ -171,50 +178,48 @@ class Target:
         types = set(map(type, values))
         if float in types and isinstance(kind, sa.String):  # SQLite would write only 15 of its digits
             values = [repr(value) if type(value) is float and isfinite(value) else value for value in values]
-        if int in types and isinstance(kind, sa.Float):
-            for value in values:
-                if type(value) is int and value.bit_length() > 53:
-                    raise _would_round(field, value, "TEXT")
-        if self._dialect != "sqlite":  # which keeps a value that does not fit its column, where a server changes it
-            if isinstance(kind, sa.Integer) and not types <= {int, bool, NoneType}:
-                _refuse_fractions(field, values)
-            if isinstance(kind, sa.Date | sa.DateTime) and str in types:
-                values = [_moment(field, value, kind) if type(value) is str else value for value in values]
-                types.add(datetime)
-        if not types <= PLAIN:
-            values = [stored(value, self._dialect) for value in values]
-        if self._dialect == "sqlite" and isinstance(kind, sa.Integer) and str in set(map(type, values)):
-            _refuse_rounding(field, values)
-        return values
+        if self._dialect != "sqlite" and isinstance(kind, sa.Date | sa.DateTime):
+            return [stored(_moment(field, value, kind), self._dialect) for value in values]
+        sent = values if types <= PLAIN else [stored(value, self._dialect) for value in values]
+        rounded: Iterable[Any] = ()
+        better = "TEXT"
+        if isinstance(kind, sa.Float) and types & {int, Decimal}:
+            rounded = (value for value in values if type(value) in (int, Decimal) and _float_rounds(value))
+        elif self._dialect == "sqlite":
+            if isinstance(kind, sa.Integer | sa.Numeric) and not isinstance(kind, sa.Float) and str in map(type, sent):
+                rounded = (value for value in sent if type(value) is str and len(value) > 15 and _sqlite_rounds(value))
+        elif isinstance(kind, sa.Integer) and not types <= {int, bool, NoneType}:
+            rounded, better = (value for value in values if FRACTION.fullmatch(str(value))), "DECIMAL"
+        for value in rounded:
+            message = f'the column for "{field}" would round {shorten(value)}: make it a {better} column'
+            raise PipeloomError(message, "table")
+        return sent
 
 
-def _refuse_rounding(field: str, values: Sequence[Any]) -> None:
-    """SQLite turns a whole number that is too long for it into a float, and so two ids into one."""
-    for value in values:
-        is_long = type(value) is str and len(value) > 18 and value.removeprefix("-").isdecimal()
-        if is_long and not -(2**63) <= Decimal(value) < 2**63:
-            raise _would_round(field, value, "TEXT")
+def _sqlite_rounds(text: str) -> bool:
+    """It turns a number into a float, unless that is whole and fits 64 bits."""
+    return _float_rounds(text) and not (text.strip().lstrip("+-").isdecimal() and -(2**63) <= Decimal(text) < 2**63)
 
 
-def _refuse_fractions(field: str, values: Sequence[Any]) -> None:
-    for value in values:
-        if FRACTION.fullmatch(str(value)):
-            raise _would_round(field, value, "DECIMAL")
+def _float_rounds(number: int | Decimal | str) -> bool:
+    text = str(number)
+    return len(text) > 15 and bool(LONG_NUMBER.fullmatch(text)) and Decimal(repr(float(text))) != Decimal(text)
 
 
-def _would_round(field: str, value: Any, better: str) -> PipeloomError:
-    return PipeloomError(f'the column for "{field}" would round {shorten(value)}: make it a {better} column', "table")
-
-
-def _moment(field: str, text: str, kind: TypeEngine[Any]) -> datetime | str:
+def _moment(field: str, value: Any, kind: TypeEngine[Any]) -> Any:
     """MariaDB takes 04/03/26 for a day in 2004, and refuses ISO 8601 with a zone."""
-    if YEAR_NOT_FIRST.match(text):
-        raise PipeloomError(f'the database could misread {shorten(text)} in "{field}": make it a date with Parse Date')
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return text
-    return moment.replace(tzinfo=None) if isinstance(kind, sa.Date) else moment
+    if type(value) is str:
+        if YEAR_NOT_FIRST.match(value):
+            message = f'the database could misread {shorten(value)} in "{field}": make it a date with Parse Date'
+            raise PipeloomError(message)
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value)
+    if isinstance(kind, sa.DateTime):
+        return value
+    if TIME_OF_DAY.search(str(value)):
+        advice = "make it a DATETIME column, or give only the day with Format Date"
+        raise PipeloomError(f'the column for "{field}" would drop the time of {value}: {advice}', "table")
+    return value.date() if isinstance(value, datetime) else value
 
 
 def _unique_keys(inspector: sa.Inspector, table: str) -> list[set[str | None]]:

@@ -2,6 +2,7 @@ import random
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
+from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
@@ -320,12 +321,44 @@ def test_empty_cells_leave_a_column_its_type(db):
 
 @pytest.mark.parametrize(
     ("item", "message"),
-    [({"n": 2.5}, "would round"), ({"n": "2.5"}, "would round"), ({"at": "04/03/26"}, "could misread")],
+    [
+        *(({"n": number}, "would round") for number in (2.5, "2.5")),
+        ({"at": "04/03/26"}, "could misread"),
+        *(({"day": at}, "drop the time") for at in (datetime(2026, 3, 4, 0, 0, 1), "2026-03-04T10", "2026/3/4 9:30")),
+    ],
 )
 def test_a_server_is_not_let_change_a_value(mariadb, item, message):
     db = SimpleNamespace(at=mariadb.url())
     mariadb.sql("CREATE TABLE t (n INT, at DATETIME, day DATE)")
-    store(db, [{"n": 3.0, "at": "2026-03-04T00:30:00+02:00", "day": "2026-03-04T00:30:00+02:00"}])
+    store(db, [{"n": 3.0, "at": "2026-03-04T00:30:00+02:00", "day": datetime.fromisoformat("2026-03-04T00+02")}])
     with pytest.raises(RunFailed, match=message):
         store(db, [item])
     assert read(db) == [{"n": 3, "at": datetime(2026, 3, 3, 22, 30), "day": datetime(2026, 3, 4).date()}]
+
+
+def test_a_new_table_keeps_every_digit_of_a_decimal(db):
+    long = Decimal("12345678901234567.89")
+    store(db, [{"long": long, "short": Decimal("2.50000000000000000000")}])
+    assert [(Decimal(row["long"]), row["short"]) for row in read(db)] == [(long, 2.5)]
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"price": "12345678901234567.89"},
+        {"price": 2**70 + 1},
+        *({column: Decimal("0.1234567890123456789")} for column in ("price", "count", "size")),
+    ],
+)
+def test_sqlite_never_rounds_a_long_decimal(file, item):
+    file.sql("CREATE TABLE t (price DECIMAL(30, 2), count INTEGER, size REAL)")
+    store(file, [{"price": "1234567890123.25", "count": Decimal(2**63 - 1), "size": "0.10000000000000001"}])
+    with pytest.raises(RunFailed, match="would round .* TEXT column"):
+        store(file, [item])
+    assert file.sql("SELECT * FROM t") == [(1234567890123.25, 2**63 - 1, 0.1)]
+
+
+def test_keys_that_differ_in_any_way_are_rows_of_their_own(db):
+    keys = ["A", "a", "a ", "á"]
+    store(db, [{"k": key} for key in keys], key=["k"])
+    assert sorted(row["k"] for row in read(db)) == keys
