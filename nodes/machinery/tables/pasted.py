@@ -46,3 +46,12 @@ def drawn_rows(lines: Iterable[str]) -> Iterator[list[str]]:
             continue
         cells = BAR.split(line.removeprefix("|") if has_edges else line)
         yield [cell.strip().replace("\\|", "|") for cell in cells]
+
+
+def unruled(rows: Iterator[list[str]]) -> Iterator[list[str]]:
+    """sqlcmd puts a row of dashes under the header, each as long as its heading at least, and pads cells to match."""
+    header, below = next(rows, []), next(rows, [])
+    is_dashes = len(header) == len(below) and set("".join(below)) == {"-"} and set(below) != {"-"}
+    if is_dashes and all(len(dashes) >= len(name.strip()) for name, dashes in zip(header, below, strict=True)):
+        return ([cell.strip() for cell in row] for row in chain([header], rows))
+    return chain([header, below], rows)

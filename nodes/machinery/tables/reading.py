@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import split_lines
 from pipeloom.nodes.machinery.tables.headers import rows_to_items
-from pipeloom.nodes.machinery.tables.pasted import FIRST_LINES, drawn_rows, is_drawn, unfenced
+from pipeloom.nodes.machinery.tables.pasted import FIRST_LINES, drawn_rows, is_drawn, unfenced, unruled
 from pipeloom.nodes.machinery.text.decoding import Tell, decoded_markup, peek, text_lines
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -73,4 +73,4 @@ def read_items(
     if separator in ("", "|") and is_drawn(first):
         return rows_to_items(drawn_rows(lines), header_row, tell, columns)
     _, rows = split_lines(lines, separator, quotes, tell, guards)
-    return rows_to_items(rows, header_row, tell, columns)
+    return rows_to_items(unruled(rows), header_row, tell, columns)

@@ -1,6 +1,7 @@
 """The process in which calamine reads a workbook. For most it imports nothing of Pipeloom, and so starts quickly.
 
-It sends pairs of a kind and a value: any "note", then "rows", and last "end", "no sheet" or "fault".
+It sends pairs of a kind and a value: any "note", then "rows", and last "end". After "no sheet" or "fault" it
+is stopped.
 """
 
 import pickle
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import ZipFile
 
 from python_calamine import (
@@ -25,23 +26,20 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-T = TypeVar("T")
-ByRow = dict[int, list[tuple[int, T]]]
+ByRow = dict[int, list[tuple[int, Any]]]
 """For a row's number, something about some of its cells, each after its place in the row."""
 
 CELLS_AT_ONCE = 20_000
-# Quick signs that a workbook may have zeros before a number or, in OpenDocument, cells merged downwards.
-SIGNS = {
+ZEROS = rb'min-integer-digits="(?![01]")'
+LAYOUT_SIGNS = {
     "xl/styles.xml": [rb'formatCode="[^"]*(?<![.\d#])0[^\w.,;"]*[0#]'],
-    "styles.xml": [rb'min-integer-digits="(?![01]")'],
-    "content.xml": [rb'min-integer-digits="(?![01]")', rb'number-rows-spanned="(?!1")'],
+    "styles.xml": [ZEROS],
+    "content.xml": [ZEROS, rb'number-rows-spanned="(?!1")', rb'time-value="(?!PT(?:[01]\d|2[0-3])H)'],
 }
+"""By part, quick signs of zeros before a number or, in OpenDocument, of cells merged downwards or durations."""
 OLD_EXCEL_SIGN = re.compile(rb"\x1e\x04.\0.{4}[\0\1][^.#\x1e]{0,40}?0[\0 \\-]*[0#]", re.DOTALL)
 """The same in the record that holds a number format."""
-
-
-class NoSuchSheet(Exception):
-    """Its arguments are the names of the sheets that there are."""
+UNSAVED_SIGNS = {"xl/worksheets/sheet.xml": [rb"</f>\s*(?:</c>|<v ?/>|<v>0?</v>)"]}
 
 
 def main() -> None:
@@ -49,13 +47,14 @@ def main() -> None:
     data, sheet, room = pickle.load(sys.stdin.buffer)
     _cap_memory(room)
     try:
-        if (found := _chosen(data, sheet)) and found.end:
+        with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
+            found = _named(book, sheet) if sheet else _first_filled(book)
+        if found and found.end:
+            _check_results(found.name, data)
             rows = _rows(found, data)
             while some := list(islice(rows, 1 + CELLS_AT_ONCE // (found.end[1] + 1))):
                 _send("rows", some)
         _send("end", None)
-    except NoSuchSheet as error:
-        _send("no sheet", error.args)
     except PasswordError:
         _send("fault", "the workbook is locked with a password. Save a copy without one")
     except MemoryError:
@@ -78,23 +77,27 @@ def _cap_memory(room: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def _chosen(data: bytes, sheet: str) -> CalamineSheet | None:
-    with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
-        return _load(book, _named(book.sheet_names, sheet)) if sheet else _first_filled(book)
+def _check_results(sheet: str, data: bytes) -> None:
+    """Only a program that works formulas out keeps the order in which it did."""
+    if data.startswith(b"PK") and b"xl/calcChain.xml" not in data and _has_signs(data, UNSAVED_SIGNS):
+        from pipeloom.nodes.machinery.tables.workbook_layout import unsaved_formula
+
+        if address := unsaved_formula(data, sheet):
+            advice = "Open the workbook in a spreadsheet program, recalculate it and save it"
+            _send("fault", f'the formula in {address} of the sheet "{sheet}" has no saved result. {advice}')
 
 
 def _rows(sheet: CalamineSheet, data: bytes) -> Iterator[list[Any]]:
     """A cell that is merged downwards is repeated in each of its rows that holds anything else."""
-    codes, tall = _layout(sheet, data)
+    shown, tall = _layout(sheet, data)
     hanging: dict[int, tuple[Any, int]] = {}  # by column: the value, and the last row that it reaches
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for number, row in enumerate(rows):
         if row[0] == "" and row.count("") == len(row):
             yield []
             continue
-        if codes:
-            for column, text in codes.pop(number, ()):
-                row[column] = text
+        for column, value in shown.pop(number, ()):
+            row[column] = value
         if tall:
             hanging = {column: above for column, above in hanging.items() if above[1] >= number}
             hanging |= {column: (row[column], last) for column, last in tall.get(number, ()) if 0 <= column < len(row)}
@@ -103,37 +106,35 @@ def _rows(sheet: CalamineSheet, data: bytes) -> Iterator[list[Any]]:
         yield [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
 
 
-def _layout(sheet: CalamineSheet, data: bytes) -> tuple[ByRow[str], ByRow[int]]:
-    """The text of each number that is shown with zeros in front, and the last row of each cell merged downwards."""
-    shown: list[tuple[int, int, str]] = []
-    merges: list[tuple[tuple[int, int], tuple[int, int]]] = []
-    if _has_signs(data):
+def _layout(sheet: CalamineSheet, data: bytes) -> tuple[ByRow, ByRow]:
+    """The value of each code and duration, and the last row of each cell merged downwards."""
+    cells: list[Any] = []
+    merges: list[Any] = []
+    if _has_signs(data, LAYOUT_SIGNS) if data.startswith(b"PK") else OLD_EXCEL_SIGN.search(data):
         from pipeloom.nodes.machinery.tables.workbook_layout import layout_of
 
-        shown, merges = layout_of(data, sheet.name)
+        cells, merges = layout_of(data, sheet.name)
     with suppress(MergedCellsNotSupported):
         merges = sheet.merged_cell_ranges
-    codes, tall = defaultdict(list), defaultdict(list)
+    shown, tall = defaultdict(list), defaultdict(list)
     first_column = sheet.start[1] if sheet.start else 0
-    for row, column, text in shown:
-        codes[row].append((column - first_column, text))
+    for row, column, value in cells:
+        shown[row].append((column - first_column, value))
     for (top, left), (bottom, _) in merges:
         if bottom > top:
             tall[top].append((left - first_column, bottom))
-    return codes, tall
+    return shown, tall
 
 
-def _has_signs(data: bytes) -> bool:
-    if not data.startswith(b"PK"):
-        return bool(OLD_EXCEL_SIGN.search(data))
-    with ZipFile(BytesIO(data)) as book:
-        for part in SIGNS.keys() & book.namelist():
-            with book.open(part) as stream:
-                text = b""
-                while chunk := stream.read(1 << 20):
-                    text = text[-300:] + chunk  # a sign may lie across two chunks
-                    if any(re.search(sign, text) for sign in SIGNS[part]):
-                        return True
+def _has_signs(data: bytes, signs: dict[str, list[bytes]]) -> bool:
+    book = ZipFile(BytesIO(data))
+    for part in book.namelist():
+        if own := signs.get(re.sub(r"\d", "", part)):
+            stream, text = book.open(part), b""
+            while chunk := stream.read(1 << 20):
+                text = text[-300:] + chunk  # a sign may lie across two chunks
+                if any(re.search(sign, text) for sign in own):
+                    return True
     return False
 
 
@@ -144,13 +145,15 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _named(names: list[str], sheet: str) -> str:
+def _named(book: CalamineWorkbook, sheet: str) -> CalamineSheet | None:
+    names = book.sheet_names
     for name in names:
         if name.strip().casefold() == sheet.strip().casefold():
-            return name
+            return _load(book, name)
     if sheet.isdecimal() and 0 < int(sheet) <= len(names):
-        return names[int(sheet) - 1]
-    raise NoSuchSheet(*names)
+        return _load(book, names[int(sheet) - 1])
+    _send("no sheet", names)
+    return None
 
 
 def _first_filled(book: CalamineWorkbook) -> CalamineSheet | None:

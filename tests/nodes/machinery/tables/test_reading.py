@@ -77,6 +77,8 @@ def test_case_23_csv_reading():
         "town|price\n--|--\nZürich|1,5\nGenève|2,25\n",
         "  town  | price\n--------+------\n Zürich |   1,5\n Genève |  2,25\n",
         "+---+---+\n| town | price |\n+---+---+\n| Zürich | 1,5 |\n| Genève | 2,25 |\n+---+---+\n",
+        "town;price\n----;-----\nZürich;1,5\nGenève;2,25\n",
+        "town    ;price \n--------;------\nZürich  ;   1,5\nGenève  ;  2,25\n",
         "# net; in francs\n# March\ntown;price\nZürich;1,5\nGenève;2,25\n",
     ],
 )

@@ -1,10 +1,13 @@
 """Codes keep the zeros that their format shows, and merged cells fill their rows, in each kind of workbook."""
 
+from datetime import time, timedelta
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 import xlsxwriter
 
+from pipeloom import RunFailed
 from pipeloom import nodes as n
 
 FORMATS = [
@@ -19,11 +22,13 @@ FORMATS = [
     ("00000", -3, -3),
     ("00000", "n/a", "n/a"),
     ("00000", True, True),
+    ("[<=99999]00000;00000\\-0000", 501, "00501"),
+    ("[<=99999]00000;00000\\-0000", 5010001, "00501-0001"),
     *((each, 7, 7) for each in ("0", "00.0", "#,##0", "00%", '0" kg"', "0.00E+00", "##0")),
 ]
 
 
-@pytest.mark.parametrize("formats", [FORMATS, FORMATS[3:4], FORMATS[4:5], FORMATS[5:6], FORMATS[6:7]])
+@pytest.mark.parametrize("formats", [FORMATS, FORMATS[3:4], FORMATS[4:5], FORMATS[5:6], FORMATS[6:7], FORMATS[11:13]])
 def test_only_a_whole_number_with_zeros_in_front_becomes_text(formats, tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
         book.add_worksheet("Empty")
@@ -41,3 +46,41 @@ def test_workbooks_as_libreoffice_saves_them(name):
         {"region": "North", "zip": "00501", "boats": 7},
         {"region": "North", "zip": "12345", "boats": 8},
     ]
+
+
+def rewritten(source, path, old, new):
+    with ZipFile(source) as original, ZipFile(path, "w") as copy:
+        for part in original.namelist():
+            copy.writestr(part, original.read(part).replace(old.encode(), new.encode()))
+    return str(path)
+
+
+def with_formulas(folder, *results):
+    with xlsxwriter.Workbook(path := folder / "a.xlsx") as book:
+        book.add_worksheet("Plain").write_column("A1", ["n", 1])
+        sheet = book.add_worksheet("Sums")
+        sheet.write("A1", "sum")
+        for row, result in enumerate(results, 1):
+            sheet.write_formula(row, 0, "=Plain!A2", None, result)
+    return path
+
+
+@pytest.mark.parametrize("saved", ["<v></v>", "<v />", "", "<v>0</v>"])
+def test_a_formula_with_no_saved_result_is_refused(saved, tmp_path):
+    path = rewritten(with_formulas(tmp_path, 0), tmp_path / "b.xlsx", "</f><v>0</v>", f"</f>{saved}")
+    with pytest.raises(RunFailed, match='formula in A2 of the sheet "Sums" has no saved result'):
+        list(n.read_table(path, sheet="Sums"))
+    assert list(n.read_table(path)) == [{"n": 1}]
+
+
+def test_zero_and_empty_text_are_results(tmp_path):
+    path = rewritten(with_formulas(tmp_path, 0, "none", 5), tmp_path / "b.xlsx", "<v>none</v>", "<v></v>")
+    assert list(n.read_table(path, sheet="Sums")) == [{"sum": 0}, {"sum": 5}]
+    path = rewritten(with_formulas(tmp_path, 0), tmp_path / "c.xlsx", ' fullCalcOnLoad="1"', "")
+    assert list(n.read_table(path, sheet="Sums")) == [{"sum": 0}]
+
+
+def test_durations_as_libreoffice_saves_them():
+    items = list(n.read_table(str(Path(__file__).with_name("durations.ods"))))
+    assert [item["took"] for item in items] == [timedelta(hours=hours) for hours in (36.5, 3, -3, 1000)]
+    assert {(item["at"], item["text"]) for item in items} == {(time(9, 30), "PT36H00M05S")}
