@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import chain, islice
+from shutil import copyfileobj
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
@@ -23,22 +24,26 @@ EXACT_BELOW = 10**15
 
 
 def write_xlsx(items: Iterable[Item], out: BinaryIO, about: About) -> None:
+    if out.seekable() and out.seek(0, 2):
+        raise PipeloomError("a workbook cannot be added to a file that holds something. Replace the file, or use CSV")
     batches = map(_with_long_text_split, column_batches(items))
     with tabulated(batches) as (names, row_batches), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         if len(names) > COLUMNS_IN_A_SHEET:
             raise PipeloomError(f"{len(names):,} fields are more than Excel's {COLUMNS_IN_A_SHEET:,}. Write CSV")
-        book = Workbook(out, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        path = f"{folder}/book.xlsx"  # ZIP goes back to fill in sizes, which `>>` would put at the end
+        book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         book.set_properties({"title": "".join(filter(str.isprintable, about.title or about.name))})
         rows = chain.from_iterable(row_batches)
         first = list(islice(rows, 100))
         while first or not book.worksheets():
-            sheet = _Sheet(book)
-            sheet.fill(names, first, islice(rows, ROWS_IN_A_SHEET - len(first)))
+            _Sheet(book).fill(names, first, islice(rows, ROWS_IN_A_SHEET - len(first)))
             first = list(islice(rows, 100))
         try:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
+        with open(path, "rb") as written:
+            copyfileobj(written, out)
 
 
 def _with_long_text_split(batch: Columns) -> Columns:

@@ -249,3 +249,11 @@ def test_a_terminal_is_told_what_did_not_fit_and_a_file_gets_it_all():
 def test_a_duration_is_written_in_hours():
     items = [{"took": timedelta(hours=36, seconds=5)}, {"took": timedelta(minutes=-90)}]
     assert written("csv", items) == b"took\r\n36:00:05\r\n'-1:30:00\r\n"
+
+
+def test_a_workbook_is_whole_in_a_file_opened_for_appending_and_never_follows_another(tmp_path):
+    with open(path := tmp_path / "a.xlsx", "ab") as out:
+        write("xlsx", [{"n": 1}], out, About())
+    with open(path, "ab") as out, pytest.raises(PipeloomError, match="cannot be added"):
+        write("xlsx", [{"n": 2}], out, About())
+    assert list(read_items([path.read_bytes()], print)) == [{"n": 1}]
