@@ -86,6 +86,7 @@ def flow_from_data(data: Mapping[str, Any]) -> Flow:
         nodes={id: Node(**node) for id, node in data.get("nodes", {}).items()},
         wires=tuple(Wire.between(*ends) for ends in data.get("wires", ())),
         layout=data.get("layout", {}),
+        schema=data.get("$schema", ""),
         **{key: data[key] for key in TEXT_KEYS if key in data},
     )
 
@@ -123,7 +124,8 @@ def _part_problems(data: Mapping[str, Any]) -> Iterator[Problem]:
 
 
 def flow_to_data(flow: Flow) -> dict[str, Any]:
-    data: dict[str, Any] = {"pipeloom": VERSION} | {key: text for key in TEXT_KEYS if (text := getattr(flow, key))}
+    data: dict[str, Any] = {"$schema": flow.schema} if flow.schema else {}
+    data |= {"pipeloom": VERSION} | {key: text for key in TEXT_KEYS if (text := getattr(flow, key))}
     data["nodes"] = {id: _node_to_data(id, node) for id, node in flow.nodes.items()}
     data["wires"] = [list(wire.ends) for wire in flow.wires]
     return data | ({"layout": _plain(flow.layout, "layout")} if flow.layout else {})

@@ -68,6 +68,8 @@ class Flow:
     notify: str = ""
     """Who is told when scheduled runs start to fail: an apprise URL, which may hold `{{ secrets.NAME }}`."""
     layout: Mapping[str, Any] = field(default_factory=dict)
+    schema: str = ""
+    """The file's "$schema", which is for its editor."""
     path: Path | None = field(default=None, compare=False)
     """The file that it was read from."""
     ends: tuple[str, str] | None = field(default=None, compare=False, repr=False)

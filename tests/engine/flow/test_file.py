@@ -117,5 +117,6 @@ def test_a_missing_file_suggests_the_nearest(write):
         pipeloom.load(path.with_name("new.flow.json"))
 
 
-def test_a_file_may_name_its_schema():
-    assert parse_flow('{"$schema": "./flow.schema.json", "pipeloom": 1, "name": "a"}').name == "a"
+def test_a_file_may_name_its_schema_and_keeps_it():
+    flow = parse_flow('{"$schema": "./flow.schema.json", "pipeloom": 1, "name": "a"}')
+    assert flow.name == "a" and dump_flow(flow).startswith('{\n  "$schema": "./flow.schema.json",\n  "pipeloom": 1,')
