@@ -21,6 +21,8 @@ class Job:
     inputs: Mapping[str, Any] = field(default_factory=dict)
     named: Sequence[str] = ()
     """The inputs that the user gave. The others are a visitor's text, or data."""
+    paths: Mapping[str, list[str]] = field(default_factory=dict)
+    """For each of those that names files, where they were when the job was submitted."""
     items: Sequence[Item] | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     node: str | None = None

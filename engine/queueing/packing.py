@@ -1,14 +1,16 @@
 """A flow with its sub-flows and data files, as plain data that can go to another machine."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pipeloom.engine.checking.plan import Plan
+from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.flow.file import SUFFIX, flow_from_data, flow_to_data
 from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.queueing.given import CHANGING, located
 from pipeloom.engine.trust.needs import Survey
 from pipeloom.engine.trust.permit import is_within
 
@@ -33,11 +35,14 @@ def unpack(packed: Packed, place: Callable[[str], Path] = Path) -> Flow:
     return replace(flow, nodes=nodes, path=place(packed["path"]), ends=tuple(packed["ends"]) or None)
 
 
-def data_files(plan: Plan) -> dict[str, bytes]:
-    """The files in the flow's own folder that it names as sources, as far as they fit."""
+def data_files(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, bytes]:
+    """The sources that the inputs name, and those that the flow names in its own folder, as far as they fit."""
     files, room = {}, MOST_BYTES
-    for path in dict.fromkeys(_sources(plan)):
-        if is_within(path, plan.flow.folder) and os.path.isfile(path) and os.path.getsize(path) <= room:
+    changed = [path for paths in located(plan, inputs, *CHANGING).values() for path in paths]  # a copy would be lost
+    given = [path for paths in located(plan, inputs, Role.SOURCE).values() for path in paths]
+    own = [path for path in _sources(plan, inputs) if is_within(path, plan.flow.folder)]
+    for path in dict.fromkeys([*given, *own]):
+        if path not in changed and os.path.isfile(path) and os.path.getsize(path) <= room:
             files[path] = Path(path).read_bytes()
             room -= len(files[path])
     return files
@@ -49,11 +54,11 @@ def below(root: str, path: str) -> Path:
     return Path(root, *parts)
 
 
-def _sources(plan: Plan) -> Iterator[str]:
+def _sources(plan: Plan, inputs: Mapping[str, Any]) -> Iterator[str]:
     for step in plan.to_run():
-        yield from Survey(plan, plan.flow.folder, {}).paths(step)
+        yield from Survey(plan, plan.flow.folder, inputs).paths(step)
         for sub_plan in step.sub_plans.values():
-            yield from _sources(sub_plan)
+            yield from _sources(sub_plan, {})
 
 
 def _with(settings: Any, path: list[str], flow: Flow) -> Any:

@@ -25,6 +25,7 @@ from pipeloom.engine.running.topology import Topology
 from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
+from pipeloom.engine.state.inputs import spelt
 from pipeloom.engine.state.state import State
 from pipeloom.engine.state.unsaved import CHANGED, starts_afresh
 from pipeloom.engine.trust.consent import permit_for
@@ -47,6 +48,8 @@ class Ticket(NamedTuple):
     job: str
     path: str
     flow_key: str
+    inputs: Mapping[str, Any]
+    """As they were typed, which is what the state goes by."""
     hosts: frozenset[str] = frozenset()
 
 
@@ -105,10 +108,14 @@ class Run:
         self._is_known, self._ticket = is_known, ticket
         store = store or self._around.enter_context(closing(Store()))
 
+        keeps = not (dry_run or preview) or served
+
         def state() -> State:
-            if ticket:
-                return State(store.tables, lambda: ticket.flow_key, inputs or {})
-            return store.state_of(flow, inputs or {})
+            typed, own = spelt(plan.inputs, ticket.inputs if ticket else inputs or {})
+            found = State(store.tables, lambda: ticket.flow_key, own) if ticket else store.state_of(flow, own)
+            if keeps or live:
+                found.given = typed
+            return found
 
         try:
             permit = permit_for(store, flow, needs_of(plan, everything=preview), given, trust or flow.built_in_python)
@@ -123,7 +130,7 @@ class Run:
                 preview=preview,
                 live=live,
                 refetch=refetch,
-                keeps=not (dry_run or preview) or served,
+                keeps=keeps,
             )
             topology = Topology(plan, everything=preview, watched=bool(watchers))
             self._execution = Execution(runtime, topology, given, items or (), watchers=watchers, timed=timed)

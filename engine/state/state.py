@@ -37,6 +37,8 @@ class Memory(NamedTuple):
 class State:
     def __init__(self, tables: Tables, flow: Callable[[], str], inputs: Mapping[str, Any]) -> None:
         self._tables, self._flow, self._inputs = tables, flow, dict(inputs)
+        self.given: dict[str, str] = {}
+        """For a run that may store: all its inputs, those that equal their defaults too."""
 
     @cached_property
     def flow(self) -> str:
@@ -45,16 +47,24 @@ class State:
 
     @cached_property
     def inputs(self) -> str:
-        return digest(json.dumps(self._inputs, sort_keys=True, default=str)).hex()
+        return _digest_of(self._inputs)
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return f"{self.flow} {self.inputs}"
+        """On first use, takes over what the `given` inputs remembered before an edit of a default led them here."""
+        key = f"{self.flow} {self.inputs}"
+        if self.given:
+            table, given = f"inputs {self.flow}", _digest_of(self.given).encode()
+            if (before := one(self._tables, table, given)) != key.encode():
+                if before:
+                    copy_state(self._tables, before.decode(), key)
+                self._tables.put(table, {given: key.encode()})
+        return key
 
     @property
     def turn(self) -> str:
         """The lock that a run holds."""
-        return f"run {self.key}"
+        return f"run {self.flow} {self.inputs}"
 
     def first_seen(
         self, node: str, keys: Sequence[str], times: Sequence[datetime | None] = (), *, record: bool = True
@@ -108,8 +118,12 @@ class State:
         return f"state {self.key} {kind} {node}"
 
 
+def _digest_of(inputs: Mapping[str, Any]) -> str:
+    return digest(json.dumps(inputs, sort_keys=True, default=str)).hex()
+
+
 def copy_state(tables: Tables, old_key: str, new_key: str) -> None:
-    """Add all that one flow remembers, with any inputs, to what another does."""
+    """Add all that is remembered under one key, a flow's or a state's, to what is under another."""
     for table in tables.sizes(f"state {old_key} "):
         tables.put(table.replace(old_key, new_key, 1), tables.get(table, tables.keys(table)))
 

@@ -114,7 +114,7 @@ class Survey(Foresight):
                 listings.add(step.id)
             yield from self._of_step(step, fed and not _stays_local(step, gets_listing))
             for sub_plan in step.sub_plans.values():
-                inside = self._inside(step, sub_plan, fed or (reads_file and step.type.feeds_back))
+                inside = self.inside(step, sub_plan, fed or (reads_file and step.type.feeds_back))
                 yield from inside.needs(sub_plan.to_run())
         if reaching := [step for step in steps if step.may & (May.FETCH | May.SEND) and step.wires]:
             # Any address written anywhere in the flow may reach such a node, as from an `items` node.
@@ -124,7 +124,7 @@ class Survey(Foresight):
                 if step.type.role != "output" and (step.type.kind in ("source", "value") or step.sub_plans or builds):
                     yield from (_host_need(host, self.prefix + step.id) for host in _hosts_in(_all_written(step)))
 
-    def _inside(self, step: Step, sub_plan: Plan, fed: bool) -> "Survey":
+    def inside(self, step: Step, sub_plan: Plan, fed: bool) -> "Survey":
         given = {use.path.partition(".")[2]: self.known(step, use) for use in with_role(step, Role.ARGUMENT)}
         if "" in given:  # all of them come by one wire or template
             given = dict.fromkeys(sub_plan.inputs, UNKNOWN)
@@ -181,7 +181,7 @@ class Survey(Foresight):
 
     def _reads_file(self, step: Step) -> bool:
         for plan in step.sub_plans.values():
-            if any(map(self._inside(step, plan, False)._reads_file, plan.to_run())):
+            if any(map(self.inside(step, plan, False)._reads_file, plan.to_run())):
                 return True
         may = step.type.abilities(step.node.settings)
         if may & May.READ and not may & May.FETCH:

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeloom import resources
+from pipeloom.engine.addresses import Given, Named, locate
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.node_type import May
 from pipeloom.engine.errors import InvalidFlow, Problem, did_you_mean
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.queueing.given import parts_of
 from pipeloom.engine.services.secrets import variable_for
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.state import CARRIED
@@ -147,6 +149,13 @@ class ExportedFlow:
     def input_arguments(self) -> list[str]:
         lists = {name: value if isinstance(value, list) else [value] for name, value in self.terms.inputs.items()}
         return [f"--input={name}={value}" for name, values in lists.items() for value in values]
+
+    @cached_property
+    def typed_here(self) -> dict[str, str]:
+        """The inputs that are paths from the current folder only: where each leads from the flow's, and from here."""
+        texts = (part for name, value in self.terms.inputs.items() for part in parts_of(self.plan, name, value))
+        places = ((locate(Named(text), self.flow.folder), locate(Given(text), self.flow.folder)) for text in texts)
+        return {beside: here for beside, here in places if beside != here}
 
     def places(self, main: str) -> tuple[Path, Path]:
         """The export's folder and its main file, whose usual path in the folder is `main`."""

@@ -22,10 +22,10 @@ def to_cron(exported: ExportedFlow) -> Package:
     words = _command(exported, folder)
     if variables := _environment():
         words = ["env", *variables, *words]
-    if any("\n" in word or "\r" in word for word in words):
+    start = ["cd", os.getcwd()] if exported.typed_here else []
+    if any("\n" in word or "\r" in word for word in start + words):
         raise refuse("a cron line cannot hold a line break, but a path or an input has one")
-    # Cron reads % and \ before the shell does. The empty quotes keep a backslash from what follows it.
-    command = " ".join(shlex.quote(word).replace("\\", "\\''").replace("%", "\\%") for word in words)
+    command = " && ".join(" ".join(map(_cron_word, each)) for each in (start, words) if each)
     comments = [f"Pipeloom: {exported.slug}"]
     if exported.variables:
         secrets = _secrets_file(exported)
@@ -44,6 +44,11 @@ def to_systemd(exported: ExportedFlow) -> Package:
     if exported.variables:
         lines.append(f"# Set in this file: {', '.join(exported.variables)}\n")
         lines.append(f"EnvironmentFile=%h/{_secrets_file(exported)}\n")
+    if exported.typed_here:
+        if not os.getcwd().isprintable():
+            raise refuse("a unit cannot name the current folder, which has a line break: give the input's full path")
+        # This setting takes no quotes. The slash keeps a last space or backslash from counting as syntax.
+        lines.append(f"WorkingDirectory={os.getcwd().replace('%', '%%')}/\n")
     program, *arguments = map(_unit_word, _command(exported, folder))
     command = " ".join([program, *(each.replace("$", "$$") for each in arguments)])
     title = exported.title.replace("%", "%%").rstrip("\\ ")
@@ -91,6 +96,11 @@ def _secrets_file(exported: ExportedFlow) -> str:
     names = ", ".join(exported.variables)
     exported.notes.append(f"Write a line NAME='value' in ~/{path}, readable only by you, for each of: {names}")
     return path
+
+
+def _cron_word(word: str) -> str:
+    # Cron reads % and \ before the shell does. The empty quotes keep a backslash from what follows it.
+    return shlex.quote(word).replace("\\", "\\''").replace("%", "\\%")
 
 
 def _unit_word(word: str) -> str:

@@ -11,6 +11,7 @@ from pipeloom.engine.checking.plan import Plan, make_plan
 from pipeloom.engine.checking.step import Step
 from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.fields import Field
+from pipeloom.engine.queueing.given import located
 from pipeloom.engine.trust.needs import Survey
 from pipeloom.engine.trust.permit import is_within
 from pipeloom.exporting.exported import ExportedFlow, refuse
@@ -25,24 +26,27 @@ class Luggage(NamedTuple):
 
 
 def luggage_of(exported: ExportedFlow) -> Luggage:
-    home, found = Path(os.path.abspath(exported.flow.folder)), []
-    for path, is_relative in dict(_named(exported.plan, {})).items():
+    home, inputs = Path(os.path.abspath(exported.flow.folder)), exported.terms.inputs
+    given = {path for paths in located(exported.plan, inputs, Role.SOURCE).values() for path in paths}
+    found: dict[Path, Path] = {}  # by the place at which the copy of the flow will look for it
+    for path, is_relative in dict([*_named(exported.plan, {}), *_named(exported.plan, inputs)]).items():
+        source = exported.typed_here.get(path, path)
         if not is_relative:
             exported.notes.append(f"{path} does not come along, as the flow names it by its full path.")
-        elif not (files := list(_files_at(path))):
+        elif not (files := list(_files_at(source))):
             exported.notes.append(f"{path} does not come along, as there is no such file.")
         else:
-            found += files
-    if not exported.is_trusted:
-        for file in [each for each in found if not is_within(str(each), home)]:
-            exported.notes.append(
-                f"{file} does not come along, as it is outside the folder of a flow that is not trusted."
-            )
-            found.remove(file)
-    if sum(file.stat().st_size for file in set(found)) > MOST_MEGABYTES * 1_000_000:
+            for file in files:
+                if exported.is_trusted or source in given or is_within(str(file), home):
+                    found[file if source == path else Path(path, file.relative_to(source))] = file
+                else:
+                    exported.notes.append(
+                        f"{file} does not come along, as it is outside the folder of a flow that is not trusted."
+                    )
+    if sum(file.stat().st_size for file in found.values()) > MOST_MEGABYTES * 1_000_000:
         raise refuse(f"the flow's files are over {MOST_MEGABYTES} MB. Name the large ones by URL or by a full path")
     top = os.path.commonpath([home, *found])
-    return Luggage(home.relative_to(top), {file.relative_to(top): file.read_bytes() for file in found})
+    return Luggage(home.relative_to(top), {place.relative_to(top): file.read_bytes() for place, file in found.items()})
 
 
 def _named(plan: Plan, arguments: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:

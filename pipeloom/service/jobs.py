@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.errors import InvalidFlow, Problem, TrustNeeded
 from pipeloom.engine.flow.file import load_flow
+from pipeloom.engine.queueing.given import as_input
 from pipeloom.engine.queueing.job import Job
 from pipeloom.engine.queueing.packing import below, pack, unpack
 from pipeloom.engine.running.run import Run, Ticket
@@ -22,19 +24,18 @@ HOW_TO_TRUST_JOBS = "Start the worker with --trust, or trust the flow on the wor
 @contextmanager
 def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem], None]) -> Iterator[Run]:
     """A job that is not believed runs in a scratch folder with the files that it brought, and its inputs count as a
-    stranger's text."""
+    stranger's text, but for those that name such files."""
     path = Path(job.flow["path"])
-    ticket = Ticket(job.id, str(path), job.flow_key, frozenset(job.hosts if trusting else ()))
+    ticket = Ticket(job.id, str(path), job.flow_key, job.inputs, frozenset(job.hosts if trusting else ()))
     named = job.named if trusting else ()
-    inputs = {name: marked(value, Given) if name in named else value for name, value in job.inputs.items()}
+    inputs = {**job.inputs, **{name: as_input(paths) for name, paths in job.paths.items() if name in named}}
+    inputs = {name: marked(value, Given) if name in named else value for name, value in inputs.items()}
     with TemporaryDirectory(prefix="pipeloom-job-") as scratch:
-        if (trusting and (job.trusted or path.parent.is_dir())) or _is_trusted_here(job, store):
+        if trusting and (job.trusted or path.parent.is_dir()):
             flow = unpack(job.flow)
         else:
-            flow = unpack(job.flow, partial(below, scratch))
-            for name, content in job.files.items():
-                below(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-                below(scratch, name).write_bytes(content)
+            flow = unpack(job.flow) if _is_trusted_here(job, store) else unpack(job.flow, partial(below, scratch))
+            inputs |= _set_out(job, scratch)
         try:
             run = Run(
                 flow,
@@ -50,6 +51,15 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
         except TrustNeeded as error:
             raise TrustNeeded(str(error).replace(HOW_TO_TRUST, HOW_TO_TRUST_JOBS)) from None
         yield run
+
+
+def _set_out(job: Job, scratch: str) -> dict[str, Any]:
+    """Write the files that the job brought. Gives the inputs that name them, as the paths of these copies."""
+    for name, content in job.files.items():
+        below(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+        below(scratch, name).write_bytes(content)
+    brought = {name: paths for name, paths in job.paths.items() if all(path in job.files for path in paths)}
+    return {name: as_input([Given(below(scratch, path)) for path in paths]) for name, paths in brought.items()}
 
 
 def _is_trusted_here(job: Job, store: Store) -> bool:

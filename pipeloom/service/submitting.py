@@ -1,13 +1,17 @@
 """Queues a run of a flow."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
+from pipeloom.engine.declaring.shapes import Role
 from pipeloom.engine.errors import InvalidFlow, Problem
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
+from pipeloom.engine.queueing.given import CHANGING, located
 from pipeloom.engine.queueing.job import Job
 from pipeloom.engine.queueing.labels import tidy_labels
 from pipeloom.engine.queueing.packing import data_files, pack
@@ -34,7 +38,7 @@ def submit(
 
     A `store` takes the place of `queue_url`, and stays open.
     """
-    inputs = dict(inputs or {})
+    inputs = {name: os.fspath(value) if isinstance(value, Path) else value for name, value in (inputs or {}).items()}
     opened = nullcontext(store) if store else closing(open_store(queue_url))
     with opened as store, closing(Queue(store.tables)) as queue:
         run = Run(flow, inputs=inputs, node=node, trust=trust, store=store)
@@ -49,7 +53,8 @@ def submit(
             store.key_of(flow),
             inputs,
             named=list(inputs),
-            files=data_files(run.plan),
+            paths=located(run.plan, inputs, Role.SOURCE, *CHANGING),
+            files=data_files(run.plan, inputs),
             node=node,
             trusted=run.permit.trusted,
             labels=tidy_labels(labels),
