@@ -1,20 +1,18 @@
 """The one transaction that all of a run's changes to a database share."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from threading import RLock
-from typing import TypeVar
 
 from sqlalchemy import Connection, Table, exc, text
 
-from pipeloom.engine import Context, PipeloomError, Spool, Stream
+from pipeloom.engine import Context, Item, PipeloomError, Spool, Stream
 from pipeloom.nodes.machinery.sql import undoing
 from pipeloom.nodes.machinery.sql.connecting import MYSQL, connect, explained, is_file, stored, without_password
 from pipeloom.nodes.machinery.sql.statements import bindable, verb_of
 
-T = TypeVar("T")
 BATCH = 1000
 TRANSACTION_VERBS = frozenset({"begin", "start", "commit", "end", "rollback", "savepoint", "release"})
 NOT_ALONE = (
@@ -78,25 +76,24 @@ class Transaction:
                 if self._postponed:
                     self._postponed(self._connection)
                 self._connection.commit()
-                self._forget()
+                self._close(self._connection)
 
     def abort(self) -> None:
         with self._lock:
-            if self._connection:
+            if connection := self._connection:
                 with suppress(exc.SQLAlchemyError, OSError):
-                    self._connection.rollback()
+                    connection.rollback()
                     for table in self._new_tables:
-                        if not self._connection.execute(table.select().limit(1)).first():  # another run may use it
-                            table.drop(self._connection)
+                        if not connection.execute(table.select().limit(1)).first():  # another run may use it
+                            table.drop(connection)
                     if self._is_new_file and not os.path.getsize(self._database):
-                        self._connection.invalidate()
+                        connection.invalidate()
                         os.remove(self._database)
-                self._forget()
+                self._close(connection)
 
-    def _forget(self) -> None:
-        assert self._connection
+    def _close(self, connection: Connection) -> None:
         with suppress(exc.SQLAlchemyError):
-            self._connection.close()
+            connection.close()
         self._connection, self._new_tables, self._has_changes, self._postponed = None, [], False, None
 
 
@@ -107,9 +104,8 @@ def transaction_on(database: str, ctx: Context) -> Transaction:
     return transaction
 
 
-def batches(rows: Iterable[T], ctx: Context) -> Iterator[list[T]]:
-    stream = iter(rows)
-    while batch := list(islice(stream, BATCH)):
+def batches(waiting: Spool, ctx: Context) -> Iterator[list[Item]]:
+    while batch := list(islice(waiting, BATCH)):
         ctx.sleep()
         yield batch
 
@@ -123,9 +119,8 @@ def execute(database: str, statement: str, rows: Stream, ctx: Context) -> None:
         waiting.add(row)
 
     def run(connection: Connection) -> None:
-        dialect = connection.dialect.name
         for batch in batches(waiting, ctx):
-            values = [{name: stored(value, dialect) for name, value in row.items()} for row in batch]
+            values = [{name: stored(value, connection.dialect.name) for name, value in row.items()} for row in batch]
             prepared = text(bindable(statement, batch[0]))
             if values[0]:
                 connection.execute(prepared, values)

@@ -92,6 +92,11 @@ def _engine(database: str, writes: bool, ctx: Context) -> Iterator[Engine]:
 
 
 def _sqlite(path: Path, writes: bool, ctx: Context) -> Engine:
+    def authorize(action: int, file: str | None, *_: object) -> int:
+        """ATTACH reaches another file. Only a statement that writes may, and only one that its own text names."""
+        is_allowed = action != sqlite3.SQLITE_ATTACH or (writes and file is not None)
+        return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
+
     def open_file() -> sqlite3.Connection:
         if not (writes or path.is_file()):
             raise Unreachable(f"{path}: there is no such file", "database")
@@ -100,27 +105,14 @@ def _sqlite(path: Path, writes: bool, ctx: Context) -> Engine:
             address, timeout=WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
         connection.set_progress_handler(ctx.sleep, 100_000)
-        if writes:
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.set_authorizer(_authorize_writing)
-        else:
-            connection.set_authorizer(_authorize_reading)
+        connection.set_authorizer(authorize)
+        connection.execute("PRAGMA foreign_keys = ON")
         return connection
 
     engine = create_engine("sqlite://", creator=open_file, poolclass=QueuePool, max_overflow=-1)
     if writes:  # the driver by itself would commit a CREATE TABLE at once
         event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
     return engine
-
-
-def _authorize_reading(action: int, *_: object) -> int:
-    """The file is read-only, but through ATTACH a statement could reach another."""
-    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
-
-
-def _authorize_writing(action: int, file: str | None, *_: object) -> int:
-    """ATTACH may name a file in the statement, which the user has seen, but not by a parameter or a query."""
-    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH and file is None else sqlite3.SQLITE_OK
 
 
 def _server(url: URL, writes: bool) -> Engine:

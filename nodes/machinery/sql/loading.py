@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -154,9 +154,8 @@ class Target:
         dialect = self._dialect
         if not self._key:
             return self._table.insert()
-        changed = [
-            self._columns[field].key for field in fields if field not in self._key or len(fields) == len(self._key)
-        ]
+        updated = [field for field in fields if field not in self._key] or fields
+        changed = [self._columns[field].key for field in updated]
         if dialect in MYSQL:
             # SQLAlchemy's own `inserted` escapes a "%" in a name twice.
             new = {name: sa.func.VALUES(sa.column(self._table.c[name].name)) for name in changed}
@@ -181,19 +180,20 @@ class Target:
         if self._dialect != "sqlite" and isinstance(kind, sa.Date | sa.DateTime):
             return [stored(_moment(field, value, kind), self._dialect) for value in values]
         sent = values if types <= PLAIN else [stored(value, self._dialect) for value in values]
-        rounded: Iterable[Any] = ()
-        better = "TEXT"
-        if isinstance(kind, sa.Float) and types & {int, Decimal}:
-            rounded = (value for value in values if type(value) in (int, Decimal) and _float_rounds(value))
+        if isinstance(kind, sa.Float):
+            if types & {int, Decimal}:
+                _refuse_rounded(field, (each for each in values if type(each) in (int, Decimal)), _float_rounds)
         elif self._dialect == "sqlite":
-            if isinstance(kind, sa.Integer | sa.Numeric) and not isinstance(kind, sa.Float) and str in map(type, sent):
-                rounded = (value for value in sent if type(value) is str and len(value) > 15 and _sqlite_rounds(value))
+            if isinstance(kind, sa.Integer | sa.Numeric) and str in map(type, sent):
+                _refuse_rounded(field, (each for each in sent if type(each) is str and len(each) > 15), _sqlite_rounds)
         elif isinstance(kind, sa.Integer) and not types <= {int, bool, NoneType}:
-            rounded, better = (value for value in values if FRACTION.fullmatch(str(value))), "DECIMAL"
-        for value in rounded:
-            message = f'the column for "{field}" would round {shorten(value)}: make it a {better} column'
-            raise PipeloomError(message, "table")
+            _refuse_rounded(field, map(str, values), FRACTION.fullmatch, "DECIMAL")
         return sent
+
+
+def _refuse_rounded(field: str, values: Iterable[Any], is_rounded: Callable[[Any], Any], better: str = "TEXT") -> None:
+    for value in filter(is_rounded, values):
+        raise PipeloomError(f'the column for "{field}" would round {shorten(value)}: use a {better} column', "table")
 
 
 def _sqlite_rounds(text: str) -> bool:
@@ -210,8 +210,7 @@ def _moment(field: str, value: Any, kind: TypeEngine[Any]) -> Any:
     """MariaDB takes 04/03/26 for a day in 2004, and refuses ISO 8601 with a zone."""
     if type(value) is str:
         if YEAR_NOT_FIRST.match(value):
-            message = f'the database could misread {shorten(value)} in "{field}": make it a date with Parse Date'
-            raise PipeloomError(message)
+            raise PipeloomError(f'the database could misread {shorten(value)} in "{field}": use Parse Date on it')
         with suppress(ValueError):
             value = datetime.fromisoformat(value)
     if isinstance(kind, sa.DateTime):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
 
 from pipeloom.engine import PipeloomError, did_you_mean
 
@@ -33,7 +32,8 @@ def check_reads_only(query: str) -> None:
 
 def bindable(statement: str, given: Collection[str]) -> str:
     """The statement as SQLAlchemy takes it, provided that its parameters are the given ones."""
-    escaped, names = _parsed(statement)
+    escaped = INERT.sub(lambda inert: PARAMETER.sub(r"\\:\1", inert[0]), statement)
+    names = list(dict.fromkeys(PARAMETER.findall(escaped)))
     for name in given:
         if name not in names:
             hint = did_you_mean(name, names) or " Write it without quotes."
@@ -42,9 +42,3 @@ def bindable(statement: str, given: Collection[str]) -> str:
         if name not in given:
             raise PipeloomError(f"has no value for :{name}", "parameters")
     return escaped
-
-
-@lru_cache(maxsize=256)
-def _parsed(statement: str) -> tuple[str, tuple[str, ...]]:
-    escaped = INERT.sub(lambda inert: PARAMETER.sub(r"\\:\1", inert[0]), statement)
-    return escaped, tuple(dict.fromkeys(PARAMETER.findall(escaped)))

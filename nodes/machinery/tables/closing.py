@@ -34,9 +34,8 @@ def without_totals(stream: IO[bytes], read: Read, note: Tell, warn: Tell) -> Ite
     if labelled := list(filter(_is_labelled, last)):
         if start is not None:
             stream.seek(start)
-            totals = _true_totals(read(chunks_of(stream), lambda _: None), labelled)
-        elif len(held) <= HELD_OF_PIPE:
-            totals = _true_totals(read([bytes(held)], lambda _: None), labelled)
+        if len(held) <= HELD_OF_PIPE:
+            totals = _true_totals(read([bytes(held)] if held else chunks_of(stream), lambda _: None), labelled)
         else:
             warn(f"the row {_shown(labelled[-1])} may hold totals; it is an item, as so long a pipe cannot be checked")
     for item in last:

@@ -84,7 +84,10 @@ def split_lines(
 
     is_padded = any(cell.endswith(" ") for cell in spaced_header[:-1])
     found = ([cell.rstrip(" ") for cell in row] for row in rows()) if is_padded else rows()
-    return separator, _doubting(found) if separator == ";" and _may_group_by_points(sample) else found
+    if separator == ";" and _may_group_by_points(sample):
+        either = shows("either")
+        found = ([Doubtful(cell) if "." in cell and either(cell) else cell for cell in row] for row in found)
+    return separator, found
 
 
 def _unguarded(cell: str) -> str:
@@ -97,11 +100,6 @@ def _may_group_by_points(sample: list[str]) -> bool:
     """Spreadsheets save with semicolons where the comma is the decimal mark, but other programs do so anywhere."""
     cells = re.split(r"[;\r\n]", "".join(sample))
     return any(map(shows("either"), cells)) and (any(map(shows("comma"), cells)) or not any(map(shows("point"), cells)))
-
-
-def _doubting(rows: Iterable[list[str]]) -> Iterator[list[str]]:
-    either = shows("either")
-    return ([Doubtful(cell) if "." in cell and either(cell) else cell for cell in row] for row in rows)
 
 
 def _is_one_column(sample: list[str], separator: str) -> bool:

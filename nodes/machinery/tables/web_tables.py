@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.pages.contents import text_line
@@ -26,7 +27,7 @@ def table_items(tree: MarkupTree, choice: str, header_row: int | None, tell: Tel
     if header_row is None:
         if headings := _headings(rows, grid):
             # Headings above one another make one name: "Sales" over "2026" is "Sales 2026".
-            columns = zip(*(grid[number] for number in headings), strict=True)
+            columns = zip_longest(*(grid[number] for number in headings), fillvalue="")
             header = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
             grid, header_row = [header, *grid[headings[-1] + 1 :]], 1
         elif all([cell.tag for cell in _cells(row)] == ["th", "td"] for row in rows):
@@ -118,7 +119,7 @@ def _grid(rows: list[Element]) -> list[list[str]]:
 
 
 def _headings(rows: list[Element], grid: list[list[str]]) -> list[int]:
-    """The numbers of the rows that the page marks as naming the columns, which it pads to one width."""
+    """The numbers of the rows that the page marks as naming the columns."""
     is_wide = any(len(cells) > 1 for cells in grid)
     numbers: list[int] = []
     for number, row in enumerate(rows):
@@ -131,9 +132,6 @@ def _headings(rows: list[Element], grid: list[list[str]]) -> list[int]:
             numbers.append(number)
         else:
             break
-    else:
-        numbers = numbers if numbers and _section(rows[numbers[0]]) == "thead" else numbers[:1]
-    width = max((len(grid[number]) for number in numbers), default=0)
-    for number in numbers:
-        grid[number] += [""] * (width - len(grid[number]))
+    else:  # nothing but headings
+        return numbers if numbers and _section(rows[numbers[0]]) == "thead" else numbers[:1]
     return numbers

@@ -9,6 +9,7 @@ from io import BytesIO, StringIO
 from zipfile import ZipFile
 
 from lxml import etree
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from pipeloom.nodes.machinery.text.xml_parsing import Element, parse, safe_parser
 
@@ -92,13 +93,13 @@ def _excel_codes(book: ZipFile, sheet: str) -> Iterator[Shown]:
         return
     number = 0
     for row in _elements(book, _part_of(book, sheet), "{*}row"):
-        number, column = int(row.get("r", number + 1)), 0
-        for cell in row:
-            column = _column_number(address) if (address := cell.get("r")) else column + 1
+        number, address, after = int(row.get("r", number + 1)), "A1", -1
+        for cell in row:  # one with no address follows the one before
+            address, after = (given, 0) if (given := cell.get("r")) else (address, after + 1)
             if (own := formats.get(cell.get("s", "0"))) and cell.get("t", "n") == "n":
                 value = cell.findtext("{*}v")
                 if value and (code := _code(own, float(value))):
-                    yield number - 1, column - 1, code
+                    yield number - 1, xl_cell_to_rowcol(address)[1] + after, code
 
 
 def _part_of(book: ZipFile, sheet: str) -> str:
@@ -106,13 +107,6 @@ def _part_of(book: ZipFile, sheet: str) -> str:
     link = next(str(value) for name, value in entry.items() if str(name).endswith("}id"))
     targets = {each.get("Id"): each.get("Target", "") for each in parse(book.read("xl/_rels/workbook.xml.rels"))}
     return "xl/" + targets[link].removeprefix("/").removeprefix("xl/")
-
-
-def _column_number(address: str) -> int:
-    number = 0
-    for letter in address.rstrip("0123456789").upper():
-        number = 26 * number + ord(letter) - ord("A") + 1
-    return number
 
 
 def _old_excel_codes(data: bytes, sheet: str) -> Iterator[Shown]:

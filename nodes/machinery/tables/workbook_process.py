@@ -1,7 +1,6 @@
 """The process in which calamine reads a workbook. For most it imports nothing of Pipeloom, and so starts quickly.
 
-It sends pairs of a kind and a value: any "note", then "rows", and last "end". After "no sheet" or "fault" it
-is stopped.
+It sends pairs of a kind and a value: any "note", then "rows", and last "end", "no sheet" or "fault".
 """
 
 import pickle
@@ -26,7 +25,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-ByRow = dict[int, list[tuple[int, Any]]]
+ByRow = defaultdict[int, list[tuple[int, Any]]]
 """For a row's number, something about some of its cells, each after its place in the row."""
 
 CELLS_AT_ONCE = 20_000
@@ -78,7 +77,7 @@ def _cap_memory(room: int) -> None:
 
 
 def _check_results(sheet: str, data: bytes) -> None:
-    """Only a program that works formulas out keeps the order in which it did."""
+    """A workbook with a calculation chain was worked out by Excel, and needs no look."""
     if data.startswith(b"PK") and b"xl/calcChain.xml" not in data and _has_signs(data, UNSAVED_SIGNS):
         from pipeloom.nodes.machinery.tables.workbook_layout import unsaved_formula
 
@@ -90,7 +89,6 @@ def _check_results(sheet: str, data: bytes) -> None:
 def _rows(sheet: CalamineSheet, data: bytes) -> Iterator[list[Any]]:
     """A cell that is merged downwards is repeated in each of its rows that holds anything else."""
     shown, tall = _layout(sheet, data)
-    hanging: dict[int, tuple[Any, int]] = {}  # by column: the value, and the last row that it reaches
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for number, row in enumerate(rows):
         if row[0] == "" and row.count("") == len(row):
@@ -98,11 +96,9 @@ def _rows(sheet: CalamineSheet, data: bytes) -> Iterator[list[Any]]:
             continue
         for column, value in shown.pop(number, ()):
             row[column] = value
-        if tall:
-            hanging = {column: above for column, above in hanging.items() if above[1] >= number}
-            hanging |= {column: (row[column], last) for column, last in tall.get(number, ()) if 0 <= column < len(row)}
-            for column, (value, _) in hanging.items():
-                row[column] = value
+        for column, last in tall.pop(number, ()):
+            for below in range(number + 1, last + 1):
+                shown[below].append((column, row[column]))
         yield [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
 
 
@@ -117,12 +113,12 @@ def _layout(sheet: CalamineSheet, data: bytes) -> tuple[ByRow, ByRow]:
     with suppress(MergedCellsNotSupported):
         merges = sheet.merged_cell_ranges
     shown, tall = defaultdict(list), defaultdict(list)
-    first_column = sheet.start[1] if sheet.start else 0
+    (_, first_column), (last_row, last_column) = sheet.start or (0, 0), sheet.end or (0, 0)
     for row, column, value in cells:
         shown[row].append((column - first_column, value))
     for (top, left), (bottom, _) in merges:
-        if bottom > top:
-            tall[top].append((left - first_column, bottom))
+        if bottom > top and first_column <= left <= last_column:
+            tall[top].append((left - first_column, min(bottom, last_row)))
     return shown, tall
 
 
@@ -139,10 +135,9 @@ def _has_signs(data: bytes, signs: dict[str, list[bytes]]) -> bool:
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    try:
+    with suppress(MergedCellsNotSupported):  # OpenDocument
         return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # OpenDocument
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _named(book: CalamineWorkbook, sheet: str) -> CalamineSheet | None:

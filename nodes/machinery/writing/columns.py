@@ -85,18 +85,16 @@ def tabulated(
 
     The `known` columns come first, whether or not a batch has them.
     """
-    seen: dict[str, None] = {}
+    names = dict.fromkeys(known)
     places = []
     with closing(SpillFile(in_memory=4 << 20)) as waiting:
         for batch in batches:
-            seen.update(dict.fromkeys(batch))
+            names.update(dict.fromkeys(batch))
             pickler = pickle.Pickler(data := BytesIO(), pickle.HIGHEST_PROTOCOL)
             pickler.fast = True  # cells hold no cycles, and keeping track of them takes most of the time
             pickler.dump(batch)
             places.append(waiting.put(data.getvalue()))
-        given = set(known)
-        names = [*known, *(name for name in seen if name not in given)]
-        yield names, (rows_of(waiting.get(place), names, blank) for place in places)
+        yield list(names), (rows_of(waiting.get(place), names, blank) for place in places)
 
 
 def rows_of(batch: Columns, names: Iterable[str], blank: Any = None) -> Iterator[Sequence[Any]]:

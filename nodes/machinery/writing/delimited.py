@@ -15,8 +15,7 @@ _PHONE = r"\+(?:\d+(?:[ \xa0\u202f]|\.\d+\.)\d|\d{{7,}}{end})"
 _FORMULA = r"(?:[=@\t\r]|" + _PHONE + r"|[-+](?![$€£¥]? ?" + _DIGITS + r"[ \xa0\u202f]?[%$€£¥]?{end}))"
 FORMULA = re.compile(" *" + _FORMULA.format(end=r"\Z"))
 ANY_FORMULA = re.compile("\0 *" + _FORMULA.format(end=r"(?:\0|\Z)"))
-SEPARATORS = ",;|\t"
-ANY_SEPARATOR = re.compile(f"[{SEPARATORS}]")
+ANY_SEPARATOR = re.compile("[,;|\t]")
 
 
 def write_csv(items: Iterable[Item], out: BinaryIO, about: About) -> None:
@@ -67,8 +66,7 @@ def quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
 
 
 def _quoted_alone(cells: Sequence[str]) -> Sequence[str]:
-    joined = "".join(cells)
-    if not any(mark in joined for mark in SEPARATORS):
+    if not ANY_SEPARATOR.search("".join(cells)):
         return cells
     return [f'"{cell}"' if ANY_SEPARATOR.search(cell) and not cell.startswith('"') else cell for cell in cells]
 

@@ -87,10 +87,9 @@ class FileFiller:
         with tabulated(headed, blank="", known=known) as (names, batches):
             if added := names[len(known) :]:
                 if not starts_with_header(split_lines(self._lines(out), found)[1]):
+                    fault = f'the file does not start with a header that has "{added[0]}"'
                     advice = "Put the columns' names in its first row, or write to another file"
-                    raise PipeloomError(
-                        f'the file does not start with a header that has "{added[0]}". {advice}', "append"
-                    )
+                    raise PipeloomError(f"{fault}. {advice}", "append")
                 # A row that is longer than the header keeps its last cells out of the new columns.
                 longest = max(map(extent_of, split_lines(self._lines(out), found)[1]), default=0)
                 gap = [""] * (longest - len(header))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from html import escape
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any, BinaryIO
 
 from pipeloom.engine import About, Item, as_text, is_url
@@ -64,19 +64,14 @@ def write_html(items: Iterable[Item], out: BinaryIO, about: About) -> None:
     stream = iter(items)
     first = list(islice(stream, 20))
     as_cards = are_entries(first) or not first
-    count = 0
-
-    def counted() -> Iterator[Item]:
-        nonlocal count
-        for item in chain(first, stream):
-            count += 1
-            yield item
-
+    numbers = count()
+    counted = (item for item, _ in zip(chain(first, stream), numbers, strict=False))
     write = text_writer(out)
     write(_top(about, "cards" if as_cards else "rows"))
-    for text in map(_card, counted()) if as_cards else _table(counted()):
+    for text in map(_card, counted) if as_cards else _table(counted):
         write(text)
-    write(f"</main>\n<footer>{count or 'No'} item{'s' * (count != 1)}</footer>\n</body>\n</html>\n")
+    total = next(numbers)
+    write(f"</main>\n<footer>{total or 'No'} item{'s' * (total != 1)}</footer>\n</body>\n</html>\n")
 
 
 def with_controls(page: bytes, controls: str) -> bytes:

@@ -112,21 +112,17 @@ def _cell(value: Any) -> Text:
 
 def _shared_out(wanted: dict[str, int], width: int) -> dict[str, int]:
     """The widths of as many columns as fit. Narrow ones get what they want, and wide ones share the rest."""
-    shown: list[str] = []
+    widths: dict[str, int] = {}
     room = width + GAP
     for name, need in wanted.items():
-        room -= min(need, NARROWEST_COLUMN) + GAP
-        if room < 0 and shown:
+        least = min(need, NARROWEST_COLUMN)
+        if widths and room < least + GAP:
             break
-        shown.append(name)
-    room = width - GAP * (len(shown) - 1)
-    widths = dict.fromkeys(shown, 0)
-    extras = {name: wanted[name] - min(wanted[name], NARROWEST_COLUMN) for name in shown}
-    room -= sum(wanted[name] - extras[name] for name in shown)
-    shares = {name: TITLE_SHARES if name == "title" else 1 for name in shown}
-    for name in sorted(shown, key=lambda name: extras[name] / shares[name]):
-        extra = min(extras[name], room * shares[name] // sum(shares.values()))
-        widths[name] = max(1, wanted[name] - extras[name] + extra)
+        widths[name], room = least, room - least - GAP
+    shares = {name: TITLE_SHARES if name == "title" else 1 for name in widths}
+    for name in sorted(widths, key=lambda name: (wanted[name] - widths[name]) / shares[name]):
+        extra = min(wanted[name] - widths[name], room * shares[name] // sum(shares.values()))
+        widths[name] = max(1, widths[name] + extra)
         room -= extra
         del shares[name]
     return widths

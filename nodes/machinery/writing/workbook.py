@@ -80,12 +80,11 @@ class _Sheet:
             self._sheet.set_column(column, column, min(width + 2, 60))
             self._text(0, column, name, self._bold)
         writers = {str: self._text, int: self._number, float: self._number, Decimal: self._number}
-        write_for, other = writers.get, self._other
         row = 0
         for row, cells in enumerate(chain(first, rest), 1):
             for column, value in enumerate(cells):
                 if value is not None:
-                    write_for(type(value), other)(row, column, value)  # type: ignore[operator]
+                    writers.get(type(value), self._other)(row, column, value)  # type: ignore[operator]
         if names:
             self._sheet.freeze_panes(1, 0)
             self._sheet.autofilter(0, 0, row, len(names) - 1)

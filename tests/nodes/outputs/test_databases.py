@@ -353,7 +353,7 @@ def test_a_new_table_keeps_every_digit_of_a_decimal(db):
 def test_sqlite_never_rounds_a_long_decimal(file, item):
     file.sql("CREATE TABLE t (price DECIMAL(30, 2), count INTEGER, size REAL)")
     store(file, [{"price": "1234567890123.25", "count": Decimal(2**63 - 1), "size": "0.10000000000000001"}])
-    with pytest.raises(RunFailed, match="would round .* TEXT column"):
+    with pytest.raises(RunFailed, match=r"would round .* TEXT column"):
         store(file, [item])
     assert file.sql("SELECT * FROM t") == [(1234567890123.25, 2**63 - 1, 0.1)]
 
