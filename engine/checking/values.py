@@ -12,7 +12,7 @@ from pipeloom.engine.errors import PipeloomError, did_you_mean
 from pipeloom.engine.fields import Field, as_text, shorten
 from pipeloom.engine.templates.escaping import in_path
 
-FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+FLAGS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
 LOGIN_HEADER = re.compile(r"headers\.[\w-]*(?:authorization|cookie|token|secret|api-?key)$", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"\{\{\s*\w[^{}]*\}\}")
 TEMPLATE_ADVICE = 'is plain text, so its {{ }} are not filled in. A template is written {"template": "..."}.'

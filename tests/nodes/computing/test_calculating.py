@@ -66,3 +66,7 @@ def test_two_currencies_are_not_added():
     assert value_of(n.calculate("$5", other="$3")) == 8
     with pytest.raises(RunFailed, match="one currency"):
         list(n.calculate("$5", other="€3"))
+
+
+def test_a_flag_may_be_a_single_letter():
+    assert [item["value"] for text in "YnN" for item in n.convert(text, type="boolean")] == [True, False, False]
