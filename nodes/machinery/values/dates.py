@@ -69,7 +69,12 @@ RELATIVE = (
     rf"|(?:about )?(?:(?:\d+|an?|one)\s?{WORD},? (?:and )?){{1,3}}(?:ago|fa|geleden|назад|temu|sedan|önce|atrás)"
     rf"|(?:in|vor|hace|há|il y a) \d+ {WORD}|\d+\s?{WORD}[前전]"
 )
-ISO = re.compile(r"[12]\d{3}(?:-\d\d-\d\d|\d{4}(?:T|$))")
+HOURS = (
+    r"(?<=\s)(?P<start>\d\d?:\d\d|(?<=[\d./-]\d\d |\d\d, | at )\d\d?(?:\.\d\d)?)(?P<own>\s?[ap]\.?m\.?)?"
+    r"(?:-|\s?[–—]\s?| - | to )(?P<end>\d\d?(?:[:.]\d\d|(?=\s?(?:[ap]\.?m|Uhr))))"
+    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?(?![\d:])"
+)
+ISO = re.compile(r"[12]\d{3}(?:-\d\d-\d\d(?! \d\d:\d\d-)|\d{4}(?:T|$))")
 RFC_822 = re.compile(r"\w{3}, (\d\d) (\w{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]\d{4}))")
 MONTH_DIGITS = {name.title(): f"{number:02}" for name, number in MONTHS.items()}
 DIGIT = re.compile(r"\d")
@@ -146,6 +151,7 @@ def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home
     if (days := DAYS_AWAY.get(text.lower())) is not None:
         return calendars.start_of(datetime.now(home), "day") + timedelta(days)
     if DIGIT.search(text):
+        text = without_end(text)
         for spelling in SPELLINGS:
             match = _compiled(spelling).fullmatch(text)
             if match and (month_and_day := _month_and_day(match, day_first)):
@@ -155,6 +161,22 @@ def _from_text(text: str, day_first: bool | None, languages: Sequence[str], home
     if _compiled(RELATIVE).fullmatch(text) or (languages and any(map(str.isalpha, text))):
         return _by_dateparser(text, day_first, languages, home)
     return None
+
+
+def without_end(text: str) -> str:
+    """The text with only the start of any hours such as "10:00-12:00" or "2:30 to 4:00 pm"."""
+    if not (hours := _compiled(HOURS).search(text)):
+        return text
+    start, own, end, half = hours.groups("")
+    if len(hours[0]) == len("10:00-05:00") and hours[0][2::3] == ":-:":
+        # In ISO 8601 and RFC 822 that is an offset, unless it reads as hours of the day; elsewhere, nor of the night.
+        is_standard = re.search(r"\d{4}-\d\d-\d\d |\w{3}, \d\d? \w{3} \d{4} ", text)
+        if end <= max(start, "08:00") if is_standard else end < start < "18:00":
+            return text
+    first, last = (int(re.split("[:.]", each)[0]) for each in (start, end))
+    if half and not own and first <= 12:
+        own = " pm" if (half in "pP") == (first % 12 <= last % 12) else " am"
+    return text.replace(hours[0], start + own)
 
 
 @lru_cache

@@ -136,3 +136,17 @@ def test_any_moment_reads_back_from_its_usual_spellings():
         moment = datetime.fromtimestamp(chance.randrange(10**8, 4 * 10**9), zone)
         spellings = [moment.isoformat(), format_datetime(moment), f"{moment:%B %d, %Y %I:%M:%S %p %z}"]
         assert [parse_date(text) for text in (*spellings, moment.timestamp())] == [moment] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [("19 March 2026 10:00-12:00", "10:00Z"), ("2026-03-19 10:00-12:00", "10:00Z"),
+     ("19.03.2026 22:00-02:00", "22:00Z"), ("19 March 2026 03:00-05:00", "03:00Z"),
+     ("19 March 2026 2:30 – 4:00 pm", "14:30Z"), ("March 19, 2026, 11:00 - 1:00 PM ET", "11:00-04:00"),
+     ("19 March 2026 at 2-4 pm", "14:00Z"), ("2026-03-19 10am-12pm", "10:00Z"), ("19.03.2026 10-12 Uhr", "10:00Z"),
+     ("2026-03-19T10:00-12:00", "10:00-12:00"), ("2026-03-19 03:00-05:00", "03:00-05:00"),
+     ("Thu, 19 Mar 2026 22:00-05:00", "22:00-05:00"), ("19 March 2026 10:00-05:00", "10:00-05:00"),
+     ("19 March 2026 03:00 -05:00", "03:00-05:00"), ("2026-03-19 03:00:00-10:00", "03:00-10:00")],
+)  # fmt: skip
+def test_hours_give_their_start_and_are_told_from_an_offset(text, start):
+    assert parse_date(text) == datetime.fromisoformat(f"2026-03-19T{start}")
