@@ -2,7 +2,6 @@
 
 import re
 from copy import copy
-from functools import cache
 from typing import Any
 
 from lxml import etree
@@ -28,11 +27,17 @@ ICON = "[starts-with(@class, 'material-icons') or starts-with(@class, 'material-
 """An icon font draws a word such as "chevron_right" as a picture."""
 ANCHOR_SIGN = "a[@class = 'headerlink']"
 """The "¶" after each heading of a manual or changelog."""
+SPOKEN = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text")
+"""Classes of text that is for screen readers alone. It counts only where there is no other."""
+IS_SPOKEN = " or ".join(f"contains(@class, '{name}')" for name in SPOKEN)
 # No text holds this noncharacter, so it can mark the end of a line while white space is collapsed.
 BREAK = "\ufdd0"
 # A style sheet, as it walks the tree in C and lets other threads run meanwhile.
 READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
 <output method="text" encoding="utf-8"/>
+<param name="aloud"/>
+<template match="span"><if test="not(@class and ({IS_SPOKEN})) or contains(@class, 'not-sr-only') or $aloud"
+><apply-templates/></if></template>
 <template match="{UNSEEN}"/>
 <template match="{BLOCKS}">{BREAK}<apply-templates/>{BREAK}</template>
 <template match="td|th|button"><apply-templates/><text> </text></template>
@@ -42,6 +47,7 @@ READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transf
 <template match="pre" priority="1">{BREAK}<variable name="text"><apply-templates/></variable
 ><value-of select="translate($text, '&#10;', '{BREAK}')"/>{BREAK}</template>
 </stylesheet>"""
+read_out = etree.XSLT(etree.XML(READING))
 
 
 def content(tree: MarkupTree, found: Found, attribute: str = "") -> Any:
@@ -78,16 +84,20 @@ def text_line(element: Element) -> str:
     """What a reader sees of an HTML element, on one line. Code keeps its lines."""
     if element.tag in VERBATIM:
         return xml_safe(text_of(element))
-    text = str(_reader()(element)).replace(BREAK, " ") if len(element) else element.text or ""
-    return _collapsed(text)
+    return _collapsed(_read(element).replace(BREAK, " ") if len(element) else element.text or "")
 
 
 def text_lines(element: Element) -> str:
     """What a reader sees of an HTML element, with a line for each paragraph, heading, list entry and table row."""
     if not len(element):
         return text_line(element)
-    lines = map(str.strip, str(_reader()(element)).split(BREAK))
+    lines = map(str.strip, _read(element).split(BREAK))
     return "\n".join(map(_collapsed, filter(None, lines)))
+
+
+def _read(element: Element) -> str:
+    text = str(read_out(element))
+    return text if text.replace(BREAK, "").strip() else str(read_out(element, aloud="1"))
 
 
 def _collapsed(text: str) -> str:
@@ -112,8 +122,3 @@ def html_of(tree: MarkupTree, element: Element, inner: bool = False) -> str:
     if inner:
         markup = markup[markup.find(">") + 1 : markup.rfind("<")]
     return xml_safe(markup)
-
-
-@cache
-def _reader() -> etree.XSLT:
-    return etree.XSLT(etree.XML(READING))

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
 
-from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, parse_date
+from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, parse_date, without_end
 
 LONGEST_LINE = 120
 HALF_OF_DAY = r" ?[ap]\.?m\b\.?"
@@ -16,19 +15,19 @@ CLOCK = rf"(?:(?:T|,? (?:at |[|-] )?){TIME}(?:{ZONE})?)?"
 SHORT_DASHED = r"(?<![\d-])\d\d?-\d\d?-\d\d(?![\d-])"
 """Its year may come first, too."""
 YEARLESS = rf"\d\d?(?:st|nd|rd|th|\.)? {MONTH_ABROAD}\.?|{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?"
-ABSOLUTE = (
+ABSOLUTE = re.compile(
     rf"(?<![\d.])(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
     rf"|{SHORT_DASHED}|\d\d?\. \d\d?\. \d{{4}}"
     rf"|\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?{MONTH_ABROAD}[.,]?[ -](?:de )?\d{{4}}"
-    rf"|\b{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}"
+    rf"|\b{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
+    rf"|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}",
+    re.IGNORECASE,
 )
 RELATIVE = re.compile(
     r"\b(?:\d+|an?) ?(?:sec|min|hour|hr|day|week|month|year|[mhdw])\w* ago\b|^(?:yesterday|today|just now)$"
     r"|\bvor \d+ (?:Min|Stund|Tag|Woch)\w+|\b(?:il y a|hace) \d+ (?:min|h|jour|día|sema)\w*",
     re.IGNORECASE,
 )
-HOURS = re.compile(r"(?<= )(\d\d:\d\d)-(\d\d:\d\d)")
-"""The end of an event, in 10:00-12:00, would pass for a time zone."""
 POSTED = re.compile(r"\b(?:posted|published|submitted|written)\b|^by ", re.IGNORECASE)
 SENTENCE = re.compile(r"(?:[^\s|·•]+ ){7,}\w+[.!?…]+")
 VERSION = re.compile(r"\d\.\d+\.\d|\bv\d", re.IGNORECASE)
@@ -36,17 +35,17 @@ VERSION = re.compile(r"\d\.\d+\.\d|\bv\d", re.IGNORECASE)
 
 def is_date(text: str) -> bool:
     """Whether a short line holds what looks like a date."""
-    return len(text) <= LONGEST_LINE and bool(_absolute().search(text) or RELATIVE.search(text))
+    return len(text) <= LONGEST_LINE and bool(ABSOLUTE.search(text) or RELATIVE.search(text))
 
 
 def is_just_date(text: str) -> bool:
     """Whether a line is a date and no headline, as "2.1.0 - 2026-03-04" is in a changelog."""
-    return len(text) < 30 and is_date(text) and not VERSION.search(_absolute().sub("", text))
+    return len(text) < 30 and is_date(text) and not VERSION.search(ABSOLUTE.sub("", text))
 
 
 def only_mentions_date(text: str) -> bool:
     """Whether it is a sentence such as "The works start on 3 June 2027 and will last a month.", and no byline."""
-    date = _absolute().search(text) or RELATIVE.search(text)
+    date = ABSOLUTE.search(text) or RELATIVE.search(text)
     words_before = len(text[: date.start()].split()) if date else 0
     return words_before > 3 and bool(SENTENCE.fullmatch(text)) and not POSTED.search(text)
 
@@ -60,16 +59,16 @@ def may_be_date(text: str, is_marked: bool) -> bool:
 
 def is_relative(text: str) -> bool:
     """Whether it names another moment each time that it is read."""
-    return bool(RELATIVE.search(text)) and not _absolute().search(text)
+    return bool(RELATIVE.search(text)) and not ABSOLUTE.search(text)
 
 
 def date_in(text: str, day_first: bool | None) -> datetime | None:
     if day_first is None and re.search(SHORT_DASHED, text):
-        raise AmbiguousDate(text)
-    text = HOURS.sub(lambda hours: hours[1] if hours[1] < hours[2] else hours[0], text)
+        raise AmbiguousDate(f'"{text}" could have the day, the month or the year first.')
+    text = without_end(text)
     if moment := parse_date(text, day_first=day_first):
         return moment
-    part = _absolute().search(text) or RELATIVE.search(text)
+    part = ABSOLUTE.search(text) or RELATIVE.search(text)
     return parse_date(part[0], day_first=day_first) if part else None
 
 
@@ -83,8 +82,3 @@ def orders_shown(texts: Iterable[str]) -> set[bool]:
                 if date_in(text, None):
                     orders.add(first > second)
     return orders
-
-
-@cache
-def _absolute() -> re.Pattern[str]:
-    return re.compile(ABSOLUTE, re.IGNORECASE)

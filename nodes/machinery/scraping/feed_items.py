@@ -75,11 +75,10 @@ def set_dates(items: Sequence[Item], day_first: bool | None, orders: set[bool], 
     for item, text in zip(items, texts, strict=True):
         try:
             moment = date_in(text, day_first) if text else None
-        except AmbiguousDate:
+        except AmbiguousDate as error:
             item.setdefault("date", text)
             item.pop("published", None)
-            doubt = f'"{text}" could have the day or the month first, so such entries have no `published`'
-            ctx.once("day first", partial(ctx.warn, f"{doubt}: set `day_first`"))
+            ctx.once("day first", partial(ctx.warn, f"{error} Such entries have no `published`: set `day_first`"))
             continue
         if text and not moment:
             item.setdefault("date", text)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from pipeloom.nodes.machinery.pages.contents import UNSEEN, text_line
+from pipeloom.nodes.machinery.pages.contents import SPOKEN, UNSEEN, text_line
 from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.scraping.dates import is_date, is_just_date
 from pipeloom.nodes.machinery.text.markup import is_script_link
@@ -55,7 +55,7 @@ class PageMeasures:
         for each in parts:
             if each.tag in HEADINGS or is_named_title(each):
                 return each
-        texts = [each for each in parts if own_text(each)]
+        texts = [each for each in parts if own_text(each) and not any(name in each.get("class", "") for name in SPOKEN)]
         if headline.tag != "a" or len(texts) < 2 or own_text(headline):
             return headline
         texts = [each for each in texts if not (is_date(own_text(each)) or is_named_aside(each))] or texts

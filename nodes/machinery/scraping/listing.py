@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+from uuid import NAMESPACE_URL, uuid5
 
 from pipeloom.engine import Context, Document, Item, NothingFound, PipeloomError, shown
 from pipeloom.nodes.machinery.pages.contents import text_line
@@ -18,12 +19,13 @@ from pipeloom.nodes.machinery.scraping.declared import declared_entries, is_json
 from pipeloom.nodes.machinery.scraping.feed_items import DATE_FIELDS, as_feed_items, feed_of, set_dates
 from pipeloom.nodes.machinery.scraping.naming import sample
 from pipeloom.nodes.machinery.text.xml_parsing import Element
-from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS
+from pipeloom.nodes.machinery.values.identity import LINK_FIELDS, TITLE_FIELDS, first_text
 
 if TYPE_CHECKING:
     from pipeloom.nodes.machinery.scraping.recipes import Recipe
 
 ADDRESS = re.compile(r"\S*[./]\S+")
+MOST_REMEMBERED = 100
 
 
 @dataclass
@@ -44,10 +46,24 @@ class Listing:
         self._orders: set[bool] = set()
 
     def read(self, address: str, document: Document) -> ItemPage:
+        is_choosing = not self.item.strip()
         # Dating may wait for the store. By then the tree, which is many times the page's size, is gone.
         page = self.ctx.parsing(lambda: self._undated(address, document))
+        if is_choosing:
+            self._refuse_other_page(address, page.items)
         set_dates(page.items, self.day_first, self._orders, self.ctx)
         return page
+
+    def _refuse_other_page(self, address: str, items: list[Item]) -> None:
+        """A bot check or a consent page has no dates, and neither the markup nor any entry of the last run's list."""
+        ctx, name = self.ctx, uuid5(NAMESPACE_URL, repr((address, self.alternative))).hex
+        now = [self.item, *(str(item["id"]) for item in items[:MOST_REMEMBERED])]
+        before = ctx.state.get(ctx.node, name) or now
+        if set(before).isdisjoint(now) and not all(first_text(item, DATE_FIELDS) for item in items):
+            found = f'has lost its list at "{before[0]}", and may be a bot check or a consent page'
+            raise NothingFound(f'{shown(address)}: {found}. If "{self.item}" is right, give it as `item`', "item")
+        if ctx.keeps:
+            ctx.state.put(ctx.node, name, now)
 
     def _undated(self, address: str, document: Document) -> ItemPage:
         public = without_login(self.ctx.redact(document.address))

@@ -72,7 +72,8 @@ def test_a_date_that_could_be_either_is_missing_and_named(dates, web, run):
     dates = dates.split()
     done = run({"source": web.page("/", "".join(entry.format(k, k, date) for k, date in enumerate(dates)))})
     assert done.items[0]["date"] == dates[0] and "published" not in done.items[0]
-    assert f'"{dates[0]}" could have the day or the month first' in done.stderr
+    doubt = "the day, the month or the year" if "-" in dates[0] else "the day or the month"
+    assert f'"{dates[0]}" could have {doubt} first' in done.stderr
 
 
 @pytest.mark.parametrize("markup", ["<span>3 March</span>", "<span>Mar 3</span>", "<time>04/03</time>"])
@@ -251,3 +252,37 @@ def test_a_date_above_a_heading_belongs_to_that_heading(web):
     entry = '<p>{0} May 2026</p><h3><a href="/{0}">Results of regatta number {0}</a></h3><p>The wind was light.</p>'
     items = list(n.page_to_feed(web.page("/", "".join(map(entry.format, (5, 4, 3))))))
     assert [(item["title"][-1], item["published"].day) for item in items] == [("5", 5), ("4", 4), ("3", 3)]
+
+
+def headed(name, *titles):
+    return "".join(f'<div class="{name}"><h2><a href="/{len(title)}">{title}</a></h2></div>' for title in titles)
+
+
+def test_case_19_a_consent_page_does_not_pass_for_the_list_but_a_redesign_does(web, run):
+    news = "The harbour reopens", "A new ferry timetable for the spring", "Tide tables"
+    settings = {"source": web.page("/", headed("post", *news))}
+    assert len(run(settings).items) == 3
+    web.page("/", headed("choice", "How we use your data", "Manage your privacy settings", "Our partners"))
+    done = run(settings)
+    assert (done.returncode, done.items) == (1, [])
+    assert "consent page" in done.stderr
+    for later in (headed("card", *news), headed("card", "Library hours change", "The bridge is closed for repairs")):
+        web.page("/", later)
+        assert run(settings).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "title",
+    ['Tides of day {0}<span class="sr-only"> (opens in a new window)</span>',
+     '<span class="screen-reader-text">Continue reading the story: </span><span>Tides of day {0}</span>',
+     'Tides of day {0}<i><span class="govuk-visually-hidden">External</span></i>',
+     '<span class="visually-hidden">Tides of day {0}</span>', 'Tides <span class="md:not-sr-only">of day {0}</span>'],
+)  # fmt: skip
+def test_text_for_screen_readers_is_in_a_title_only_if_it_has_no_other(title, web):
+    url = web.page("/", "".join(f'<div><h2><a href="/{day}">{title.format(day)}</a></h2></div>' for day in range(3)))
+    assert [item["title"] for item in n.page_to_feed(url)] == [f"Tides of day {day}" for day in range(3)]
+
+
+def test_a_date_whose_year_is_in_doubt_says_so(web, run):
+    page = web.page("/", f"<li><a href=/a>A</a><b>{datetime.now(UTC):%y}/03/04</b>")
+    assert "the day or the year first" in run({"source": page, "item": "li", "fields": [TITLE, DATE]}).stderr
