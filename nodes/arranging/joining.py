@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pipeloom.engine import (
     ARRANGE,
     AnyField,
+    Context,
     Field,
     Item,
     PipeloomError,
@@ -16,6 +17,7 @@ from pipeloom.engine import (
     inherit,
     node,
     paths_in,
+    shorten,
 )
 from pipeloom.nodes.machinery.values.keys import key_of
 
@@ -44,12 +46,14 @@ def join(
     ] = "inner",
     ignore_case: Annotated[bool, Setting("Match capitals and small letters alike")] = False,
     to: Annotated[AnyField | None, Setting("Put the match in this one field", label="Store in", advanced=True)] = None,
+    ctx: Context,
 ) -> Stream:
     """Add to each item the fields of the item in `other` that matches it, once for each match.
 
     The number 2.5 matches "2.5" and "2.50", and "5" matches "5.0", but texts such as "1.1" and "1.10", or "7" and
     "007", differ. Spaces around a text are ignored, and an empty key matches nothing. A field that both items have
-    arrives as `other_NAME`. Only `other` is held in memory, so wire the smaller stream there.
+    arrives as `other_NAME`. Only `other` is held in memory, so wire the smaller stream there. If nothing matches at
+    all, a warning shows a key from each side.
 
     >>> prices = n.items([{"sku": "T1", "price": 4}])
     >>> list(n.items([{"sku": "T1"}, {"sku": "X9"}]) | n.join(other=prices, fields=["sku"], kind="left"))
@@ -61,22 +65,32 @@ def join(
     if len(other_fields) != len(fields):
         raise PipeloomError(f"names {len(other_fields)} fields, but `fields` names {len(fields)}", "other_fields")
     key, other_key = (key_of(names, ignore_case, joining=True) for names in (fields, other_fields))
-    other = _having(other, other_fields)
-    if kind == "anti":
-        known = set(map(other_key, other)) - {None}
-        yield from (item for item in items if key(item) not in known)
-        return
-    matches: dict[Hashable, list[Item]] = {}
-    for match in other:
+    # By hash, since 2.5 equals both "2.5" and "2.50", which differ, and a dict would find only one of them.
+    candidates: dict[int, list[tuple[Hashable, Item]]] = {}
+    ours = theirs = ""
+    for match in _having(other, other_fields):
         if (mark := other_key(match)) is not None:
-            matches.setdefault(mark, []).append(match)
-    keys = set(fields) & set(other_fields)
+            theirs = theirs or _spelled(other_fields, match)
+            candidates.setdefault(hash(mark), []).append((mark, {} if kind == "anti" else match))
+    keys, has_matched = set(fields) & set(other_fields), False
     for item in items:
-        found = matches.get(key(item), ())
-        for match in found:
-            yield inherit(to.set(item, dict(match)) if to else _merged(item, match, keys), item)
-        if not found and kind == "left":
+        mark, is_alone = key(item), True
+        for other_mark, match in candidates.get(hash(mark), ()):
+            if other_mark == mark:
+                has_matched, is_alone = True, False
+                if kind == "anti":
+                    break
+                yield inherit(to.set(item, dict(match)) if to else _merged(item, match, keys), item)
+        if not ours and mark is not None:
+            ours = _spelled(fields, item)
+        if is_alone and kind != "inner":
             yield item
+    if ours and theirs and not has_matched:
+        ctx.warn(f"no item has a match. One has {ours}, and one in the other stream has {theirs}")
+
+
+def _spelled(fields: Sequence[Field], item: Item) -> str:
+    return ", ".join(f"{field} = {shorten(field.get(item))}" for field in fields)
 
 
 def _shared_fields(items: Iterator[Item], other: Iterator[Item]) -> tuple[list[Field], Stream, Stream]:

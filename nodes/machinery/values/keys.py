@@ -38,7 +38,9 @@ class Padded:
 
 
 @lru_cache(4096)
-def _padded(text: str) -> Hashable:
+def _decimal(text: str) -> Hashable:
+    if re.fullmatch(r"-?\.\d+", text):  # no version starts with its point
+        return hashable(Decimal(text))
     return Padded(text) if PADDED.fullmatch(text) else text
 
 
@@ -72,7 +74,7 @@ def evened(value: Any, ignore_case: bool = False) -> Hashable:
         if type(value := hashable(value)) is not str:
             return value  # type: ignore[no-any-return]
     key = normalize("NFC", value.casefold() if ignore_case else value).strip()
-    return _padded(key) if "." in key and key[-1] == "0" else key or None
+    return _decimal(key) if "." in key and (key[-1] == "0" or key[0] in "-.") else key or None
 
 
 def joinable(value: Any, ignore_case: bool = False) -> Hashable:

@@ -6,6 +6,7 @@ import pytest
 
 from pipeloom import RunFailed
 from pipeloom import nodes as n
+from tests.flows import pipeloom_command, text_of
 
 
 def joined(left, right, **settings):
@@ -71,3 +72,21 @@ def test_trailing_zeros_count_between_texts_but_not_against_a_number(one, other,
         assert len(list(rows | n.filter([{"field": "k", "op": "is", "value": first}]))) == 1 + are_same
         for node in (n.unique(["k"]), n.count(by="k"), n.group(by=["k"])):
             assert len(list(rows | node)) == 2 - are_same
+
+
+def test_a_number_finds_every_spelling_and_a_text_only_its_own():
+    right = [{"k": key, "at": place} for place, key in enumerate(["2.50", 2.5, "2.5", ".5"])]
+    for key, places in ((2.5, [0, 1, 2]), ("2.5", [1, 2]), ("2.50", [0, 1]), ("0.5", [3])):
+        assert [item["at"] for item in joined([{"k": key}], right)] == places
+    assert joined([{"k": "2.5"}], right[:2], kind="anti") == []
+
+
+@pytest.mark.parametrize("kind", ["inner", "left", "anti"])
+def test_when_nothing_matches_a_key_of_each_side_is_shown(kind, write):
+    def said(*keys):
+        left, right = (("items", {"items": [{"k": key} for key in side]}) for side in (keys, [2.5, None]))
+        flow = text_of(["left match", "right match.other"], left=left, right=right, match=("join", {"kind": kind}))
+        return pipeloom_command("run", write("f.json", flow)).stderr
+
+    assert 'One has k = "2,50", and one in the other stream has k = "2.5"' in said("2,50", None)
+    assert "no item" not in said("2,50", "2.50") + said()
