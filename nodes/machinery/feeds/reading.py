@@ -21,6 +21,10 @@ BLANK = "\ufeff \t\r\n"
 END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 FILLED_ENTRY = re.compile(r"<(?:item|entry)(?:\s[^<>]*)?>\s*<(?!/)", re.IGNORECASE)
+# A section that reaches its element's end tag, and then the next section, without having been closed.
+OPEN_CDATA = (
+    rb"(?s)<([\w:]++)[^<>]*+>\s*+<!\[CDATA\[(?>(?:(?!\]\]>|<!\[CDATA\[).)*?(?=</\1>))(?=(?:(?!\]\]>).)*?<!\[CDATA\[)"
+)
 PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 
 
@@ -32,10 +36,6 @@ def read_feed(document: Document, on_loss: Callable[[str], None] | None = None) 
     """The items of a feed, each of which remembers its entry. `on_loss` is told if others must be missing."""
     with suppress(XMLSyntaxError, Declined):  # most are well-formed UTF-8, and need no decoding
         return _walked(document.body, str(document.address))
-    return _read_otherwise(document, on_loss)
-
-
-def _read_otherwise(document: Document, on_loss: Callable[[str], None] | None) -> list[Item]:
     address, (text, body) = str(document.address), text_and_utf8(document)
     if text.startswith(tuple(BLANK)):
         text = text.lstrip(BLANK)
@@ -93,6 +93,9 @@ def _xml_feed(body: bytes, address: str) -> XmlFeed:
 
 def _walked(body: bytes, address: str) -> list[Item]:
     feed = _xml_feed(body, address)
+    if body.count(b"</entry>" if feed.dialect == "atom" else b"</item>") > len(feed.entries):
+        body = re.sub(OPEN_CDATA, rb"\g<0>]]>", body)
+        feed = _xml_feed(body, address)
     namespaces = tuple((prefix, uri) for prefix, uri in feed.root.nsmap.items() if prefix)
     return _remembering(map(feed.item, feed.entries), Source(feed.dialect, body, address, namespaces))
 

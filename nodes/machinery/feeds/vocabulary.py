@@ -68,6 +68,15 @@ OWN_FIELD = "pipeloom:field"
 STAND_IN = f"{{{NAMESPACES['pipeloom']}}}standIn"
 LINK_ATTRIBUTES = ("href", "url", "src", "uri")
 
+SPELLINGS = {name.lower(): name for name in (*FIELD_HELD_BY, *ENTRIES)}
+# Read into a standard field and nowhere else: a second, raw copy of an entry's text would be large and unsafe.
+ABSORBED = {name for name in FIELD_HELD_BY if ":" not in name or name.startswith("atom:")} | {*HOLDERS["content"]}
+ABSORBED |= STANDARD_FIELDS | {*ENTRIES, OWN_FIELD}
+TITLES = (*HOLDERS["title"], *ALIASES["title"])
+AUTHORS = (*HOLDERS["author"], *ALIASES["author"])
+SUMMARIES = (*HOLDERS["summary"], *ALIASES["summary"])
+DATES = (*HOLDERS["published"], *HOLDERS["updated"])
+
 
 def _loosely(namespace: str) -> str:
     return namespace.lower().removeprefix("http").removeprefix("s").rstrip("/#")

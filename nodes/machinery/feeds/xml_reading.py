@@ -1,6 +1,7 @@
 """Reads the items of an RSS or Atom tree."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -11,16 +12,19 @@ from pipeloom.engine import Item, is_url
 from pipeloom.nodes.machinery.feeds.fields import blank_item, distinct, enclosure, feed_field, moment, one_line
 from pipeloom.nodes.machinery.feeds.memory import Dialect, Whereabouts
 from pipeloom.nodes.machinery.feeds.vocabulary import (
-    ALIASES,
+    ABSORBED,
     ATOM,
+    AUTHORS,
+    DATES,
     ENTRIES,
-    FIELD_HELD_BY,
     HOLDERS,
     LINK_ATTRIBUTES,
     OWN_FIELD,
     RDF_ABOUT,
+    SPELLINGS,
     STAND_IN,
-    STANDARD_FIELDS,
+    SUMMARIES,
+    TITLES,
     XML_BASE,
     XML_LANG,
     usual_prefix,
@@ -33,14 +37,6 @@ Children = dict[str, list[Element]]
 Filled = tuple[Element, str]
 """An element with its own text, which lxml would decode anew each time that it is asked."""
 
-SPELLINGS = {name.lower(): name for name in (*FIELD_HELD_BY, *ENTRIES)}
-# Read into a standard field and nowhere else: a second, raw copy of an entry's text would be large and unsafe.
-ABSORBED = {name for name in FIELD_HELD_BY if ":" not in name or name.startswith("atom:")} | {*HOLDERS["content"]}
-ABSORBED |= STANDARD_FIELDS | {*ENTRIES, OWN_FIELD}
-TITLES = (*HOLDERS["title"], *ALIASES["title"])
-AUTHORS = (*HOLDERS["author"], *ALIASES["author"])
-SUMMARIES = (*HOLDERS["summary"], *ALIASES["summary"])
-DATES = (*HOLDERS["published"], *HOLDERS["updated"])
 REGISTERED = "http://www.iana.org/assignments/relation/"
 
 
@@ -110,13 +106,13 @@ class XmlFeed:
         item["link"] = link = self._link(children) or self._permalink(own_id)
         item["updated"] = self._date(children, HOLDERS["updated"])
         item["published"] = self._date(children, HOLDERS["published"]) or item["updated"]
-        item["author"] = self._author(children) or self._origins_author(children) or self.author
+        item["author"] = self._author(children) or self.author
         summary, content = _first(children, SUMMARIES), _first(children, HOLDERS["content"])
         item["summary"] = self._html(summary, link) or self._media_summary(children, link)
         item["content"] = item["summary"] if _is_repeat(content, summary) else self._html(content, link)
         for name, elements in children.items():
             if name not in ABSORBED:
-                item[name] = self._value(elements[0]) if len(elements) == 1 else self._values(elements)
+                item[name] = self._values(elements)
         if not children.keys().isdisjoint(HOLDERS["tags"]):
             tags = [tag for name in HOLDERS["tags"] for tag in children.get(name, ())]
             item["tags"] = distinct(one_line(tag.get("term") or text_of(tag)) for tag in tags)
@@ -217,10 +213,7 @@ class XmlFeed:
         for name in AUTHORS:
             if name in children and (names := distinct(map(_person, children[name]))):
                 return ", ".join(names)
-        return None
-
-    def _origins_author(self, children: Children) -> str | None:
-        """An aggregator's entry may leave its author to the feed that it was copied from."""
+        # An aggregator's entry may leave its author to the feed that it was copied from.
         return self._author(self._children(children["source"][0])) if "source" in children else None
 
     def _images(self, children: Children) -> Iterator[str | None]:
@@ -256,7 +249,8 @@ class XmlFeed:
         if text.startswith("<![CDATA[") and text.endswith("]]>"):  # the wrapper was escaped along with the text
             text = text[9:-3].strip()
         kind = element.get("type")
-        if element.get("mode") == "base64" or (kind and self._is_atom and "/" in kind and not _is_textual(kind)):
+        is_binary = kind and self._is_atom and "/" in kind and not (kind.startswith("text/") or kind.endswith("xml"))
+        if is_binary or element.get("mode") == "base64":
             return _from_base64(text), "html" in kind if kind else None
         if kind is None:
             # Atom says that this is plain text, yet publishers put HTML in summaries and content all the same.
@@ -297,14 +291,8 @@ def _person(element: Element) -> str | None:
     return one_line(element.text or "")
 
 
-def _is_textual(media_type: str) -> bool:
-    return media_type.startswith("text/") or media_type.endswith("xml")
-
-
 def _from_base64(text: str) -> str:
     """The text that is encoded; nothing for a picture or the like."""
-    from base64 import b64decode
-
     try:
         return b64decode(text).decode()
     except ValueError:

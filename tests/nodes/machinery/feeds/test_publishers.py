@@ -76,6 +76,14 @@ def test_entries_that_a_fault_swallows_are_told_of(first, told):
     assert [loss.partition(":")[0] for loss in losses] == told
 
 
+@pytest.mark.parametrize("feed", [rss, atom])
+def test_a_cdata_section_that_is_left_open_swallows_no_entry(feed):
+    texts = "<![CDATA[A & B", "<![CDATA[C", "D", "<![CDATA[E </item></entry>]]>"
+    items = read(feed(*(f"<title>{number}</title><summary>{text}</summary>" for number, text in enumerate(texts))))
+    assert [item["title"] for item in items] == ["0", "1", "2", "3"]
+    assert [item["summary"] for item in items] == ["A &amp; B", "C", "D", "E"]
+
+
 @pytest.mark.parametrize(("name", "kind"), [("a.m4a", "audio/mp4"), ("a.webp?w=9", "image/webp")])
 def test_a_newer_kind_of_file_gets_its_type(name, kind):
     feed = written([{"title": "A", "enclosures": [f"https://radio.example/{name}"]}])
