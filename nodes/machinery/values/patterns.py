@@ -23,7 +23,7 @@ class Pattern:
     """Errors name `setting`."""
 
     def __init__(self, text: str, setting: str = "", ignore_case: bool = False) -> None:
-        self.text, self.setting = text, setting
+        self.text, self.setting, self._ignore_case = text, setting, ignore_case
         self._seconds = REGEX_SECONDS.value
         self.compiled = _compile(text, setting, ignore_case)
 
@@ -43,6 +43,9 @@ class Pattern:
         """A function that replaces matches. In a text, `$1`, `${1}`, `\\1` and `${name}` stand for groups."""
         template = re.sub(REFERENCE, self._reference, replacement) if isinstance(replacement, str) else replacement
         substitute = self.compiled.sub
+        if not count and self.search(""):  # `.*` must not match again, with nothing, where its last match ended
+            line_end = "\n" * bool(self.compiled.flags & re.VERBOSE)
+            substitute = _compile(rf"(?:{self.text}{line_end})(?!\G(?!\A))", self.setting, self._ignore_case).sub
 
         def replace(text: str) -> str:
             try:

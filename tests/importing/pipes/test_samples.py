@@ -17,6 +17,7 @@ pytestmark = needs_corpus
 OURS = {"description": "summary", "y:title": "title", "pubDate": "published", "y:id": "id"}
 INCOMPLETE = {"yahoo/pipe_b3d43", "riko/pipe_b3d43", "riko/pipe_c1cfa", "riko/pipe_loop_subpipe"}
 EXPLAINED = {"yahoo/pipe_06c4c", "riko/pipe_06c4c", "riko/pipe_a0813", "yahoo/pipe_9420a", "yahoo/pipe_zKJif"}
+EXPLAINED |= {"riko/pipe_eb3e2"}
 """Their expectations are wrong, as a test below says."""
 
 
@@ -161,3 +162,11 @@ def test_a_help_page_is_not_an_empty_feed(web, tmp_path):
     """pipe2py takes it for one, and expects no items."""
     with pytest.raises(PipeloomError, match="is a page"):
         result("yahoo", "pipe_zKJif", web, tmp_path)
+
+
+def test_riko_expects_a_replacement_twice_where_its_pattern_also_matches_the_empty_end(web, tmp_path):
+    """The pipe builds an address's parameter, and the second, empty `time` would undo the first."""
+    sample = entry("riko", "pipe_eb3e2")
+    items = list(pipeloom.run(imported("riko", sample, web, tmp_path), sample["inputs"], trust=True))
+    assert len(items) == 3
+    assert items[0]["ctime"] + "&time=" == sample["asserts"]["item_equals"]["0"]["ctime"]
