@@ -155,9 +155,6 @@ def hash_text(text: str | _Late = ..., algorithm: Literal['sha256', 'sha512', 's
 def key_terms(text: str | _Late = ..., count: int | _Late = ..., language: str | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """List the words and phrases that a text is most about. It works offline, in languages that space their words."""
 
-def parse_json(text: Any = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
-    """Read a text as JSON. What is not text is left as it is, and an empty text gives a missing value."""
-
 def replace_text(text: str | _Late = ..., rules: Sequence[Any] | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Replace within one text, such as an input, by the same rules as Replace."""
 
@@ -180,7 +177,7 @@ def extract(selector: str | _Late = ..., field: str | _Late = ..., attribute: st
     """Pick text, markup or attributes out of a field's HTML or XML, by CSS or XPath."""
 
 def extract_json(data: Any = ..., path: str | _Late = ..., optional: bool | _Late = ..., jsonpath: bool | _Late = ..., field: str | _Late = ..., to: str | _Late = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
-    """Pick a value out of JSON, by a dotted path or JMESPath."""
+    """Parse JSON, or pick a value out of it by a dotted path or JMESPath."""
 
 def full_text(field: str | _Late = ..., to: str | _Late = ..., selector: str | _Late = ..., site: str | PathLike[str] | _Late = ..., timeout: float | _Late = ..., http: Any = ..., on_error: Literal['stop', 'skip', 'keep', 'route'] | _Late = ...) -> Flow:
     """Set `content` to the article at `link`: safe HTML with its pictures, and without menus or comments."""

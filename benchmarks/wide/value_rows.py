@@ -48,7 +48,6 @@ ROWS = [
     value(n.find_text, "title", lambda text: AFTER_AND.search(text)[1], find=AFTER_AND.pattern, regex=True),
     value(n.hash_text, "link", lambda text: hashlib.sha256(text.encode()).hexdigest()),
     value(n.key_terms, "title", None, 10),
-    value(n.parse_json, "price", json.loads),
     value(n.write_json, "title", json.JSONEncoder(ensure_ascii=False).encode),
     value(n.replace_text, "title", lambda text: text.replace(" ", "+"), rules=[{"find": " ", "with": "+"}]),
     value(n.slug, "title", lambda text: "-".join(WORD.findall(anyascii(text).lower())), 10),

@@ -106,24 +106,24 @@ def _check_path(settings: Mapping[str, Any]) -> None:
         JsonPath(settings.get("path", ""))
 
 
-@node.value(group=EXTRACT, summary="{path}", icon="json", keywords="jsonpath jmespath query pick", check=_check_path)
+@node.value(group=EXTRACT, summary="{path}", icon="json", keywords="parse decode jmespath", check=_check_path)
 def extract_json(
     data: Annotated[Any, Setting("JSON text, or an object or list")],
     *,
-    path: Annotated[str, Setting("A dotted path or JMESPath", example="offers.0.price")],
+    path: Annotated[str, Setting("A dotted path or JMESPath; all of the JSON if empty", example="offers.0.price")] = "",
     optional: MayFindNothing = False,
     jsonpath: Annotated[
         bool, Setting("Read the path as JSONPath, and give a list of its matches", label="JSONPath", advanced=True)
     ] = False,
 ) -> Any:
-    """Pick a value out of JSON, by a dotted path or JMESPath.
+    """Parse JSON, or pick a value out of it by a dotted path or JMESPath.
 
     >>> replies = n.items([{"body": '{"offers": [{"price": 4}, {"price": 7}]}'}])
     >>> [item["prices"] for item in replies | n.extract_json(field="body", path="offers[*].price", to="prices")]
     [[4, 7]]
     """
     if isinstance(data, str):
-        data = None if optional and not data.strip() else json_in_text(data)
+        data = None if (optional or not path) and not data.strip() else json_in_text(data)
     if jsonpath:
         return all_matches(path, data)
     if not optional:

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from msgspec import json
 
 from pipeloom.engine import NO_VALUES, TEXT, Setting, node
-from pipeloom.nodes.machinery.text.json_reading import json_value
 from pipeloom.nodes.machinery.text.json_writing import encode
 from pipeloom.nodes.machinery.text.markup import plain_text, sanitise
 
@@ -47,18 +46,6 @@ def clean_html(
     [{'value': 'Café opens'}]
     """
     return plain_text(html) if result == "text" else sanitise(html, base)
-
-
-@node.value(group=TEXT, summary="{field}", icon="braces", keywords="decode loads deserialise JsonTransferTask")
-def parse_json(text: Annotated[Any, Setting("JSON, as text")]) -> Any:
-    """Read a text as JSON. What is not text is left as it is, and an empty text gives a missing value.
-
-    >>> list(n.parse_json('{"sizes": [1, 2]}'))
-    [{'value': {'sizes': [1, 2]}}]
-    """
-    if not isinstance(text, str):
-        return text
-    return json_value(text) if text.strip() else None
 
 
 @node.value(group=TEXT, summary="{field}", icon="braces", keywords="encode dumps serialise stringify AS_JSON")

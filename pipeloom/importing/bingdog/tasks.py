@@ -189,7 +189,7 @@ def replace_content(task: WorkflowTask) -> None:
 
 def parse_json(task: WorkflowTask) -> None:
     text, to = task.filled_in("text"), task.new_field()
-    task.chain.add("parse_json", {"text": text, "to": to}, name=task.id, label=task.label)
+    task.chain.add("extract_json", {"data": text, "to": to}, name=task.id, label=task.label)
     task.store(Held(to))
 
 

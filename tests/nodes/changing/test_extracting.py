@@ -158,3 +158,8 @@ def test_xpath_2_is_bounded_in_time(monkeypatch):
 
 def test_an_empty_cell_has_nothing_to_find_in_its_json():
     assert list(n.items([{"j": ""}]) | n.extract_json(field="j", path="a", optional=True)) == [{"j": None}]
+
+
+def test_with_no_path_all_of_the_json_is_given():
+    rows = n.items([{"j": '{"a": 1}'}, {"j": " "}, {"j": [2]}])
+    assert list(rows | n.extract_json(field="j")) == [{"j": {"a": 1}}, {"j": None}, {"j": [2]}]

@@ -73,7 +73,7 @@ def test_selected_fields_keep_their_shape():
         (n.tidy_text(field="e.k", zeros=2, to="e.new"), [{"k": "1", "new": "01"}, {}, {"k": "2", "new": "02"}]),
         (n.split_text(field="e.k", to="e.k"), [{"k": ["1"]}, {}, {"k": ["2"]}]),
         (n.calculate(field="e.k", other=1), [{"k": 2}, {}, {"k": 3}]),
-        (n.parse_json(field="e.k"), [{"k": 1}, {}, {"k": 2}]),
+        (n.extract_json(field="e.k"), [{"k": 1}, {}, {"k": 2}]),
         (n.select_fields(["e.0", "e.1"], mode="drop"), [{"k": "2"}]),
         (n.rename([{"field": "e.0", "to": "a"}, {"field": "e.1", "to": "b"}]), [{"k": "2"}]),
     ],

@@ -30,7 +30,7 @@ from tests.flows import pipeloom_command, template, value_of
         (n.hash_text("abc", algorithm="md5", length=4, as_number=True), 0x9001),
         (n.clean_html("<a>Café <b>opens</b> today</a>"), "Café opens today"),
         (n.clean_html('<b onclick="x()">a</b><script>y()</script>', result="safe_html"), "<b>a</b>"),
-        (n.parse_json(n.write_json({"é": [1, None]}, indent=2)), {"é": [1, None]}),
+        (n.extract_json(n.write_json({"é": [1, None]}, indent=2)), {"é": [1, None]}),
         (n.key_terms("<p>Die Fähre und die Brücke. Die Fähre.</p>", language="de"), ["fähre", "brücke"]),
     ],
 )
@@ -46,7 +46,7 @@ def test_text_nodes_work_on_each_item():
 
 def test_bad_json_is_named():
     with pytest.raises(RunFailed, match=r"item 1.*not valid JSON"):
-        list(n.items([{"a": "{oops"}]) | n.parse_json(field="a"))
+        list(n.items([{"a": "{oops"}]) | n.extract_json(field="a"))
 
 
 def test_case_26_a_bad_pattern_stops_the_flow_before_it_runs():
@@ -102,3 +102,13 @@ def test_a_card_shows_a_setting_that_is_only_white_space(name, settings, card):
 
 def test_a_combining_accent_does_not_end_a_word():
     assert list(n.tidy_text("cafe\u0301s", case="title")) == [{"value": "Cafe\u0301s"}]
+
+
+@pytest.mark.parametrize(
+    ("find", "text", "new"),
+    [("(.*)", "a", "[a]"), ("(.*)", "a\nb", "[a]\n[b]"), ("(.*)", "", "[]"), ("($)", "a", "a[]"),
+     ("(?x)(.*) # all", "a", "[a]"), ("(a)", "aa", "[a][a]")],
+)  # fmt: skip
+def test_a_pattern_does_not_match_nothing_where_its_last_match_ended(find, text, new):
+    rule = {"field": "text", "find": find, "with": "[$1]", "regex": True}
+    assert list(n.items([{"text": text}]) | n.replace([rule])) == [{"text": new}]
