@@ -14,7 +14,7 @@ from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.checking.settings import settling
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.engine.errors import Cancelled, InvalidFlow, Problem
+from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Problem
 from pipeloom.engine.flow.file import name_of
 from pipeloom.engine.flow.model import Flow
 from pipeloom.engine.items import Item, Stream
@@ -249,8 +249,18 @@ class Run:
                 self._items.close()
                 if self._execution.ledger and not self._execution.topology.is_a_look_inside:
                     self._execution.ledger.settle(succeeded)
-                for ending in self._runtime.endings:
-                    ending(succeeded)
+                self._store_state(succeeded)
+
+    def _store_state(self, succeeded: bool) -> None:
+        try:
+            for ending in self._runtime.endings:
+                ending(succeeded)
+        except PipeloomError as error:
+            if not (succeeded and self.committed):
+                raise
+            # To fail now would say that no file was replaced.
+            message = f"{str(error).rstrip('.')}. The result is written, but its items will come again"
+            self._runtime.report(Problem(message, severity="partial"), is_late=True)
 
     def __iter__(self) -> Generator[Item, None, None]:
         with self as items:

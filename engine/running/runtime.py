@@ -73,10 +73,11 @@ class Runtime:
     def redact(self, problem: Problem) -> Problem:
         return replace(problem, message=self.secrets.redact(problem.message), item=self.secrets.redact(problem.item))
 
-    def report(self, problem: Problem) -> None:
+    def report(self, problem: Problem, is_late: bool = False) -> None:
+        """What workers still report after the run has ended is dropped, unless it is meant to be late."""
         problem = self.redact(problem)
         with self._lock:
-            if problem in self.problems or self.cancelled.is_set():
+            if problem in self.problems or (self.cancelled.is_set() and not is_late):
                 return
             self.partial |= problem.severity == "partial"
             if len(self.problems) < PROBLEMS_KEPT:

@@ -118,3 +118,21 @@ def test_a_full_disk_or_a_read_only_folder_changes_nothing(web, tmp_path):
     watch.stands_after(watch.run(preexec_fn=bound_by_permissions), "Permission denied")
     watch.out.parent.chmod(0o755)
     watch.catches_up()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's limits on a process")
+def test_a_disk_with_room_for_the_output_but_not_the_state_loses_nothing(write, tmp_path):
+    import resource
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
+
+    def run(*options, **surroundings):
+        return pipeloom_command("run", flow, *options, **surroundings)
+
+    write("rows.txt", "".join(f"{number}\n" for number in range(20_000)))
+    flow = write("a.flow.json", text_of(["rows new"], rows=("read_lines", {"source": "rows.txt"}), new="only_new"))
+    assert run(preexec_fn=little_room).returncode == 1
+    done = run("-o", tmp_path / "out.jsonl", preexec_fn=little_room)
+    assert done.returncode == 3 and "will come again" in done.stderr
+    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == len(run().items) == 20_000
