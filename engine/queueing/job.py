@@ -13,7 +13,7 @@ from pipeloom.engine.state.tables import new_id
 
 @dataclass(frozen=True)
 class Job:
-    """Whoever can reach the queue can write one, so a worker believes its claims only if its operator said so."""
+    """Whoever can reach the queue can write one, so on a shared one a worker doubts its claims by default."""
 
     name: str
     flow: Packed

@@ -35,17 +35,21 @@ def unpack(packed: Packed, place: Callable[[str], Path] = Path) -> Flow:
     return replace(flow, nodes=nodes, path=place(packed["path"]), ends=tuple(packed["ends"]) or None)
 
 
-def data_files(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, bytes]:
-    """The sources that the inputs name, and those that the flow names in its own folder, as far as they fit."""
-    files, room = {}, MOST_BYTES
+def data_files(plan: Plan, inputs: Mapping[str, Any]) -> tuple[dict[str, bytes], list[str]]:
+    """The sources that the inputs name, and those that the flow names in its own folder; then those that do not fit."""
+    files, left, room = {}, [], MOST_BYTES
     changed = [path for paths in located(plan, inputs, *CHANGING).values() for path in paths]  # a copy would be lost
     given = [path for paths in located(plan, inputs, Role.SOURCE).values() for path in paths]
     own = [path for path in _sources(plan, inputs) if is_within(path, plan.flow.folder)]
     for path in dict.fromkeys([*given, *own]):
-        if path not in changed and os.path.isfile(path) and os.path.getsize(path) <= room:
+        if path in changed or not os.path.isfile(path):
+            continue
+        if os.path.getsize(path) > room:
+            left.append(path)
+        else:
             files[path] = Path(path).read_bytes()
             room -= len(files[path])
-    return files
+    return files, left
 
 
 def below(root: str, path: str) -> Path:

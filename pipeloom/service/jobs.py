@@ -26,12 +26,15 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
     """A job that is not believed runs in a scratch folder with the files that it brought, and its inputs count as a
     stranger's text, but for those that name such files."""
     path = Path(job.flow["path"])
-    ticket = Ticket(job.id, str(path), job.flow_key, job.inputs, frozenset(job.hosts if trusting else ()))
-    named = job.named if trusting else ()
+    # Whoever can write to this machine's own queue can also grant trust, which is kept in the same file.
+    is_believed = trusting or not store.is_shared
+    trusted = trusting and job.trusted
+    ticket = Ticket(job.id, str(path), job.flow_key, job.inputs, frozenset(job.hosts if is_believed else ()))
+    named = job.named if is_believed else ()
     inputs = {**job.inputs, **{name: as_input(paths) for name, paths in job.paths.items() if name in named}}
     inputs = {name: marked(value, Given) if name in named else value for name, value in inputs.items()}
     with TemporaryDirectory(prefix="pipeloom-job-") as scratch:
-        if trusting and (job.trusted or path.parent.is_dir()):
+        if trusted or (is_believed and path.parent.is_dir()):
             flow = unpack(job.flow)
         else:
             flow = unpack(job.flow) if _is_trusted_here(job, store) else unpack(job.flow, partial(below, scratch))
@@ -42,7 +45,7 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
                 inputs=inputs,
                 items=job.items,
                 node=job.node,
-                trust=trusting and job.trusted,
+                trust=trusted,
                 visitor=True,
                 store=store,
                 ticket=ticket,

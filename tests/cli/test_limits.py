@@ -2,13 +2,15 @@
 
 import gzip
 import io
+import os
 import re
 import sys
 import zipfile
 
 import pytest
 
-from tests.flows import pipeloom_command, template, text_of
+from tests.flows import data_of, pipeloom_command, template, text_of
+from tests.redis_server import redis_folder, redis_url  # noqa: F401
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 
@@ -162,3 +164,80 @@ def test_a_limit_that_is_no_number_is_named(capped, monkeypatch):
     rules = [{"field": "a", "op": "matches", "value": "b"}]
     done = capped(a=("items", {"items": [{"a": "b"}]}), b=("filter", {"rules": rules}))
     assert done.returncode in (1, 2) and 'PIPELOOM_REGEX_SECONDS must be a number of 0 or more, not "5s"' in done.stderr
+
+
+ROW = ("items", {"items": [{"a": "a" * 60 + "!", "html": "<p>a</p>" * 100}]})
+ENDLESS_XPATH = "(some $a in //p, $b in //p, $c in //p, $d in //p, $e in //p satisfies $a = 'b')"
+PRINTING = [sys.executable, "-c", "while True: print('a' * 9999)"]
+SLEEPING = [sys.executable, "-c", "import time; time.sleep(600)"]
+
+
+@pytest.mark.parametrize(
+    ("node", "message"),
+    [
+        (("filter", {"rules": [{"field": "a", "op": "matches", "value": "^(a|a)*$"}]}), "PIPELOOM_REGEX_SECONDS"),
+        (("replace", {"rules": [{"field": "a", "find": "^(a|a)*$", "regex": True}]}), "PIPELOOM_REGEX_SECONDS"),
+        (("replace", {"rules": [{"field": "a", "find": "(a{9999}){9999}", "regex": True}]}), "100,000"),
+        (("extract", {"selector": ENDLESS_XPATH}), "PIPELOOM_XPATH_SECONDS"),
+        (("extract", {"selector": "(1 to 999999999)"}), "1,000,000"),
+        (("javascript", {"code": "function transform() { for (;;); }", "seconds": 0.2}), "more than 0.2 s"),
+        (("javascript", {"code": "function transform() { for (let a = [];;) a.push({}) }", "seconds": 60}), "128 MB"),
+        (("shell", {"command": PRINTING}), "PIPELOOM_COMMAND_MEGABYTES"),
+        (("shell", {"command": SLEEPING, "timeout": 0.2}), "stopped after 0.2 s"),
+    ],
+    ids=lambda value: value[0] if isinstance(value, tuple) else "",
+)
+def test_work_on_one_item_that_runs_away_is_stopped(node, message, capped, monkeypatch):
+    for name in ("REGEX", "XPATH"):
+        monkeypatch.setenv(f"PIPELOOM_{name}_SECONDS", "0.2" if name in message else "")
+    done = capped(a=ROW, b=node)
+    assert (done.returncode, done.stdout) in ((1, ""), (2, "")) and message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("type", "content", "message"),
+    [
+        ("read_lines", lambda: gzip.compress(bytes(10**7)) * 300, "more than 100 MB"),
+        ("read_table", lambda: b'a,b\n1,"' + (b"c" * 999 + b"\n") * 68_000, "64 million characters"),
+        ("read_xml", lambda: b"<a><b>" + b"c" * 11_000_000 + b"</b><b/></a>", "10 MB"),
+    ],
+)
+def test_a_file_that_holds_too_much_is_refused(type, content, message, capped, write):
+    done = capped(read=reading(type, write("in", content())))
+    assert (done.returncode, done.stdout) == (1, "") and message in done.stderr
+
+
+def test_paging_that_never_ends_stops_at_a_thousand_pages(capped, web):
+    url = web.route("/", lambda request: request.reply(f"[{len(web.requests)}]"))
+    done = capped(read=("fetch_json", {"source": url, "paging": "page_number"}))
+    assert (done.returncode, len(done.items)) == (3, 1000) and "max_pages" in done.stderr
+
+
+def test_a_huge_page_is_not_searched_for_an_article(capped, web):
+    item = {"link": web.page("/", "<html>" + "<p>Some words.</p>" * 600_000, headers={"Content-Type": "text/html"})}
+    done = capped(a=("items", {"items": [item]}), b="full_text")
+    assert done.returncode in (1, 3) and "PIPELOOM_ARTICLE_MEGABYTES" in done.stderr
+
+
+@pytest.mark.parametrize(("depth", "code"), [(19, 0), (21, 2)])
+def test_flows_within_flows_have_a_limit(depth, code, capped):
+    node = ("items", {"items": [{}]})
+    for _ in range(depth):
+        node = ("flow", {"flow": data_of(inner=node)})
+    done = capped(outer=node)
+    assert done.returncode == code and ("more than 20 deep" in done.stderr) == bool(code)
+
+
+def test_a_huge_file_is_not_imported(write, tmp_path):
+    os.truncate(path := write("a.json", "["), 2**31)
+    done = pipeloom_command("import", path, "-o", tmp_path / "a.flow.json", preexec_fn=cap)
+    assert done.returncode == 2 and "larger than 20 MB" in done.stderr
+
+
+def test_a_huge_file_goes_along_with_no_export_and_no_job(write, tmp_path, redis_url):  # noqa: F811
+    os.truncate(write("rows.txt", "a\n"), 2**31)
+    flow = write("a.flow.json", text_of(rows=reading("read_lines", "rows.txt")))
+    done = pipeloom_command("export", flow, "--to", "python", "-o", tmp_path / "out", preexec_fn=cap)
+    assert done.returncode == 2 and "over 100 MB" in done.stderr
+    done = pipeloom_command("submit", flow, "--queue", redis_url, preexec_fn=cap)
+    assert done.returncode == 0 and re.search("rows.txt .* 5 MB", done.stderr)

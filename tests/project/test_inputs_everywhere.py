@@ -18,6 +18,7 @@ from pipeloom.service.submitting import submit
 from pipeloom.service.worker import Worker
 from tests.exporting.test_export import HOSTILE, call, exported, posix, program
 from tests.flows import template, text_of
+from tests.redis_server import redis_folder, redis_url, store, url  # noqa: F401
 
 
 @pytest.fixture
@@ -83,14 +84,13 @@ INPUTS = {"file": "rows.txt", "word": "tide"}
 
 
 @pytest.mark.parametrize("worker", ["plain", "with --trust", "that trusts the flow"])
-def test_a_job_reads_the_file_that_was_meant(reader, tmp_path, worker):
+def test_a_job_reads_the_file_that_was_meant(reader, tmp_path, worker, store, url):  # noqa: F811
     if worker == "that trusts the flow":
         CliRunner().invoke(main, ["trust", str(reader)])
-    submit(pipeloom.load(reader), INPUTS)
+    submit(pipeloom.load(reader), INPUTS, url)
     os.chdir(tmp_path)
-    with closing(Store()) as store:
-        Worker(store, trusting=worker == "with --trust").work(until_empty=True)
-        assert [(run.outcome, run.items) for run in store.history()] == [("done", 1)]
+    Worker(store, trusting=worker == "with --trust").work(until_empty=True)
+    assert [(run.outcome, run.items) for run in store.history()] == [("done", 1)]
 
 
 def test_a_job_shares_the_state_of_a_run_and_appends_to_the_file_that_was_meant(write, tmp_path, monkeypatch):
@@ -103,8 +103,8 @@ def test_a_job_shares_the_state_of_a_run_and_appends_to_the_file_that_was_meant(
     write("here/rows.txt", "a\nb\n")
     submit(pipeloom.load(flow), inputs, trust=True)
     os.chdir(tmp_path)
-    with closing(Store()) as store:
-        Worker(store, trusting=True).work(until_empty=True)
+    with closing(Store()) as local:
+        Worker(local, trusting=True).work(until_empty=True)
     assert [json.loads(line)["text"] for line in log.read_text().splitlines()] == ["a", "b"]
 
 

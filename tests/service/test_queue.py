@@ -117,7 +117,7 @@ def local():
         yield store
 
 
-def test_what_needs_trust_needs_it_of_the_submitter_and_of_the_operator(local, write, tmp_path):
+def test_what_needs_trust_needs_it_of_the_submitter_and_of_the_operator(store, url, write, tmp_path):
     def writer(name):
         nodes = {"rows": ("items", {"items": [{"a": 1}]}), "save": ("write_file", {"path": name})}
         return pipeloom.load(write("a.flow.json", text_of(["rows save"], **nodes)))
@@ -125,33 +125,60 @@ def test_what_needs_trust_needs_it_of_the_submitter_and_of_the_operator(local, w
     flow = writer("out.json")
     with pytest.raises(TrustNeeded):
         submit(flow)
-    submit(flow, trust=True)
-    assert "worker with --trust" in work(local)[-1].problems[0].message
+    submit(flow, {}, url, trust=True)
+    assert "worker with --trust" in work(store)[-1].problems[0].message
     assert not (tmp_path / "out.json").exists()
-    submit(flow, trust=True)
-    assert work(local, trusting=True)[-1].outcome == "done" and (tmp_path / "out.json").exists()
+    submit(flow, {}, url, trust=True)
+    assert work(store, trusting=True)[-1].outcome == "done" and (tmp_path / "out.json").exists()
 
     other = writer("other.json")
     pipeloom_command("trust", writer("granted.json").path)
-    submit(other, trust=True), submit(pipeloom.load(flow.path))
-    assert [run.outcome for run in work(local)[-2:]] == ["failed", "done"]
+    submit(other, {}, url, trust=True), submit(pipeloom.load(flow.path), {}, url)
+    assert [run.outcome for run in work(store)[-2:]] == ["failed", "done"]
     assert (tmp_path / "granted.json").exists() and not (tmp_path / "other.json").exists()
 
 
-def test_an_untrusted_job_gets_neither_the_workers_files_nor_its_private_hosts(local, write, web, tmp_path):
+@pytest.fixture
+def shared(redis_url):
+    with closing(open_store(redis_url)) as store:
+        yield store
+
+
+def test_on_one_machine_a_job_may_do_all_that_a_run_may_without_trust(local, write, web):
+    write("flows/rows/large.txt", "a" * 6_000_000)
+    nodes = {"at": "input", "page": "read_lines", "files": ("list_files", {"pattern": "rows"}), "out": "output"}
+    nodes["large"] = ("read_lines", {"source": "rows/large.txt"})
+    wires = ["at page.source", "page out", "files out", "large out"]
+    submit(pipeloom.load(write("flows/a.flow.json", text_of(wires, **nodes))), {"at": web.page("/", "a")})
+    assert [(run.outcome, run.items) for run in work(local)] == [("done", 3)]
+
+
+def test_an_untrusted_job_gets_neither_the_workers_files_nor_its_private_hosts(shared, redis_url, write, web, tmp_path):
     private, address = write("private.csv", "a\n1\n"), web.page("/rows.csv", "a\n1\n")
     nodes = {"at": ("input", {"default": "private.csv"}), "rows": ("read_table", {})}
     flow = pipeloom.load(write("a.flow.json", text_of(["at rows.source"], **nodes)))
-    with closing(Queue(local.tables)) as queue:
+    with closing(Queue(shared.tables)) as queue:
         for inputs in ({}, {"at": str(private)}, {"at": address}):
-            job = queue.job(submit(flow, inputs))
+            job = queue.job(submit(flow, inputs, redis_url))
             queue.update(replace(job, trusted=True, hosts=["127.0.0.1"], files={f"/../..{tmp_path}/planted": b""}))
-    assert [run.outcome for run in work(local)] == ["failed"] * 3
+    assert [run.outcome for run in work(shared)] == ["failed"] * 3
     assert not web.requests and not (tmp_path / "planted").exists()
-    submit(flow, {"at": address})
-    with closing(Queue(local.tables)) as queue:
-        queue.update(replace(queue.job(submit(flow, {"at": address})), named=[]))
-    assert [run.outcome for run in work(local, trusting=True)[3:]] == ["done", "failed"]
+    submit(flow, {"at": address}, redis_url)
+    with closing(Queue(shared.tables)) as queue:
+        queue.update(replace(queue.job(submit(flow, {"at": address}, redis_url)), named=[]))
+    assert [run.outcome for run in work(shared, trusting=True)[3:]] == ["done", "failed"]
+
+
+def test_a_job_that_only_claims_to_have_brought_a_file_does_not_get_the_workers(shared, redis_url, write, tmp_path):
+    private, log = str(write("private.txt", "a\nb\n")), write("log.jsonl", "")
+    nodes = {"at": "input", "rows": "read_lines", "save": ("write_file", {"path": log.name, "append": True})}
+    flow = pipeloom.load(write("a.flow.json", text_of(["at rows.source", "rows save"], **nodes)))
+    pipeloom_command("trust", flow.path)
+    with closing(Queue(shared.tables)) as queue:
+        for files in ({}, {private: b"brought"}):
+            queue.update(replace(queue.job(submit(flow, {"at": private}, redis_url)), files=files))
+    assert [run.outcome for run in work(shared)] == ["failed", "done"]
+    assert json.loads(log.read_text())["text"] == "brought"
 
 
 def test_a_damaged_job_does_not_stop_the_worker(local):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from pipeloom.engine.errors import Cancelled, PipeloomError, Problem, problem_of
@@ -127,7 +128,7 @@ class Launcher:
             if served.obstacle:
                 raise PipeloomError(served.trouble)
             if self._store.is_shared:
-                job = submit(served.flow, store=self._store, publishes=True)
+                job = submit(served.flow, store=self._store, publishes=True, on_problem=partial(self._report, served))
                 self._tables.put(QUEUED, {served.key.encode(): job.encode()})
                 return
             with self._running(served) as run:
