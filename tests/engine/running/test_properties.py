@@ -14,6 +14,7 @@ from pipeloom.engine.declaring.library import library
 from pipeloom.engine.flow.file import dump_flow, flow_from_data
 from pipeloom.engine.queueing.packing import pack, unpack
 from pipeloom.engine.trust.needs import needs_of
+from pipeloom.examples import examples
 from tests.engine.running.test_running import Seen, counting, numbers, wired
 from tests.flows import template
 
@@ -119,3 +120,12 @@ def test_loops_errors_sinks_and_after_wires_give_what_plain_lists_give(seed, tmp
         assert {path.name: numbers(json.loads(path.read_bytes())) for path in tmp_path.iterdir()} == files
         for path in tmp_path.iterdir():
             path.unlink()
+
+
+@pytest.mark.parametrize("name", examples())
+def test_an_example_gives_the_same_on_one_worker_on_the_pool_and_in_a_preview(name):
+    flow, seen = pipeloom.load(name), Seen()
+    serial = Run(flow, trust=True, dry_run=True, workers=1)
+    items = list(serial)
+    list(Run(flow, trust=True, preview=True, watchers=[seen]))
+    assert items and items == list(Run(flow, trust=True, dry_run=True)) == seen.items[serial.plan.result]

@@ -125,11 +125,12 @@ ELSEWHERE = {
 
 
 @pytest.mark.parametrize("way", ELSEWHERE)
-def test_a_flow_that_was_trusted_for_something_else_reads_nothing_elsewhere(saved, write, way):
+def test_a_flow_that_was_trusted_for_something_else_reads_nothing_elsewhere(saved, write, way, caplog):
     write("private.flow.json", text_of(rows=rows(text="private")))
     trust(saved(chain(start=rows(a=1), save=("write_file", {"path": "out.json"}))))
-    with pytest.raises((TrustNeeded, RunFailed), match=r"needs your trust|never opened as a path|none of its"):
+    with pytest.raises((TrustNeeded, RunFailed)) as refusal:
         list(Run(saved(ELSEWHERE[way])))
+    assert any(cause in f"{refusal.value} {caplog.text}" for cause in ("needs your trust", "never opened as a path"))
 
 
 def keyed(source="https://api.example/", **settings):

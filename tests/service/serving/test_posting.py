@@ -1,11 +1,16 @@
 """A POST to `pipeloom serve` runs a flow on its JSON."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.flows import pipeloom_command
-from tests.serving import flow_text, serving, titled
+from tests.serving import Client, eventually, flow_text, serving, titled
 
 SAVE = ("write_file", {"path": "got.json"})
 
@@ -69,3 +74,32 @@ def test_a_flow_with_an_open_input_can_be_trusted_for_good(write, tmp_path):
     assert pipeloom_command("trust", path).returncode == 0
     with serving(tmp_path) as server:
         assert server.post("hook", json={"n": 1}, headers=bearer(path)).ok
+
+
+def test_a_body_past_the_limit_is_refused_even_if_its_length_is_not_told(write, tmp_path):
+    path = write("hook.flow.json", flow_text(event="incoming", save=SAVE))
+    token, body = bearer(path), json.dumps({"text": "a" * 2000}).encode()
+    with serving(tmp_path, "--trust", "--body-megabytes", 0.001) as server:
+        with closing(HTTPConnection(urlsplit(server.url).netloc)) as connection:
+            chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+            connection.request("POST", "/hook", chunks, {**token, "Transfer-Encoding": "chunked"})
+            assert connection.getresponse().status == 413
+        assert not (tmp_path / "got.json").exists()
+        assert server.post("hook", json={"text": "a"}, headers=token).ok
+
+
+def test_a_post_beyond_those_that_run_at_once_is_told_to_come_back(write, tmp_path, web):
+    path = write("hook.flow.json", flow_text(event="incoming", ask=("fetch_json", {"source": web.url + "/"})))
+    token, answered = bearer(path), threading.Event()
+    web.route("/", lambda request: answered.wait(60) and request.reply("[1]"))
+    with serving(tmp_path, "--trust") as server, ThreadPoolExecutor(16) as senders:
+
+        def post():
+            with Client(server.url) as client:
+                return client.post("hook", json={}, headers=token).status_code
+
+        waiting = [senders.submit(post) for _ in range(16)]
+        eventually(lambda: len(web.requests) == 16)
+        refusal = post()
+        answered.set()
+        assert (refusal, {each.result() for each in waiting}, post()) == (503, {200}, 200)
