@@ -6,6 +6,7 @@ import json
 import random
 import re
 import zipfile
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -60,6 +61,19 @@ def test_a_real_table_saved_another_way_gives_the_same_items(path):
         how = [chance.choice(each) for each in (",;\t|", LINE_ENDS, UNICODE, (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))]
         data = saved(untidy(header, body, chance), *how)
         assert table(data) == [dict(zip(header, row, strict=True)) for row in body], (how, data[:300])
+
+
+@pytest.mark.parametrize("path", corpus_files("tables/*.csv", "tables/*.tsv"))
+def test_a_real_table_in_an_old_encoding_gives_the_same_items_or_asks_for_it(path):
+    items = table(path.read_bytes())[:2000]
+    for encoding in ("cp1252", "cp1250", "cp1251", "shift_jis", "gb18030"):  # the last has every letter
+        with suppress(UnicodeEncodeError):
+            data = saved([items[0], *(item.values() for item in items)], ";", "\r\n", encoding)
+            break
+    try:
+        assert table(data) == items
+    except PipeloomError as error:
+        assert "`encoding`" in str(error)
 
 
 def resaved(text, chance):
