@@ -24,10 +24,10 @@ from pipeloom.studio.canvas.steering import ARROWS, steer
 from pipeloom.studio.canvas.text_box import TextBox
 from pipeloom.studio.canvas.viewport import Viewport
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.document.edits import add_node, fits_into, splice
+from pipeloom.studio.document.edits import add_node, fits_into, splice, wire_for_next
 from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, ROW
 from pipeloom.studio.document.layout.notes import with_contents
-from pipeloom.studio.document.layout.places import free_place, placed
+from pipeloom.studio.document.layout.places import free_place, positions
 from pipeloom.studio.document.wiring import connect, refusal
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import ENTER
@@ -142,9 +142,15 @@ class Canvas(Viewport):
         self.reveal(self.drawing.cards[id])
 
     def add_next(self, node_type: NodeType) -> None:
-        """Add a node below the selected ones and wire them into it; with none selected, in view."""
+        """Add a node where it takes part in the flow: after the selection or, with none, at the flow's end."""
         document = self.document
         cards = [self.drawing.cards[id] for id in document.selection]
+        if not cards and node_type.needs_items and document.plan.result in self.drawing.cards:
+            cards = [self.drawing.cards[document.plan.result]]
+        into = wire_for_next(document.flow, [card.id for card in cards], document.selected_wires)
+        if into and node_type.needs_items and fits_into(document.plan, node_type, into):
+            flow, id = add_node(document.flow, node_type, positions(document.flow)[into.source])
+            return self.show_added(node_type, splice(flow, into, id), id)
         above = [card for card in cards if card.outputs and node_type.needs_items]
         corner = self.visible_area.center() - HALF_CARD - QPointF(0, self.visible_area.height() / 4)
         if above:
@@ -153,10 +159,6 @@ class Canvas(Viewport):
         elif cards:
             corner = cards[0].pos()
         flow, id = add_node(document.flow, node_type, free_place(document.flow, (corner.x(), corner.y())))
-        onward = [wire for wire in flow.wires if wire.source == document.current]
-        ends_next = len(onward) == 1 and getattr(flow.nodes.get(onward[0].target), "type", "") == "output"
-        if above and ends_next and fits_into(document.plan, node_type, onward[0]):  # a branch would miss the result
-            return self.show_added(node_type, splice(placed(flow, {id: (corner.x(), corner.y())}), onward[0], id), id)
         for card in above:
             # Of a selected chain only the end goes on, or its items would arrive several times.
             is_end = flow.downstream(card.id).intersection(each.id for each in above) == {card.id}

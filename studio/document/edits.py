@@ -7,7 +7,7 @@ from typing import Any
 from pipeloom.engine.checking.plan import Plan
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
-from pipeloom.engine.flow.model import AFTER, Flow, Node, Wire, unused_id
+from pipeloom.engine.flow.model import AFTER, MAIN, Flow, Node, Wire, unused_id
 from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, CARD_WIDTH, ROW, Point
 from pipeloom.studio.document.layout.places import card_boxes, placed, positions
 from pipeloom.studio.document.settings import fresh
@@ -43,6 +43,17 @@ def fits_into(plan: Plan, node_type: NodeType, wire: Wire) -> bool:
         return bool(node_type.subject) and wire.target_port != AFTER
     passes_on = node_type.role is None and node_type.kind != "source" and not node_type.reduces
     return passes_on and wire.target_port != AFTER
+
+
+def wire_for_next(flow: Flow, ids: Collection[str], wires: Collection[Wire]) -> Wire | None:
+    """The one wire that a selection points to: itself, the wire out of a node, or the wire into an Output."""
+    if len(ids) == 1 and not wires:
+        [id] = ids
+        if flow.nodes[id].type == "output":
+            wires = [wire for wire in flow.wires if wire.target == id and wire.target_port == MAIN]
+        else:
+            wires = [wire for wire in flow.wires if wire.source == id and wire.source_port == MAIN]
+    return next(iter(wires)) if len(wires) == 1 and len(ids) <= 1 else None
 
 
 def splice(flow: Flow, wire: Wire, id: str) -> Flow:
