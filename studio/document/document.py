@@ -13,13 +13,15 @@ from pipeloom import resources
 from pipeloom.engine.addresses import path_from
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.library import library
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.errors import PipeloomError, Problem
 from pipeloom.engine.flow.file import load_flow, save_flow
 from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.studio.document.layout.notes import notes_of
 from pipeloom.studio.document.layout.places import placed
 from pipeloom.studio.document.relocating import copy_data, relocated
+from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.document.trust import Trust
+from pipeloom.studio.look.problems import sentence
 
 
 class FlowDocument(QObject):
@@ -75,6 +77,13 @@ class FlowDocument(QObject):
         node = self.flow.nodes[id]
         node_type = library.type_of(node)
         return node.label or (node_type.title if node_type else node.type)
+
+    def wording_of(self, problem: Problem) -> str:
+        """A problem as it reads away from its node, with the names that the card and the form have."""
+        id, *inner = problem.node.split("/")
+        place = " › ".join([self.name_of(id) if id in self.flow.nodes else id, *inner])
+        text = sentence(labelled(self.flow, problem))[:400]
+        return f"{place}: {text}" if place else text
 
     def path_to(self, file: Path) -> str:
         """How the flow names a file."""

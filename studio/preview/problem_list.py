@@ -4,9 +4,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from pipeloom.engine.errors import Problem
-from pipeloom.studio.document.settings import labelled
 from pipeloom.studio.look.icons import icon
-from pipeloom.studio.look.problems import SIGNS, gravest_first, role_of, sentence
+from pipeloom.studio.look.problems import SIGNS, gravest_first, role_of
 from pipeloom.studio.preview.results import Results
 
 MOST_LISTED = 100
@@ -32,10 +31,7 @@ class ProblemList(QListWidget):
             self._listed = problems[:MOST_LISTED]
             self.clear()
             for problem in self._listed:
-                id = problem.node.partition("/")[0]
-                text = f"{document.name_of(id)}: " if id else ""
-                text += sentence(labelled(document.flow, problem))[:400]
-                role = role_of(problem)
+                text, role = document.wording_of(problem), role_of(problem)
                 QListWidgetItem(icon("pencil" if problem.unfinished else SIGNS[role], role), text, self)
         notes = sum(each.severity == "note" for each in problems)
         return len(problems) - notes, notes

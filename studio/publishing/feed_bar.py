@@ -45,9 +45,9 @@ class FeedBar(QFrame):
             self.url.setText(url)
             self.url.setCursorPosition(0)
         self.url.setPlaceholderText("Starting…" if self.server.is_on else "")
-        for each in (self.copy, self.open):
-            each.setEnabled(bool(address))
-        error = f"The feed waits for a fix. {plan.errors[0]}" if plan.errors else ""
+        for each in (self.url, self.format, self.copy, self.open):
+            each.setEnabled(bool(address) and not plan.acts)
+        error = f"The feed waits for a fix. {self._document.wording_of(plan.errors[0])}" if plan.errors else ""
         self.note.setText(self.server.trouble or error or (ACTS if plan.acts else ""))
         self.note.setVisible(bool(self.note.text()))
         self.setVisible(self.server.is_on or bool(self.server.trouble))

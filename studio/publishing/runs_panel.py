@@ -11,6 +11,7 @@ from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
 from pipeloom.engine.state.state import Memory
 from pipeloom.service.memories import WORDS, forget, shared_sets
+from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import Answer, button, column, label, message_box, row, tooltip
 from pipeloom.studio.preview.results import Results
@@ -70,7 +71,7 @@ class RunsPanel(QFrame):
         past = store.history(self._document.flow)
         if past != self._past:
             self._past = past
-            _fill(self.runs, [_run_row(run) for run in past])
+            _fill(self.runs, [_run_row(run, self._document) for run in past])
 
     def _list_state(self, store: Store) -> None:
         flow = self._document.flow
@@ -128,10 +129,10 @@ def _fill(table: QTreeWidget, rows: list[QTreeWidgetItem]) -> None:
         table.setColumnWidth(index, table.columnWidth(index) + 12)
 
 
-def _run_row(run: PastRun) -> QTreeWidgetItem:
+def _run_row(run: PastRun, document: FlowDocument) -> QTreeWidgetItem:
     started = run.started.astimezone()
     took = f"{(run.ended - run.started).total_seconds():.1f} s" if run.ended else ""
-    problems = [str(each) for each in run.problems]
+    problems = [document.wording_of(each) for each in run.problems]
     first = " ".join("".join(problems[:1]).split())
     made = QTreeWidgetItem(
         [f"{started.day} {started:%b %H:%M:%S}", run.outcome.capitalize(), f"{run.items:,}", took, first]

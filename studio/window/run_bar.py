@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QProgressBar
 
 from pipeloom.engine.declaring.node_type import May
-from pipeloom.studio.document.settings import labelled
-from pipeloom.studio.look.problems import gravest_first, sentence
+from pipeloom.studio.document.document import FlowDocument
+from pipeloom.studio.look.problems import gravest_first
 from pipeloom.studio.look.widgets import counted
 from pipeloom.studio.preview.messages import Report
 
@@ -31,8 +31,7 @@ class RunBar(QProgressBar):
         document = window.document
         if not step and (errors := document.plan.errors):
             document.select([errors[0].node])
-            where = f"{document.name_of(document.current)}: " if document.current else ""
-            window.say(f"Cannot run. {where}{sentence(labelled(document.flow, errors[0]))}", "error")
+            window.say(f"Cannot run. {document.wording_of(errors[0])}", "error")
             return
         # Until a flow is saved, a relative path has no folder that the user chose.
         writes = any(each.may & May.WRITE for each in document.plan.to_run() if step in (None, each.id))
@@ -50,15 +49,16 @@ class RunBar(QProgressBar):
         ended = sum(each.state not in ("waiting", "running") for each in stats)
         self.setRange(0, len(stats) if ended else 0)
         self.setValue(ended)
-        self._window.say(describe(run.report), {"failed": "error", "partial": "warning"}.get(run.report.state, "muted"))
+        role = {"failed": "error", "partial": "warning"}.get(run.report.state, "muted")
+        self._window.say(describe(run.report, current.document), role)
 
 
-def describe(report: Report) -> str:
+def describe(report: Report, document: FlowDocument) -> str:
     counts = [each.given for each in report.stats.values()]
     last = report.result or next(reversed(report.stats), "")
     items = counted(report.stats[last].given if last else 0, "item")
     written = f" Finished: {', '.join(report.committed)}." if any(report.committed) else ""
-    cause = next(map(str, gravest_first(report.problems)), "")
+    cause = next(map(document.wording_of, gravest_first(report.problems)), "")
     return {
         "running": f"Running… {counted(max(counts, default=0), 'item')} read",
         "done": f"Done: {items} in {report.seconds:.1f} s.{written}",

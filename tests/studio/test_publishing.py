@@ -90,6 +90,7 @@ def test_a_reader_of_a_published_flow_sends_nothing(studio, web):
     user.push(user.banner.accept)
     bar = published(user)
     assert get(bar.url.text()) == "status 503" and "Schedule it" in bar.note.text() and not web.requests
+    assert not bar.copy.isEnabled() and not bar.open.isEnabled()
 
 
 def test_a_schedule_is_chosen_shown_in_words_saved_and_undone(studio):
