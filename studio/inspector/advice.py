@@ -56,6 +56,8 @@ def advise(binding: Binding, problems: list[Problem]) -> list[Problem]:
     own = [problem for problem in problems if problem.node == binding.id]
     for problem in problems:
         path = remark_for(problem.setting if problem in own else "")
+        if not path and problem not in binding.document.plan.problems:
+            path = remark_for(binding.typed_address)  # above the form, it would push away the box that is typed in
         worded = labelled(binding.document.flow, problem)
         found[path].append(replace(worded, setting="") if path == problem.setting else worded)
     for address, shape in binding.shapes.items():

@@ -34,6 +34,8 @@ class Binding(QObject):
         self.remarks: dict[str, Remark] = {}
         self.is_editing = False
         """Whether the change that the document is announcing came from this form."""
+        self.typed_address = ""
+        """The setting in which an address was last typed."""
 
     @property
     def step(self) -> Step | None:
@@ -68,11 +70,14 @@ class Binding(QObject):
         box = self.boxes[dotted(address)]
         is_typing = isinstance(box.focusProxy() or box, QLineEdit | QPlainTextEdit)
         name = next(key for key in reversed(address) if isinstance(key, str))
+        is_address = is_typing and shape.role in (Role.SOURCE, Role.ENDPOINT, Role.DATABASE)
+        if is_address:
+            self.typed_address = dotted(address)
         self.edit(
             f"Change {name}",
             set_setting(self.document.flow, self.id, address, value),
             merge=(self.id, address) if is_typing else None,
-            half_typed=is_typing and shape.role in (Role.SOURCE, Role.ENDPOINT, Role.DATABASE),
+            half_typed=is_address,
         )
 
     def edit(self, text: str, flow: Flow, **how: Any) -> None:
