@@ -4,11 +4,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from types import TracebackType
 
 from PySide6.QtWidgets import QApplication
 
-from pipeloom.engine.errors import PipeloomError
+from pipeloom.engine.errors import PipeloomError, explain
 from pipeloom.examples import FIRST_EXAMPLE, examples
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.theme import theme
@@ -25,6 +27,7 @@ def main(path: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the next event
     theme.follow_system(str(preferences().value("theme")))
     window = open_window(path)
+    sys.excepthook = partial(_own_up, window)
     code = application.exec()
     window.deleteLater()
     return code
@@ -43,8 +46,15 @@ def open_window(path: Path | None = None) -> Window:
             window.show_document(document)
     if recovered:
         window.tabs.go_to(recovered)
+    window.tabs.switched.connect(window.files.remember_open)  # so that a crash closes no tab
     window.show()
     return window
+
+
+def _own_up(window: Window, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    """Qt carries on after a fault in a command, which would seem to have done nothing."""
+    sys.__excepthook__(kind, error, trace)
+    window.say(f"Something went wrong in Pipeloom. Save your work and start it again. {explain(error)}", "error")
 
 
 def _last_used() -> Iterator[FlowDocument]:

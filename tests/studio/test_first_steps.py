@@ -1,6 +1,8 @@
 """What a newcomer meets in the first minutes, on a small screen."""
 
 import json
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 from itertools import pairwise
@@ -8,8 +10,8 @@ from itertools import pairwise
 import keyring.core
 import pytest
 from keyring.backends import null
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QWidget
 
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.declaring.library import library
@@ -91,6 +93,105 @@ def test_a_node_that_is_added_last_goes_before_the_output(studio):
     user.window.add_node(library.get("reverse"))
     assert user.wires == [("rows", "reverse"), ("reverse", "out")]
     assert user.card("rows").x() == user.card("reverse").x() and user.card("reverse").y() < user.card("out").y()
+
+
+@pytest.mark.parametrize(
+    ("selected", "order"),
+    [
+        ("rows", ["rows", "reverse", "top", "out"]),
+        ("wire", ["rows", "reverse", "top", "out"]),
+        ("out", ["rows", "top", "reverse", "out"]),
+        (None, ["rows", "top", "reverse", "out"]),
+    ],
+)
+def test_a_node_that_is_added_to_a_finished_flow_takes_part_in_it(studio, selected, order):
+    user = studio({"rows": FRUIT, "top": node("limit"), "out": node("output")}, [["rows", "top"], ["top", "out"]])
+    if selected:
+        user.click(user.along(0, 0.5) if selected == "wire" else user.middle_of(selected))
+    user.window.add_node(library.get("reverse"))
+    assert user.wires == list(pairwise(order))
+    assert all(user.card(upper).area.bottom() < user.card(lower).y() for upper, lower in pairwise(order))
+
+
+def test_with_nothing_selected_a_node_follows_the_last_but_a_source_stands_alone(studio):
+    user = studio({"rows": FRUIT})
+    user.window.add_node(library.get("output"))
+    user.document.select()
+    user.window.add_node(library.get("fetch_feed"))
+    assert user.wires == [("rows", "output")] and user.card("rows").y() < user.card("output").y()
+
+
+def test_a_wrong_address_is_told_of_below_its_box_which_stays_put(studio, web):
+    user = studio()
+    user.press("Ctrl+N")
+    user.window.add_node(library.get("fetch_feed"))
+    user.settle()
+    box, form = user.inspector.box("sources.0"), user.inspector.widget()
+    top = box.mapTo(form, QPoint()).y()
+    box.insert(f"{web.url}/nothing")
+    user.settle()
+    QApplication.processEvents()
+    [told] = [each for each in form.findChildren(QLabel) if each.isVisible() and "404" in each.text()]
+    assert top == box.mapTo(form, QPoint()).y() < told.mapTo(form, QPoint()).y()
+
+
+def test_a_failed_run_names_the_card_and_the_setting_as_they_are_shown(studio):
+    wanted = {**node("filter", rules=[{"field": "nmae", "value": "p"}]), "label": "Wanted"}
+    user = studio({"rows": FRUIT, "it": wanted}, [["rows", "it"]])
+    user.press("F5")
+    user.until(lambda: user.window.status.text().startswith("Failed"))
+    assert user.window.status.text() == 'Failed: Wanted: No item has the field "nmae". Did you mean "name"?'
+
+
+@pytest.mark.parametrize(
+    ("typed", "stem"), [("news", "news"), ("news.json", "news"), ("news.flow", "news"), ("news.v2", "news.v2")]
+)
+def test_a_flow_is_saved_under_a_name_that_serve_finds(studio, tmp_path, typed, stem):
+    user = studio()
+    user.press("Ctrl+N")
+    user.save_as(tmp_path / typed)
+    assert list(tmp_path.glob("news*")) == [tmp_path / f"{stem}.flow.json"]
+
+
+def test_a_name_that_is_completed_replaces_no_file_unasked(studio, write, tmp_path):
+    other = write("news.flow.json", "another flow")
+    user = studio()
+
+    def choose(dialog):
+        dialog.findChild(QWidget, "fileNameEdit").setText(str(tmp_path / "news.json"))
+        dialog.accept()
+        user.answering(lambda question: question.button(QMessageBox.StandardButton.Cancel).click())
+
+    user.answering(choose)
+    assert not user.window.files.save_as()
+    assert other.read_text() == "another flow"
+
+
+def test_the_open_flows_come_back_though_the_window_was_never_closed(studio, write):
+    user = studio({"rows": FRUIT})
+    user.window.files.open(write("other.flow.json", user.document.path.read_text()))
+    assert [each.document.title for each in studio().window.tabs.workspaces] == ["test.flow.json", "other.flow.json"]
+
+
+FAULTY_START = """
+from PySide6.QtCore import QTimer
+from pipeloom.studio import app
+
+def open_window(path, real=app.open_window):
+    window = real(path)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    QTimer.singleShot(0, lambda: (print(window.status.text()), window.close()))
+    return window
+
+app.open_window = open_window
+app.main(None)
+"""
+
+
+def test_a_fault_of_the_studio_itself_is_shown_in_the_window():
+    done = subprocess.run([sys.executable, "-c", FAULTY_START], capture_output=True, text=True, timeout=60)
+    assert "Something went wrong" in done.stdout and "ZeroDivisionError" in done.stdout
+    assert "Traceback" in done.stderr
 
 
 def test_a_comparison_without_its_value_is_only_unfinished(studio):

@@ -110,7 +110,7 @@ class FileActions:
             return self.save_as()
         if workspace.disk and workspace.disk.is_outdated:
             question = f"Replace {path.name}?", "It has changed on disk, and those changes will be lost."
-            if message_box(self._window, *question, Answer.Yes | Answer.Cancel).exec() != Answer.Yes:
+            if not self._confirm(*question):
                 return False
         return self._save_to(path)
 
@@ -124,14 +124,20 @@ class FileActions:
         dialog.setDefaultSuffix(SUFFIX)
         chosen = dialog.selectedFiles() if dialog.exec() else []
         dialog.deleteLater()
-        return bool(chosen) and self._save_to(Path(chosen[0]))
+        if not chosen:
+            return False
+        path = Path(chosen[0])
+        if not path.exists():  # `pipeloom serve` and the Open dialog find a flow by its whole ending
+            path = path.with_name(path.name.removesuffix(".json").removesuffix(".flow") + SUFFIX)
+            if path.exists() and not self._confirm(f"Replace {path.name}?", "A file of that name is already there."):
+                return False
+        return self._save_to(path)
 
     def may_close(self, workspace: Workspace) -> bool:
         """Ask about a run that is going on, and about unsaved work."""
         if workspace.results.run.is_busy:
             self._window.tabs.go_to(workspace)
-            question = "Stop the run?", "Its unfinished files will not be written."
-            if message_box(self._window, *question, Answer.Yes | Answer.Cancel).exec() != Answer.Yes:
+            if not self._confirm("Stop the run?", "Its unfinished files will not be written."):
                 return False
         if workspace.file_tab is not workspace or not workspace.document.is_modified:
             return True
@@ -151,6 +157,9 @@ class FileActions:
         menu.clear()
         for name, path in examples().items():
             menu.addAction(name, partial(self.open, path))
+
+    def _confirm(self, question: str, detail: str) -> bool:
+        return message_box(self._window, question, detail, Answer.Yes | Answer.Cancel).exec() == Answer.Yes
 
     def _import(self, path: Path) -> Workspace | None:
         from pipeloom.studio.window.files.importing import ImportReport, document_of, imported_from
@@ -191,6 +200,7 @@ class FileActions:
             self._window.tell(f"{path.name} could not be saved.", explain(error))
             return False
         remember(path.absolute())
+        self.remember_open()
         for outer in list(workspace.and_outer())[1:]:
             outer.document.recheck()
         self._window.say(f"Saved {path}")
