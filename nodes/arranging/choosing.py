@@ -58,20 +58,22 @@ def unique(*, fields: SameBy = ()) -> Callable[[Item], Item | Route]:
     """Keep the first of each set of equal items.
 
     With no fields, items are compared by their identity: id, link and title, or all that they hold if they have neither
-    id nor link. An item that has none of the fields is always kept. Spaces around a text are ignored.
+    id nor link. One that another feed gave with the same link and title is a repeat, whatever its id. An item that has
+    none of the fields is always kept. Spaces around a text are ignored.
 
     >>> rows = n.items([{"name": "a", "n": 1}, {"name": "a", "n": 2}, {"n": 3}])
     >>> list(rows | n.unique(fields=["name"]))
     [{'name': 'a', 'n': 1}, {'n': 3}]
     """
-    from pipeloom.nodes.machinery.values.identity import identity
+    from pipeloom.nodes.machinery.values.identity import identity, is_carried_over
 
     key = key_of(fields) if fields else identity
     repeated = Route(reason=f"an earlier item has the same {', '.join(fields) or 'identity'}")
     seen: set[Any] = set()
+    first_feeds: dict[tuple[str, str], Item] = {}
 
     def first_only(item: Item) -> Item | Route:
-        if (mark := key(item)) in seen:
+        if (mark := key(item)) in seen or (not fields and is_carried_over(item, first_feeds)):
             return repeated
         if mark is not None:
             seen.add(mark)

@@ -90,6 +90,17 @@ def test_case_07_unique_knows_an_item_without_a_guid(again, run, web):
     assert [item["title"] for item in run(read=fetching(one, two), unique="unique").items] == ["A", "B"]
 
 
+def test_case_07_unique_knows_a_story_under_another_feeds_id(run, web):
+    def feed(name, *ids):
+        entries = (f"<guid>{id}</guid><title>Tides</title><link>https://news.example/tides</link>" for id in ids)
+        return web.page(
+            f"/{name}", channel(*entries).replace("</channel>", f"<description>{name}</description></channel>")
+        )
+
+    done = run(read=fetching(feed("own", "mon", "tue"), feed("planet", "p1")), unique="unique")
+    assert [item["id"] for item in done.items] == ["mon", "tue"]
+
+
 @pytest.mark.parametrize("visit", [";jsessionid={}", "?PHPSESSID={}", "?utm_campaign={}"])
 def test_case_09_a_made_up_guid_outlasts_the_visit(visit, run, web):
     for mark in "12":

@@ -56,6 +56,13 @@ def marks(item: Item) -> tuple[str, ...]:
     return link or publisher, as_text(item.get("title")), as_text(words) or _spelled_out(item)
 
 
+def is_carried_over(item: Item, first_feeds: dict[tuple[str, str], Item]) -> bool:
+    """Whether another feed had its link and title first. Within one feed, a new id says that it is a new entry."""
+    if not (isinstance(feed := item.get("feed"), dict) and (link := first_text(item, LINK_FIELDS))):
+        return False
+    return first_feeds.setdefault((plain_link(link), first_text(item, TITLE_FIELDS)), feed) != feed
+
+
 def first_text(item: Item, fields: tuple[str, ...]) -> str:
     """The text of the first of these fields that has any."""
     for field in fields:

@@ -13,7 +13,7 @@ from pipeloom.engine import Field, Item, Setting, as_text
 from pipeloom.nodes.machinery.values.comparing import is_missing
 
 PADDED = re.compile(r"-?\d+\.\d*0")
-SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree; with none, id, link and title tell")]
+SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree. Leave it empty for feeds")]
 
 
 class Digits(str):
