@@ -154,7 +154,8 @@ class Preparer(Struct):
         if getattr(record, "may_be_missing", False):  # as in a rule that asks whether its field exists
             self.uses[uses_before:] = [use._replace(may_be_missing=True) for use in self.uses[uses_before:]]
         for problem in getattr(record, "check", tuple)():
-            self.problems.append(replace(problem, setting=f"{path}.{problem.setting}".rstrip(".")))
+            if self.variables is None or not problem.unfinished:  # in a run, it may be an input that was left empty
+                self.problems.append(replace(problem, setting=f"{path}.{problem.setting}".rstrip(".")))
         return record
 
     def _template(self, shape: Shape, template: Template, path: str) -> Any:

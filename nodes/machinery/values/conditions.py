@@ -32,6 +32,7 @@ OP_NAMES = {
     "greater": "is more than", "less": "is less than", "at_least": "is at least", "at_most": "is at most",
     "after": "is after", "before": "is before", "missing": "is missing",
 }  # fmt: skip
+SEARCHES = ("contains", "starts_with", "ends_with", "matches")
 DATE_SIGN = re.compile(r"\b(?:[12]\d{3}|today|yesterday|tomorrow)\b")
 PLAIN = re.compile(r"\d+(?:\.\d+)?")
 CODE = re.compile(r"\s*0\d|.*\d[eE:]")
@@ -69,6 +70,9 @@ class Rule:
             except PipeloomError as error:
                 if error.setting != "day_first":  # the node's own setting may settle that
                     raise
+            if OPPOSITES.get(self.op, self.op) in SEARCHES and self.value.get({}) in ("", None):
+                message = "is empty, so the rule treats every item alike"
+                yield Problem(message, setting="value", severity="warning", unfinished=True)
             if self.op in ("matches", "not_matches"):
                 yield from Pattern(as_text(self.value.get({})), "value").check()
 

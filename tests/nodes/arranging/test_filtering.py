@@ -258,3 +258,14 @@ def test_a_named_day_is_the_whole_day(op):
     start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(1)
     found = kept([start - timedelta(hours=1), start, f"{start:%Y-%m-%d}"], op, "yesterday")
     assert found == [start, f"{start:%Y-%m-%d}"] or datetime.now(UTC) - start >= timedelta(2)  # midnight has passed
+
+
+@pytest.mark.parametrize("op", ["contains", "not_contains", "starts_with", "matches"])
+def test_a_search_for_nothing_is_named_unless_an_input_is_left_empty(op):
+    def warnings(**value):
+        run = Run(n.items([{"x": "a"}]) | n.filter([{"field": "x", "op": op, **value}]))
+        list(run)
+        return [str(problem) for problem in run.problems]
+
+    assert warnings() == ["filter.rules.0.value: is empty, so the rule treats every item alike"]
+    assert warnings(value=n.input("word", default="")) == []
