@@ -59,9 +59,12 @@ class Listing:
         ctx, name = self.ctx, uuid5(NAMESPACE_URL, repr((address, self.alternative))).hex
         now = [self.item, *(str(item["id"]) for item in items[:MOST_REMEMBERED])]
         before = ctx.state.get(ctx.node, name) or now
-        if set(before).isdisjoint(now) and not all(first_text(item, DATE_FIELDS) for item in items):
-            found = f'has lost its list at "{before[0]}", and may be a bot check or a consent page'
-            raise NothingFound(f'{shown(address)}: {found}. If "{self.item}" is right, give it as `item`', "item")
+        if set(before).isdisjoint(now):
+            lost = f'{shown(address)}: has lost its list at "{before[0]}"'
+            advice = f'If "{self.item}" is right, give it as `item`'
+            if not all(first_text(item, DATE_FIELDS) for item in items):
+                raise NothingFound(f"{lost}, and may be a bot check or a consent page. {advice}", "item")
+            ctx.partial(f"{lost}, so these entries are from another. {advice}")
         if ctx.keeps:
             ctx.state.put(ctx.node, name, now)
 

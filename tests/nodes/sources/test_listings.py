@@ -283,6 +283,17 @@ def test_text_for_screen_readers_is_in_a_title_only_if_it_has_no_other(title, we
     assert [item["title"] for item in n.page_to_feed(url)] == [f"Tides of day {day}" for day in range(3)]
 
 
+def test_case_19_a_dated_list_that_takes_the_place_of_another_is_named(web, run):
+    settings = {"source": web.page("/", headed("post", "The harbour reopens", "Tide tables", "A new ferry"))}
+    assert run(settings).returncode == 0
+    events = headed("event", "The autumn regatta weekend", "An evening of sea shanties here", "Open day at the yard")
+    web.page("/", events.replace("</h2>", "</h2><time>14 March 2026</time>"))
+    done = run(settings)
+    assert (done.returncode, len(done.items)) == (3, 3)
+    assert "has lost its list" in done.stderr
+    assert run(settings).returncode == 0
+
+
 def test_a_date_whose_year_is_in_doubt_says_so(web, run):
     page = web.page("/", f"<li><a href=/a>A</a><b>{datetime.now(UTC):%y}/03/04</b>")
     assert "the day or the year first" in run({"source": page, "item": "li", "fields": [TITLE, DATE]}).stderr
