@@ -43,7 +43,7 @@ class JsonFeed:
         self.whereabouts = Whereabouts(address, _text(channel, "feed_url"), site)
         self.author = _author(channel)
         self.feed = feed_field(
-            _title(channel),
+            _line(_text(channel, "title")),
             self.whereabouts.public(site),
             one_line(_text(channel, "description")),
             _text(channel, "language"),
@@ -54,7 +54,7 @@ class JsonFeed:
         base = self.whereabouts.base
         item = blank_item(self.feed)
         item["id"] = _text(entry, "id") or None
-        item["title"] = _title(entry)
+        item["title"] = _line(_text(entry, "title"))
         item["link"] = link = absolute(_text(entry, "url"), base)
         item["updated"] = moment(entry.get("date_modified"))
         item["published"] = moment(entry.get("date_published")) or item["updated"]
@@ -64,7 +64,7 @@ class JsonFeed:
         item["content"] = html or lines_as_html(_text(entry, "content_text")) or None
         tags = entry.get("tags")
         item["tags"] = distinct(
-            one_line(xml_safe(tag)) for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)
+            _line(xml_safe(tag)) for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)
         )
         for file in objects(entry.get("attachments")):
             if found := enclosure(file.get("url"), _text(file, "mime_type"), file.get("size_in_bytes"), base):
@@ -91,13 +91,12 @@ def _text(holder: Item, key: str) -> str:
     return xml_safe(str(value)).strip() if isinstance(value, str | int | float) else ""
 
 
-def _title(holder: Item) -> str | None:
-    """A title is plain text by the specification, but some publishers leave HTML's entities in it."""
-    text = _text(holder, "title")
+def _line(text: str) -> str | None:
+    """Plain text by the specification, but some publishers leave HTML's entities in it."""
     return one_line(text, False if "<" in text else None)
 
 
 def _author(holder: Item) -> str | None:
     people = objects(holder.get("authors") or holder.get("author"))
-    names = distinct(one_line(_text(person, "name")) for person in people)
-    return ", ".join(names) or one_line(_text(holder, "author"))
+    names = distinct(_line(_text(person, "name")) for person in people)
+    return ", ".join(names) or _line(_text(holder, "author"))

@@ -29,8 +29,8 @@ WORDS = [
 
 @pytest.mark.parametrize("format", ["rss", "atom", "jsonfeed"])
 def test_any_items_read_back_with_their_values(format):
-    # JSON Feed has only plain text, but publishers put entities and closed tags in it, which the reader takes for HTML.
-    words = [word for word in WORDS if not (format == "jsonfeed" and word.startswith(("</", "&a", "&#")))]
+    # JSON Feed has only plain text, but publishers put entities in it, which the reader takes for HTML.
+    words = [word for word in WORDS if not (format == "jsonfeed" and word.startswith(("&a", "&#")))]
     dice = random.Random(format)
 
     def text():
