@@ -78,4 +78,6 @@ def _web_hint(path: str) -> str:
         folder = os.path.dirname(folder)
     typed = path[len(folder) :].replace(os.sep, "/").lstrip("/")
     site = r"([\w-]+\.)+[a-z]{2,}(:\d+)?/.*|www\..+|([\w-]+\.)+(com|org|net|edu|gov|io)"
+    if re.match(r"(localhost|\d+(\.\d+){3})(:\d+|/)", typed):
+        return f" For a web address, write http://{typed}"
     return f" For a web address, write https://{typed}" if re.fullmatch(site, typed, re.IGNORECASE) else ""

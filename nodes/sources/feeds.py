@@ -125,4 +125,4 @@ def _items_or_feeds(ctx: Context, request: Request, document: Document) -> list[
             raise
         if feeds := find_feeds(document):
             return tuple(feed["url"] for feed in feeds)
-        raise NotAFeed(f"{error}, and names none") from None
+        raise NotAFeed(f"{error}, and names none. Page to Feed makes a feed of a page that lists things") from None

@@ -225,3 +225,9 @@ def test_but_cells_never_land_under_another_runs_columns(tmp_path):
         list(items)
         list(appending(tmp_path / "a.csv", {"a": 1}))
     assert (tmp_path / "a.csv").read_text() == "a\n1\n"
+
+
+@pytest.mark.parametrize("typed", ["localhost:9/feed", "127.0.0.1:9/feed"])
+def test_a_local_address_without_its_scheme_gets_a_hint(typed):
+    with pytest.raises(PipeloomError, match=f"write http://{typed}"):
+        list(n.read_lines(typed))
