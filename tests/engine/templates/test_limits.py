@@ -108,3 +108,13 @@ def test_what_is_not_allowed_is_named():
         rendered("{{ title.translate({}) }}")
     with pytest.raises(PipeloomError, match="No filter named 'pprint'"):
         Template("{{ title | pprint }}")
+
+
+def test_loops_and_numbers_are_refused_just_past_their_limits():
+    def loops(depth):
+        return "{% for i in [1] %}" * depth + "x" + "{% endfor %}" * depth
+
+    assert (rendered(loops(19)), len(str(rendered("{{ 10 ** 307 }}")))) == ("x", 308)
+    for text, cause in [(loops(22), "nested too deeply"), ("{{ 10 ** 309 }}", "too large")]:
+        with pytest.raises(PipeloomError, match=cause):
+            rendered(text)

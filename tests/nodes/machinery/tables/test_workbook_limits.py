@@ -62,6 +62,11 @@ def test_a_workbook_that_swells_is_refused(content, limits, read):
     assert done.returncode == 1 and "800 MB" in done.stderr and "PIPELOOM_WORKBOOK_SPARE_MEGABYTES" in done.stderr
 
 
+def test_a_sheet_of_over_100_million_cells_is_refused(read):
+    done = read(far_apart(1_000_000, 16_000), cap)
+    assert done.returncode == 1 and "too large" in done.stderr and "max 100000000" in done.stderr
+
+
 def test_a_cell_far_down_is_read_within_the_limit_which_can_be_changed(read, monkeypatch):
     content = far_apart(200_000, 19)
     assert read(content, cap).items == [{"a": "", "column_20": 1}]
