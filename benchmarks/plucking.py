@@ -12,7 +12,8 @@ from lxml import etree
 from pipeloom.nodes.machinery.plucking.config import read_config
 from pipeloom.nodes.machinery.plucking.query import Query
 from pipeloom.nodes.machinery.plucking.scanner import as_result, captures, gathered
-from pipeloom.nodes.machinery.text.decoding import as_utf8, chunks_of
+from pipeloom.nodes.machinery.text.chunks import chunks_of
+from pipeloom.nodes.machinery.text.decoding import as_utf8
 
 TARGET = 20
 ROUNDS = 41

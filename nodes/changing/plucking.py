@@ -89,7 +89,9 @@ def pluck(
 def _in_source(
     source: Source, request: Request, encoding: str, queries: Sequence[Query], max_megabytes: float, ctx: Context
 ) -> Iterator[tuple[str, str]]:
-    from pipeloom.nodes.machinery.text.decoding import as_utf8, chunks_of, naming
+    from pipeloom.nodes.machinery.text.chunks import chunks_of
+    from pipeloom.nodes.machinery.text.decoding import as_utf8
+    from pipeloom.nodes.machinery.text.telling import naming
 
     with ctx.open(source, request) as stream, naming(source):
         chunks = as_utf8(chunks_of(stream), ctx.note, encoding, getattr(stream, "content_type", ""))

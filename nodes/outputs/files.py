@@ -149,8 +149,9 @@ def copy_file(
     """
     from shutil import copyfileobj
 
-    from pipeloom.nodes.machinery.text.decoding import decoded, naming
+    from pipeloom.nodes.machinery.text.decoding import decoded
     from pipeloom.nodes.machinery.text.encoding import mark_of, text_writer
+    from pipeloom.nodes.machinery.text.telling import naming
 
     with ctx.open(source) as original, ctx.create(path) as out:
         if not substitutions:

@@ -63,8 +63,9 @@ def read_table(
     """
     from pipeloom.nodes.machinery.tables.closing import without_totals
     from pipeloom.nodes.machinery.tables.reading import read_items
-    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, naming
+    from pipeloom.nodes.machinery.text.chunks import chunks_of, content_type_of
     from pipeloom.nodes.machinery.text.emptiness import may_be_empty
+    from pipeloom.nodes.machinery.text.telling import naming
     from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
@@ -158,9 +159,10 @@ def fetch_json(
     """
     from pipeloom.nodes.machinery.paging.following import paged
     from pipeloom.nodes.machinery.paging.json_pages import JsonPages
-    from pipeloom.nodes.machinery.text.decoding import chunks_of, naming
+    from pipeloom.nodes.machinery.text.chunks import chunks_of
     from pipeloom.nodes.machinery.text.emptiness import may_be_empty
     from pipeloom.nodes.machinery.text.json_reading import as_items, read_json, unwrapped
+    from pipeloom.nodes.machinery.text.telling import naming
     from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     if is_url(source) or path or next:
@@ -192,7 +194,9 @@ def read_lines(
     >>> list(n.read_lines("fruit.txt"))
     [{'text': 'apple', 'line': 1}, {'text': 'pear', 'line': 3}]
     """
-    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, naming, text_lines
+    from pipeloom.nodes.machinery.text.chunks import chunks_of, content_type_of
+    from pipeloom.nodes.machinery.text.decoding import text_lines
+    from pipeloom.nodes.machinery.text.telling import naming
     from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     with ctx.open(source, Request(timeout=timeout, options=http)) as stream, naming(source):
@@ -234,7 +238,9 @@ def read_xml(
     [{'id': '1', 'name': 'tea'}, {'id': '2', 'content': 'rice'}]
     """
     from pipeloom.nodes.machinery.pages.xml_reading import xml_items
-    from pipeloom.nodes.machinery.text.decoding import chunks_of, content_type_of, decoded_markup, naming
+    from pipeloom.nodes.machinery.text.chunks import chunks_of, content_type_of
+    from pipeloom.nodes.machinery.text.decoding import decoded_markup
+    from pipeloom.nodes.machinery.text.telling import naming
     from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     with ctx.open(source, Request(timeout=timeout, accept=ACCEPT_XML, options=http)) as stream, naming(source):
@@ -263,7 +269,8 @@ def read_opml(
     [{'title': 'Tides', 'url': 'https://a.example/f', 'tags': []}]
     """
     from pipeloom.nodes.machinery.pages.opml import subscriptions
-    from pipeloom.nodes.machinery.text.decoding import decoded_markup, naming
+    from pipeloom.nodes.machinery.text.decoding import decoded_markup
+    from pipeloom.nodes.machinery.text.telling import naming
     from pipeloom.nodes.machinery.text.unpacking import unpacked
 
     def read(document: Document) -> list[Item]:

@@ -84,7 +84,8 @@ def full_text(
     """
     from pipeloom.nodes.machinery.crawling.articles import article_of, chosen_parts
     from pipeloom.nodes.machinery.pages.trees import may_be_page
-    from pipeloom.nodes.machinery.text.decoding import naming, page_source
+    from pipeloom.nodes.machinery.text.decoding import page_source
+    from pipeloom.nodes.machinery.text.telling import naming
 
     link = as_text(field.get(item)).strip()
     if not is_url(link):
@@ -200,7 +201,7 @@ def watch_page(
     ['- 30 euros\n+ 25 euros']
     """
     from pipeloom.nodes.machinery.crawling.changes import change, watched_parts
-    from pipeloom.nodes.machinery.text.decoding import naming
+    from pipeloom.nodes.machinery.text.telling import naming
 
     def read(document: Document) -> list[Item]:
         with naming(source):

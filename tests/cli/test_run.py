@@ -60,7 +60,9 @@ def test_wrong_usage_is_exit_2(simple, arguments, message, tmp_path):
 
 
 def test_a_failed_run_is_exit_1_and_keeps_the_old_file(write, tmp_path):
-    flow = write("a.flow.json", text_of(["rows keep"], rows=ROWS, keep=("filter", {"rules": [{"field": "titel"}]})))
+    flow = write(
+        "a.flow.json", text_of(["rows keep"], rows=ROWS, keep=("filter", {"rules": [{"field": "titel", "value": "a"}]}))
+    )
     old = write("out/old.json", "old")
     done = pipeloom_command("run", flow, "-o", old)
     assert done.returncode == 1

@@ -19,8 +19,9 @@ from pipeloom.nodes.machinery.crawling.robots import Robots
 from pipeloom.nodes.machinery.pages.cutting import page_items
 from pipeloom.nodes.machinery.pages.trees import MarkupTree, may_be_page, parse_html
 from pipeloom.nodes.machinery.paging.following import with_login
-from pipeloom.nodes.machinery.text.decoding import naming, page_source
+from pipeloom.nodes.machinery.text.decoding import page_source
 from pipeloom.nodes.machinery.text.markup import absolute
+from pipeloom.nodes.machinery.text.telling import naming
 from pipeloom.nodes.machinery.values.identity import untracked
 from pipeloom.nodes.machinery.values.patterns import Pattern
 

@@ -6,7 +6,7 @@ from pipeloom.engine import Item, PipeloomError, as_text, shorten
 from pipeloom.nodes.machinery.pages.contents import content, html_of, text_lines, title_of
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.trees import Found, MarkupTree, parse_html
-from pipeloom.nodes.machinery.text.decoding import is_binary
+from pipeloom.nodes.machinery.text.charsets import is_binary
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 

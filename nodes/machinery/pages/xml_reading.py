@@ -12,7 +12,7 @@ from pipeloom.nodes.machinery.pages.elements import as_item, name_of
 from pipeloom.nodes.machinery.pages.selectors import Selector, selector_for
 from pipeloom.nodes.machinery.pages.trees import MarkupTree, first_tag, is_page, not_xml, parse_html, parse_xml
 from pipeloom.nodes.machinery.text.crowding import refuse_crowded_xml
-from pipeloom.nodes.machinery.text.decoding import Tell
+from pipeloom.nodes.machinery.text.telling import Tell
 from pipeloom.nodes.machinery.text.xml_parsing import Element, safe_parser
 
 HELD_WHOLE = 2_000_000

@@ -6,10 +6,10 @@ from typing import Any
 
 from pipeloom.engine import ABSENT, Context, Document, Item, PipeloomError, as_text, find, is_url, shorten
 from pipeloom.nodes.machinery.paging.following import ItemPage, counted_on, linked_next, numbered, with_parameter
-from pipeloom.nodes.machinery.text.decoding import naming
 from pipeloom.nodes.machinery.text.emptiness import may_be_empty
 from pipeloom.nodes.machinery.text.json_paths import JsonPath
 from pipeloom.nodes.machinery.text.json_reading import as_items, envelope_key, read_json, unwrapped
+from pipeloom.nodes.machinery.text.telling import naming
 from pipeloom.nodes.machinery.text.unpacking import unpacked
 
 USUAL_PARAMETERS = {"page_number": "page", "offset": "offset", "cursor": "cursor"}

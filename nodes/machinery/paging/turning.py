@@ -10,7 +10,7 @@ from pipeloom.nodes.machinery.pages.fields import contents_of
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.trees import MarkupTree, parse_page
 from pipeloom.nodes.machinery.paging.following import ItemPage, linked_next, numbered, parameter_in
-from pipeloom.nodes.machinery.text.decoding import naming
+from pipeloom.nodes.machinery.text.telling import naming
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 NEXT_WORDS = re.compile(r"\W*(?:next|older|more|weiter|suivant|siguiente)(?: (?:page|posts|entries))?\W*", re.I)

@@ -8,7 +8,8 @@ from math import isclose
 from typing import IO, Any
 
 from pipeloom.engine import Item, shorten
-from pipeloom.nodes.machinery.text.decoding import Tell, chunks_of
+from pipeloom.nodes.machinery.text.chunks import chunks_of
+from pipeloom.nodes.machinery.text.telling import Tell
 from pipeloom.nodes.machinery.values.numbers import parse_number
 
 LABEL = re.compile(

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from pipeloom.engine import PipeloomError, shorten
 from pipeloom.nodes.machinery.tables.headers import is_measurement
-from pipeloom.nodes.machinery.text.decoding import Tell
+from pipeloom.nodes.machinery.text.telling import Tell
 from pipeloom.nodes.machinery.values.comparing import Doubtful, shows
 
 SEPARATORS = "\t;|,"

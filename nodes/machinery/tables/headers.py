@@ -7,7 +7,7 @@ from statistics import median_high
 from typing import Any
 
 from pipeloom.engine import Item, PipeloomError, as_text, shorten
-from pipeloom.nodes.machinery.text.decoding import Tell
+from pipeloom.nodes.machinery.text.telling import Tell
 
 Row = Sequence[Any]
 """An empty cell is "" or None."""

@@ -8,7 +8,9 @@ from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import split_lines
 from pipeloom.nodes.machinery.tables.headers import rows_to_items
 from pipeloom.nodes.machinery.tables.pasted import FIRST_LINES, drawn_rows, is_drawn, unfenced, unruled
-from pipeloom.nodes.machinery.text.decoding import Tell, decoded_markup, peek, text_lines
+from pipeloom.nodes.machinery.text.chunks import peek
+from pipeloom.nodes.machinery.text.decoding import decoded_markup, text_lines
+from pipeloom.nodes.machinery.text.telling import Tell
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MARKUP = re.compile(

@@ -9,7 +9,7 @@ from pipeloom.nodes.machinery.pages.contents import text_line
 from pipeloom.nodes.machinery.pages.selectors import selector_for
 from pipeloom.nodes.machinery.pages.trees import MarkupTree
 from pipeloom.nodes.machinery.tables.headers import Row, rows_to_items
-from pipeloom.nodes.machinery.text.decoding import Tell
+from pipeloom.nodes.machinery.text.telling import Tell
 from pipeloom.nodes.machinery.text.xml_parsing import Element
 
 WIDEST_SPAN = 1000

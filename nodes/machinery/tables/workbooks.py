@@ -17,7 +17,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from pipeloom.engine import MEGABYTE, Limit, PipeloomError, did_you_mean
-from pipeloom.nodes.machinery.text.decoding import Tell
+from pipeloom.nodes.machinery.text.telling import Tell
 
 WORKBOOK_MEGABYTES = Limit("WORKBOOK_MEGABYTES", 8000)
 SPARE_MEGABYTES = Limit("WORKBOOK_SPARE_MEGABYTES", 800)

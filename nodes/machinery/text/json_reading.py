@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from pipeloom.engine import Item, PipeloomError, paths_in, shorten
-from pipeloom.nodes.machinery.text.decoding import Tell, text_lines
+from pipeloom.nodes.machinery.text.decoding import text_lines
+from pipeloom.nodes.machinery.text.telling import Tell
 
 ENVELOPES = ("items", "data", "results", "records", "rows", "entries", "features", "hits", "value", "objects")
 """The keys under which APIs usually put their list."""

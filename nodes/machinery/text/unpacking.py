@@ -5,7 +5,8 @@ from dataclasses import replace
 from io import BytesIO
 
 from pipeloom.engine import MEGABYTE, Document, PipeloomError
-from pipeloom.nodes.machinery.text.decoding import chunks_of, naming, peek
+from pipeloom.nodes.machinery.text.chunks import chunks_of, peek
+from pipeloom.nodes.machinery.text.telling import naming
 
 GZIP_MARK = b"\x1f\x8b"
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from pipeloom.engine import Document, PipeloomError
-from pipeloom.nodes.machinery.text.decoding import naming
 from pipeloom.nodes.machinery.text.json_reading import json_value
+from pipeloom.nodes.machinery.text.telling import naming
 from pipeloom.nodes.machinery.values.numbers import parse_number
 
 TABLES = ("rates", "conversion_rates", "quotes", "data")

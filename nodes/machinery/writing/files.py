@@ -10,7 +10,8 @@ from typing import IO, BinaryIO, cast
 from pipeloom.engine import About, Item, PipeloomError
 from pipeloom.nodes.machinery.tables.delimited import NO_SEPARATOR, SEPARATOR_LINE, separator_named, split_lines
 from pipeloom.nodes.machinery.tables.headers import column_names, extent_of, starts_with_header
-from pipeloom.nodes.machinery.text.decoding import chunks_of, text_lines
+from pipeloom.nodes.machinery.text.chunks import chunks_of
+from pipeloom.nodes.machinery.text.decoding import text_lines
 from pipeloom.nodes.machinery.text.encoding import mark_of, text_writer
 from pipeloom.nodes.machinery.writing import formats
 from pipeloom.nodes.machinery.writing.columns import BATCH, Columns, tabulated
