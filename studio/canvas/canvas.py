@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Container
 from pathlib import Path
-from statistics import fmean
 from typing import TypeVar
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QCursor, QDropEvent, QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView
 
-from pipeloom.engine.declaring.node_type import NodeType
-from pipeloom.engine.flow.model import Flow, Wire
 from pipeloom.studio.canvas.actions import rename
 from pipeloom.studio.canvas.connecting import Connecting
 from pipeloom.studio.canvas.gestures import Cutting, Gesture, Moving, Panning, Resizing, Selecting
 from pipeloom.studio.canvas.receiving import Receiver
-from pipeloom.studio.canvas.scene.cards import HALF_CARD, Card, Port
+from pipeloom.studio.canvas.scene.cards import Card, Port
 from pipeloom.studio.canvas.scene.drawing import Drawing
 from pipeloom.studio.canvas.scene.note_items import NoteItem
 from pipeloom.studio.canvas.scene.wires import WireItem
@@ -24,11 +21,7 @@ from pipeloom.studio.canvas.steering import ARROWS, steer
 from pipeloom.studio.canvas.text_box import TextBox
 from pipeloom.studio.canvas.viewport import Viewport
 from pipeloom.studio.document.document import FlowDocument
-from pipeloom.studio.document.edits import add_node, fits_into, splice, wire_for_next
-from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, ROW
 from pipeloom.studio.document.layout.notes import with_contents
-from pipeloom.studio.document.layout.places import free_place, positions
-from pipeloom.studio.document.wiring import connect, refusal
 from pipeloom.studio.look.theme import theme
 from pipeloom.studio.look.widgets import ENTER
 from pipeloom.studio.preview.results import Results
@@ -97,14 +90,6 @@ class Canvas(Viewport):
     def _at(self, point: QPoint, kind: type[T]) -> T | None:
         return next((item for item in self.items(point) if isinstance(item, kind)), None)
 
-    def wire_for(self, node_type: NodeType, area: QRectF, id: str = "") -> WireItem | None:
-        """The wire under the middle of a card that lies at `area`, if the node can go into it."""
-        feeders = self.document.flow.upstream(id)
-        under = self.scene().items(area.adjusted(area.width() / 4, 12, -area.width() / 4, -12))
-        wires = (item for item in under if isinstance(item, WireItem) and item.wire.target not in feeders)
-        fitting = (item for item in wires if fits_into(self.document.plan, node_type, item.wire))
-        return min(fitting, key=lambda item: (item.count.scenePos() - area.center()).manhattanLength(), default=None)
-
     def landing(self) -> QPointF:
         """Where something pasted goes: where the menu was opened, under the pointer, or in view."""
         pointer = self.mapFromGlobal(QCursor.pos())
@@ -127,44 +112,6 @@ class Canvas(Viewport):
         others = [card.pos() for card in self.drawing.cards.values() if card not in ignoring]
         x = next((other.x() for other in others if abs(other.x() - place.x()) < SNAP), place.x())
         return QPointF(x, next((other.y() for other in others if abs(other.y() - place.y()) < SNAP), place.y()))
-
-    def add_at(self, node_type: NodeType, point: QPoint) -> None:
-        place = self.aligned(self.mapToScene(point) - HALF_CARD)
-        item = self.wire_for(node_type, QRectF(place, place + HALF_CARD * 2))
-        corner = (place.x(), place.y()) if item else free_place(self.document.flow, (place.x(), place.y()))
-        flow, id = add_node(self.document.flow, node_type, corner)
-        self.show_added(node_type, splice(flow, item.wire, id) if item else flow, id)
-
-    def show_added(self, node_type: NodeType, flow: Flow, id: str) -> None:
-        """Take a flow with one new node as the document's."""
-        self.document.edit(f"Add {node_type.title}", flow)
-        self.document.select([id])
-        self.reveal(self.drawing.cards[id])
-
-    def add_next(self, node_type: NodeType) -> None:
-        """Add a node where it takes part in the flow: after the selection or, with none, at the flow's end."""
-        document = self.document
-        cards = [self.drawing.cards[id] for id in document.selection]
-        if not cards and node_type.needs_items and document.plan.result in self.drawing.cards:
-            cards = [self.drawing.cards[document.plan.result]]
-        into = wire_for_next(document.flow, [card.id for card in cards], document.selected_wires)
-        if into and node_type.needs_items and fits_into(document.plan, node_type, into):
-            flow, id = add_node(document.flow, node_type, positions(document.flow)[into.source])
-            return self.show_added(node_type, splice(flow, into, id), id)
-        above = [card for card in cards if card.outputs and node_type.needs_items]
-        corner = self.visible_area.center() - HALF_CARD - QPointF(0, self.visible_area.height() / 4)
-        if above:
-            bottom = max(card.area.bottom() for card in above)
-            corner = QPointF(fmean(card.x() for card in above), bottom + ROW - CARD_HEIGHT)
-        elif cards:
-            corner = cards[0].pos()
-        flow, id = add_node(document.flow, node_type, free_place(document.flow, (corner.x(), corner.y())))
-        for card in above:
-            # Of a selected chain only the end goes on, or its items would arrive several times.
-            is_end = flow.downstream(card.id).intersection(each.id for each in above) == {card.id}
-            if is_end and not card.face.gives_value and not refusal(flow, document.plan, wire := Wire(card.id, id)):
-                flow = connect(flow, wire)
-        self.show_added(node_type, flow, id)
 
     def _show_flow(self) -> None:
         self._is_as_opened = False

@@ -8,6 +8,7 @@ from NodeGraphQt.qgraphics.slicer import SlicerPipeItem
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtWidgets import QApplication, QRubberBand
 
+from pipeloom.studio.canvas.adding import wire_for
 from pipeloom.studio.canvas.scene.cards import Card
 from pipeloom.studio.canvas.scene.note_items import NoteItem
 from pipeloom.studio.canvas.scene.wires import WireItem
@@ -105,7 +106,7 @@ class Moving(Gesture):
         if self._loose_type:
             if self._landing:
                 self._landing.restyle()
-            self._landing = self.canvas.wire_for(self._loose_type, self._held.area, self._held.id)
+            self._landing = wire_for(self.canvas, self._loose_type, self._held.area, self._held.id)
             if self._landing:
                 self._landing.highlight()
 

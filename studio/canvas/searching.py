@@ -10,6 +10,7 @@ from PySide6.QtCore import QPoint, QPointF, QSize
 
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.model import AFTER, MAIN, Wire
+from pipeloom.studio.canvas.adding import add_at, add_next, show_added
 from pipeloom.studio.canvas.scene.cards import HALF_CARD, Port
 from pipeloom.studio.document.edits import add_node, fits_into, splice
 from pipeloom.studio.document.layout.geometry import CARD_HEIGHT, CARD_WIDTH
@@ -27,7 +28,7 @@ SIZE = QSize(340, 320)
 
 
 def search_here(canvas: Canvas, point: QPoint) -> None:
-    _search_nodes(canvas, point, "Add a node", lambda _: True, lambda chosen: canvas.add_at(chosen, point))
+    _search_nodes(canvas, point, "Add a node", lambda _: True, lambda chosen: add_at(canvas, chosen, point))
 
 
 def search_next(canvas: Canvas) -> None:
@@ -40,12 +41,14 @@ def search_next(canvas: Canvas) -> None:
         def insert(node_type: NodeType) -> None:
             corner = middle - HALF_CARD
             flow, id = add_node(document.flow, node_type, (corner.x(), corner.y()))
-            canvas.show_added(node_type, splice(flow, wire, id), id)
+            show_added(canvas, node_type, splice(flow, wire, id), id)
 
         fits = partial(fits_into, document.plan, wire=wire)
         _search_nodes(canvas, canvas.mapFromScene(middle), "Put a node into the wire", fits, insert)
     elif document.selection:
-        _search_nodes(canvas, _under_selection(canvas), "Add the next node", lambda _: True, canvas.add_next, True)
+        _search_nodes(
+            canvas, _under_selection(canvas), "Add the next node", lambda _: True, partial(add_next, canvas), True
+        )
     else:
         search_here(canvas, canvas.mapFromScene(canvas.landing()))
 
@@ -68,7 +71,7 @@ def search_for_end(canvas: Canvas, anchor: Port, point: QPoint) -> None:
         else:
             ports = open_ports(flow, document.plan, id, key, new, rare=False)
             wires = [Wire(id, new, key, port) for port in (ports[:1] if MAIN in ports else ports)]
-        canvas.show_added(node_type, connect(flow, wires[0]) if len(wires) == 1 else flow, new)
+        show_added(canvas, node_type, connect(flow, wires[0]) if len(wires) == 1 else flow, new)
         if len(wires) > 1:
             offer_wires(canvas, wires, point)
 

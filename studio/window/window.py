@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 from pipeloom.engine.declaring.library import library
 from pipeloom.engine.declaring.node_type import NodeType
 from pipeloom.engine.flow.file import SUFFIX
+from pipeloom.studio.canvas.adding import add_at, add_next
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.icons import logo
 from pipeloom.studio.look.widgets import arrange, aside, message_box, restyle, tooltip
@@ -93,7 +94,7 @@ class Window(QMainWindow):
         return workspace
 
     def add_node(self, node_type: NodeType) -> None:
-        self.workspace.canvas.add_next(node_type)
+        add_next(self.workspace.canvas, node_type)
         self._begin_with_new_node()
 
     def say(self, text: str, role: str = "muted") -> None:
@@ -135,7 +136,7 @@ class Window(QMainWindow):
     def _drop_node(self, node_type: NodeType, place: QPoint) -> None:
         canvas = self.workspace.canvas
         if canvas.rect().contains(point := canvas.mapFromGlobal(place)):
-            canvas.add_at(node_type, point)
+            add_at(canvas, node_type, point)
             self._begin_with_new_node()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
