@@ -98,7 +98,7 @@ def test_in_a_spreadsheet(written):
     inert = [f"'{text}" if text[0] in "=@+" or text == "--option" else text for text in HOSTILE]
     assert list(csv.reader(written(rows, "out.csv").decode().splitlines())) == [inert, inert]
     book = CalamineWorkbook.from_filelike(BytesIO(written(rows, "out.xlsx")))
-    assert book.get_sheet_by_index(0).to_python() == [HOSTILE, HOSTILE]
+    assert book.get_sheet_by_index(0, load_merged_cells=False).to_python() == [HOSTILE, HOSTILE]
 
 
 @pytest.mark.parametrize("server", [False, True])
