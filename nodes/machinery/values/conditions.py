@@ -194,7 +194,14 @@ def _equality(wanted: Any, fold: Callable[[Any], str], reader: FieldReader) -> T
         is_plain = type(value) is str and not reader.decimal_comma and PLAIN.fullmatch(value)
         if is_plain or isinstance(wanted, str) or not isinstance(value, str):
             return joinable(value) == key
-        return not CODE.match(value) and joinable(reader.number(value)) == key
+        if CODE.match(value):
+            return False
+        try:
+            return joinable(reader.number(value)) == key
+        except PipeloomError:  # "12,500" is not 3, whichever its decimal mark is
+            if any(joinable(FieldReader(decimal_comma=comma).number(value)) == key for comma in (False, True)):
+                raise
+            return False
 
     return equal
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from functools import lru_cache
 from numbers import Number
 from typing import Annotated, Any
 from unicodedata import normalize
@@ -12,36 +12,27 @@ from unicodedata import normalize
 from pipeloom.engine import Field, Item, Setting, as_text
 from pipeloom.nodes.machinery.values.comparing import is_missing
 
-PADDED = re.compile(r"-?\d+\.\d*0")
+DECIMAL = re.compile(r"(-?)(\d*)\.(\d+)")
 SameBy = Annotated[Sequence[Field], Setting("Items are the same if these agree. Leave it empty for feeds")]
 
 
-class Digits(str):
-    """The key of a true number, as against a text that looks like one."""
+@dataclass(slots=True)
+class Fractional:
+    """The number 2.5 matches the texts "2.5" and "2.50". Those may be versions, and so do not match each other.
 
-    __slots__ = ()
+    Such a match holds between two values only: a set of these would depend on the order in which it was filled.
+    """
 
-
-class Padded:
-    """The key of a text such as "2.50". It equals the number 2.5, but not the text "2.5", which may be a version."""
-
-    __slots__ = ("digits", "text")
-
-    def __init__(self, text: str) -> None:
-        self.text, self.digits = text, text.rstrip("0").removesuffix(".")
+    digits: str
+    text: str | None
 
     def __hash__(self) -> int:
         return hash(self.digits)
 
     def __eq__(self, other: object) -> bool:
-        return other.text == self.text if type(other) is Padded else type(other) is Digits and other == self.digits
-
-
-@lru_cache(4096)
-def _decimal(text: str) -> Hashable:
-    if re.fullmatch(r"-?\.\d+", text):  # no version starts with its point
-        return hashable(Decimal(text))
-    return Padded(text) if PADDED.fullmatch(text) else text
+        if type(other) is not Fractional or other.digits != self.digits:
+            return False
+        return self.text is None or other.text is None or self.text == other.text
 
 
 def hashable(value: Any) -> Hashable:
@@ -49,14 +40,14 @@ def hashable(value: Any) -> Hashable:
     if type(value) is str or value is None:
         return value
     if type(value) is int or isinstance(value, float):
-        return Digits(value if value % 1 else int(value))
+        return str(value if value % 1 else int(value))
     if isinstance(value, dict):
         return frozenset((key, hashable(part)) for key, part in value.items())
     if isinstance(value, list | tuple):
         return tuple(map(hashable, value))
     if isinstance(value, Decimal):  # from a database, with as many zeros as its column has places
         digits = f"{value:f}"
-        return Digits(digits.rstrip("0").rstrip(".") if "." in digits else digits)
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
     if isinstance(value, datetime):  # a day in a workbook is the same as that day in a CSV file
         moment = value.astimezone(UTC) if value.tzinfo else value
         return moment.date().isoformat() if moment.time() == time.min else value
@@ -73,14 +64,19 @@ def evened(value: Any, ignore_case: bool = False) -> Hashable:
             return None
         if type(value := hashable(value)) is not str:
             return value  # type: ignore[no-any-return]
-    key = normalize("NFC", value.casefold() if ignore_case else value).strip()
-    return _decimal(key) if "." in key and (key[-1] == "0" or key[0] in "-.") else key or None
+    return normalize("NFC", value.casefold() if ignore_case else value).strip() or None
 
 
 def joinable(value: Any, ignore_case: bool = False) -> Hashable:
-    """An export writes the id 5 as "5.0" if its column has a gap. Other zeros count, as in "007" and "1.10"."""
+    """A key to match with one other. An export writes the id 5 as "5.0" if its column has a gap; "007" is no 7."""
     key = evened(value, ignore_case)
-    return key.digits if type(key) is Padded and "." not in key.digits else key
+    if type(key) is not str or "." not in key or not (parts := DECIMAL.fullmatch(key)):
+        return key
+    sign, whole, fraction = parts.groups()
+    if not (fraction := fraction.rstrip("0")):
+        return sign + (whole or "0")
+    may_be_version = isinstance(value, str) and whole
+    return Fractional(f"{sign}{whole or 0}.{fraction}", key if may_be_version else None)
 
 
 def label_for(value: Any) -> Any:

@@ -31,6 +31,7 @@ def kept(values, op, value="", **settings):
         ("is", ".5", "0.5", "5"),
         ("is", "-.5", "-0.50", ".5"),
         ("is", 500, "500", "5E2"),
+        ("is", 3, "3", "12,500"),
         ("contains", "it's on", "It’s\xa0on", "its on"),
         ("contains", "istanbul", "İstanbul", "Ankara"),
         ("greater", "£1m", "£5m", "£900k"),
@@ -245,6 +246,11 @@ def test_lists_blanks_and_combining_accents_are_judged_as_they_look():
 def test_no_text_contains_a_field_that_is_empty():
     rows = [{"title": "Tide", "word": "id"}, {"title": "Ebb", "word": None}]
     assert list(n.items(rows) | n.filter([{"field": "title", "value": template("{{ word }}")}])) == rows[:1]
+
+
+def test_a_comma_that_decides_whether_a_number_is_the_one_sought_must_be_settled():
+    with pytest.raises(RunFailed, match="thousands or decimals"):
+        kept(["12,500"], "is", 12.5)
 
 
 def test_a_date_may_be_given_as_a_distance_from_now():

@@ -1,6 +1,7 @@
 import random
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from itertools import permutations
 
 import pytest
 
@@ -65,13 +66,18 @@ def test_a_key_from_a_workbook_or_database_matches_its_text(typed, text):
     [("2.50", 2.5, True), ("2.50", Decimal("2.500"), True), ("100.00", 100, True), ("2.50", " 2.50", True),
      ("1.10", "1.1", False), ("1.10", "1.100", False), ("00501", 501, False), ("2.50", 25, False)],
 )  # fmt: skip
-def test_trailing_zeros_count_between_texts_but_not_against_a_number(one, other, are_same):
+def test_trailing_zeros_count_between_texts_but_not_in_a_match_with_a_number(one, other, are_same):
     for first, second in ((one, other), (other, one)):
         rows = n.items([{"k": first}, {"k": second}])
         assert len(joined([{"k": first}], [{"k": second}])) == are_same
         assert len(list(rows | n.filter([{"field": "k", "op": "is", "value": first}]))) == 1 + are_same
-        for node in (n.unique(["k"]), n.count(by="k"), n.group(by=["k"])):
-            assert len(list(rows | node)) == 2 - are_same
+
+
+@pytest.mark.parametrize("sections", list(permutations([1.1, "1.10", " 1.1"])))
+def test_section_1_10_of_a_workbook_is_no_repeat_of_section_1_1_in_any_order(sections):
+    rows = n.items([{"k": section} for section in sections])
+    for node in (n.unique(["k"]), n.count(by="k"), n.group(by=["k"])):
+        assert sorted(str(item["k"]).strip() for item in rows | node) == ["1.1", "1.10"]
 
 
 def test_a_number_finds_every_spelling_and_a_text_only_its_own():
