@@ -67,7 +67,7 @@ class FieldReader:
         self._signs: dict[str, str] = {}
         self._orders = {} if day_first is None else {day_first: "the setting"}
         self._is_year_last = day_first is not None
-        self._years: dict[tuple[int, int], int] = {}
+        self._date_before = (0, 0, 0)
         self._year_doubt = self._read_as_decimal = self.unit = self.currency = ""
 
     def study(self, values: Iterable[Any]) -> None:
@@ -176,7 +176,7 @@ class FieldReader:
         if not (match := DAY_AND_MONTH.match(text)):
             return False
         one, other = int(match[1]), int(match[3])
-        if not self._is_year_last:
+        if not self._is_year_last and len(match[3]) == 2:  # where the year is first, the month has two digits
             self._study_year(text, one, other, int(match[4]))
         if match[2] != "." and (is_day := one > 12) != (other > 12):
             self._orders.setdefault(is_day, f'"{text}"')
@@ -187,9 +187,10 @@ class FieldReader:
         """26/03/22 and 26/03/23 are as likely two days in a row as one day of two years."""
         from pipeloom.nodes.machinery.values.dates import looks_year_first, may_be_year_first, year_in_doubt
 
+        before, self._date_before = self._date_before, (first, month, last)
         if not may_be_year_first(first, month, last):
             self._is_year_last, self._year_doubt = True, ""
-        elif looks_year_first(first, month, last) or self._years.setdefault((first, month), last) != last:
+        elif looks_year_first(first, month, last) or (before[:2] == (first, month) and before[2] != last):
             self._year_doubt = self._year_doubt or year_in_doubt(text)
 
 

@@ -168,10 +168,11 @@ def without_end(text: str) -> str:
     if not (hours := _compiled(HOURS).search(text)):
         return text
     start, own, end, half = hours.groups("")
-    if len(hours[0]) == len("10:00-05:00") and hours[0][2::3] == ":-:":
+    if re.fullmatch(r"\d\d?:\d\d-\d\d:\d\d", hours[0]):
         # In ISO 8601 and RFC 822 that is an offset, unless it reads as hours of the day; elsewhere, nor of the night.
         is_standard = re.search(r"\d{4}-\d\d-\d\d |\w{3}, \d\d? \w{3} \d{4} ", text)
-        if end <= max(start, "08:00") if is_standard else end < start < "18:00":
+        clock = start.zfill(len(end))
+        if end <= max(clock, "08:00") if is_standard else end < clock < "18:00":
             return text
     first, last = (int(re.split("[:.]", each)[0]) for each in (start, end))
     if half and not own and first <= 12:
@@ -198,7 +199,7 @@ def _month_and_day(match: re.Match[str], day_first: bool | None) -> tuple[int, i
     if day_first is None:
         # Nobody writes the month first with dots.
         day_first = one > 12 or one == other or has_dots
-        if not has_dots and looks_year_first(one, other, int(match["year"])):
+        if not has_dots and len(match["other"]) == 2 and looks_year_first(one, other, int(match["year"])):
             raise AmbiguousDate(year_in_doubt(match.string))
         if not day_first and one and 0 < other <= 12:
             raise AmbiguousDate(

@@ -91,7 +91,15 @@ def test_a_lone_date_that_may_start_with_its_year_is_ambiguous(in_2026):
         parse_date("26/03/04")
 
 
-@pytest.mark.parametrize("column", ["25/03/26", "25/03/19 26/03/19", "14/03/26 26/03/04", "25/03/99 26/03/04"])
+def test_a_month_of_one_digit_has_no_year_before_it(in_2026):
+    assert FieldReader().date("25/3/14") == datetime.fromisoformat("2014-03-25T00:00Z")
+    assert FieldReader().date("20.1.10") is None
+
+
+@pytest.mark.parametrize(
+    "column",
+    ["25/03/26", "25/03/19 26/03/19", "14/03/26 26/03/04", "25/03/99 26/03/04", "25/01/25 25/07/25 25/01/26"],
+)
 def test_ordinary_short_dates_have_the_year_last(column, in_2026):
     read = FieldReader().date
     assert [f"{read(text):%d/%m/%y}" for text in column.split()] == column.split()
@@ -146,7 +154,8 @@ def test_any_moment_reads_back_from_its_usual_spellings():
      ("19 March 2026 at 2-4 pm", "14:00Z"), ("2026-03-19 10am-12pm", "10:00Z"), ("19.03.2026 10-12 Uhr", "10:00Z"),
      ("2026-03-19T10:00-12:00", "10:00-12:00"), ("2026-03-19 03:00-05:00", "03:00-05:00"),
      ("Thu, 19 Mar 2026 22:00-05:00", "22:00-05:00"), ("19 March 2026 10:00-05:00", "10:00-05:00"),
-     ("19 March 2026 03:00 -05:00", "03:00-05:00"), ("2026-03-19 03:00:00-10:00", "03:00-10:00")],
+     ("19 March 2026 03:00 -05:00", "03:00-05:00"), ("2026-03-19 03:00:00-10:00", "03:00-10:00"),
+     ("19 March 2026 9:30-05:00", "09:30-05:00")],
 )  # fmt: skip
 def test_hours_give_their_start_and_are_told_from_an_offset(text, start):
     assert parse_date(text) == datetime.fromisoformat(f"2026-03-19T{start}")
