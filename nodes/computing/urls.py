@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import SplitResult, parse_qs, quote, unquote, unquote_plus, urlencode, urlsplit
 
 from pipeloom.engine import VALUES, PipeloomError, Setting, as_text, node, shorten
-
-HOST = r"(?:[\w-]+\.)+[^\W\d_]{2,}"
+from pipeloom.nodes.machinery.text.markup import HOST
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def parse_url(
 
 
 def _split(url: str, setting: str, is_host_sought: bool = False) -> SplitResult:
-    """People leave the scheme out. With nothing after it, "shop.example" looks just like "photo.jpg"."""
+    """People leave the scheme out. With nothing after it, "shop.example" looks just like "talk.wav"."""
     url = url.strip()
     starts_with_host = re.match(rf"www\.|{HOST}(?:/|:\d)", url, re.I) or (is_host_sought and re.fullmatch(HOST, url))
     try:

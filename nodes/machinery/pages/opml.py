@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from pipeloom.engine import Item, PipeloomError
 from pipeloom.nodes.machinery.pages.trees import parse_xml
-from pipeloom.nodes.machinery.text.markup import absolute, without_app_scheme
+from pipeloom.nodes.machinery.text.markup import HOST, absolute, without_app_scheme
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of
-
-HOST_AND_PATH = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/")
 
 
 def subscriptions(text: str, address: str = "") -> list[Item]:
@@ -26,7 +24,7 @@ def feed_address(outline: Element, base: str = "") -> str | None:
     given = _given(outline)
     is_feed = given.get("type", "").lower() in ("rss", "atom")
     link = without_app_scheme(given.get("xmlurl") or (given.get("url", "") if is_feed else ""))
-    return f"http://{link}" if HOST_AND_PATH.match(link) else absolute(link, base)
+    return f"http://{link}" if re.match(f"{HOST}/", link) else absolute(link, base)
 
 
 def _given(outline: Element) -> dict[str, str]:

@@ -26,7 +26,9 @@ OTHER_SOURCE = re.compile(r"""\s(?:srcset|data-(?:lazy-)?src(?:set)?|data-origin
 # A link from the root that needs none of urljoin's slow care.
 FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)++/?")
 SITE = re.compile(r"https?://[\w.:-]+(?=/)")
-BARE_HOST = re.compile(r"www\.[\w-]+\.\w")
+FILE_ENDINGS = "php|aspx?|jsp|cgi|html?|xml|json|txt|csv|pdf|png|jpe?g|gif|svg|webp|zip|gz"
+HOST = rf"(?i:(?:[\w-]+\.)+(?!(?:{FILE_ENDINGS})\b)[^\W\d_]{{2,}}(?![\w.-]))"
+"""A site's name, as people type it with no scheme before it."""
 APP_SCHEME = re.compile(r"^(?:feed|itpc|pcast|podcast):(?:(?://)?(?=https?:)|(//))", re.IGNORECASE)
 LINE_BREAKS = dict.fromkeys(b"\t\n\r")
 CONTROLS = bytes(code for code in range(32) if code not in LINE_BREAKS)
@@ -69,7 +71,7 @@ def absolute(link: str, base: str = "") -> str | None:
 def _joined(link: str, base: str) -> str | None:
     if FROM_ROOT.fullmatch(link) and (site := SITE.match(base)):
         return site[0] + link
-    if BARE_HOST.match(link):  # typed by hand, and never meant as a folder
+    if link.startswith("www.") and re.match(HOST, link[4:]):  # typed by hand, and never meant as a folder
         return f"http://{link}"
     if link[:1] == "#" and is_url(base) and "#" not in base:
         return base + link

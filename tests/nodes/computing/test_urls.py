@@ -41,3 +41,4 @@ def test_an_item_without_an_id_does_not_get_another_address():
 def test_a_host_is_found_without_a_scheme(url):
     assert list(n.parse_url(url, part="host")) == [{"value": "shop.example"}]
     assert list(n.parse_url("photo.jpg", part="file")) == [{"value": "photo.jpg"}]
+    assert list(n.parse_url("index.php/tea", part="path")) == [{"value": "index.php/tea"}]

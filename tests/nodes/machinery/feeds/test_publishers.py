@@ -47,6 +47,11 @@ def test_bloggers_second_link_to_its_feed_is_left_out():
     ("feed", "field", "value"),
     [
         (rss("<link>www.club.example/fish</link>"), "link", "http://www.club.example/fish"),
+        (
+            rss('<link xml:base="https://a.example/">www.b.example.png</link>'),
+            "link",
+            "https://a.example/www.b.example.png",
+        ),
         (rss("<dc:creator><span>Night Desk</span></dc:creator>"), "author", "Night Desk"),
         (atom("<source><author><name>Pier Desk</name></author></source>"), "author", "Pier Desk"),
         ("<rss><channel><Item><Title>Tides</Title></Item></channel></rss>", "title", "Tides"),
