@@ -23,9 +23,11 @@ BLOCKS = (
 )
 SORT_KEY = "span[@style][contains(translate(@style, ' ', ''), 'display:none')][ancestor::td or ancestor::th]"
 """Sortable tables hide one beside a cell's value."""
-ICON = "[starts-with(@class, 'material-icons') or starts-with(@class, 'material-symbols')]"
+FILLS_CELL = "normalize-space(ancestor::td[1]) = normalize-space()"
+"""A tick that is all there is in a cell is its value."""
+ICON = f"[starts-with(@class, 'material-icons') or starts-with(@class, 'material-symbols')][not({FILLS_CELL})]"
 """An icon font draws a word such as "chevron_right" as a picture."""
-ANCHOR_SIGN = "a[@class = 'headerlink']"
+ANCHOR_SIGN = "a[@class = 'headerlink'][string-length(normalize-space()) = 1]"
 """The "¶" after each heading of a manual or changelog."""
 SPOKEN = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text")
 """Classes of text that is for screen readers alone. It counts only where there is no other."""
@@ -36,12 +38,12 @@ BREAK = "\ufdd0"
 READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
 <output method="text" encoding="utf-8"/>
 <param name="aloud"/>
-<template match="span"><if test="not(@class and ({IS_SPOKEN})) or contains(@class, 'not-sr-only') or $aloud"
-><apply-templates/></if></template>
+<template match="span"><if test="not(@class and ({IS_SPOKEN})) or contains(@class, 'not-sr-only') or $aloud
+or {FILLS_CELL}"><apply-templates/></if></template>
 <template match="{UNSEEN}"/>
 <template match="{BLOCKS}">{BREAK}<apply-templates/>{BREAK}</template>
 <template match="td|th|button"><apply-templates/><text> </text></template>
-<template match="{SORT_KEY}|i{ICON}|span{ICON}|{ANCHOR_SIGN}|svg/desc"/>
+<template match="{SORT_KEY}|i{ICON}|span{ICON}|{ANCHOR_SIGN}|svg/desc[not({FILLS_CELL})]"/>
 <template match="sup[translate(., '0123456789', '') = '']"
 ><value-of select="translate(., '0123456789', '⁰¹²³⁴⁵⁶⁷⁸⁹')"/></template>
 <template match="pre" priority="1">{BREAK}<variable name="text"><apply-templates/></variable

@@ -107,7 +107,7 @@ def _is_one_column(sample: list[str], separator: str) -> bool:
     heading, *lines = map(str.strip, sample)
     if not re.fullmatch(r"\w+(?: \w+)?", heading) or lines[0][:1] in ("", separator):
         return False
-    if lines[0].startswith(("http://", "https://")) and " " not in lines[0]:
+    if all(re.fullmatch(r"https?://\S+", line) for line in lines if separator in line):
         return True
     if re.search(rf'"|[{separator}]\S', "\n".join(lines)):
         return False

@@ -261,3 +261,9 @@ def test_fetch_page_goes_on_to_the_next_page_only_when_asked(web, link, settings
     web.page("/news?page=3", "<p>two</p>")
     assert [item["text"] for item in n.fetch_page(first, selector="p", **settings)] == ["one", "two"]
     assert [item["text"] for item in n.fetch_page(first, selector="p")] == ["one"]
+
+
+def test_the_text_of_a_page_keeps_a_linked_heading_and_a_cell_that_is_only_spoken(web):
+    heading = '<h2><a class="headerlink" href="#a">Ferries</a><a class="headerlink" href="#a">¶</a></h2>'
+    url = web.page("/", f'{heading}<table><tr><td>Ayr<td><span class="sr-only">Yes</span></table>')
+    assert [item["text"] for item in n.fetch_page(url)] == ["Ferries\nAyr Yes"]

@@ -72,6 +72,7 @@ def test_case_23_csv_reading():
         'town;price\n="Zürich";1,5\n"=""Genève""";2,25\n',
         "```csv\ntown;price\nZürich;1,5\nGenève;2,25\n```\n",
         "The prices:\n\n~~~\ntown;price\nZürich;1,5\nGenève;2,25\n~~~",
+        "Prices\nhttps://shop.example/prices\ntown;price\nZürich;1,5\nGenève;2,25\n",
         "town   ; price\nZürich ; 1,5\nGenève ; 2,25\n",
         "# Prices\n\n```md\n| town | price |\n|:-----|--:|\n| Zürich | 1,5 |\n| Genève | 2,25 |\n```\n",
         "town|price\n--|--\nZürich|1,5\nGenève|2,25\n",
@@ -310,3 +311,10 @@ def test_a_cell_in_a_page_is_not_run_together_with_its_footnote_or_sort_key():
 def test_a_cell_with_only_a_picture_gives_what_that_stands_for():
     page = '<table><tr><th>town<th>open<tr><td><img alt="Flag">Ayr<td><img alt="yes"></table>'
     assert read(page) == [{"town": "Ayr", "open": "yes"}]
+
+
+@pytest.mark.parametrize("icon", ['<i class="material-icons">check</i>', "<svg><desc>check</desc></svg>"])
+def test_an_icon_is_the_value_of_a_cell_that_has_no_other(icon):
+    assert read(f"<table><tr><th>town<th>open<tr><td>{icon}Ayr<td> {icon}</table>") == [
+        {"town": "Ayr", "open": "check"}
+    ]
