@@ -202,8 +202,11 @@ def _sqlite_rounds(text: str) -> bool:
 
 
 def _float_rounds(number: int | Decimal | str) -> bool:
+    """Many programs export a float with 17 digits, as 0.10000000000000001, and that loses nothing."""
     text = str(number)
-    return len(text) > 15 and bool(LONG_NUMBER.fullmatch(text)) and Decimal(repr(float(text))) != Decimal(text)
+    if len(text) <= 15 or not LONG_NUMBER.fullmatch(text):
+        return False
+    return Decimal(text) not in (Decimal(repr(float(text))), Decimal(f"{float(text):.17g}"))
 
 
 def _moment(field: str, value: Any, kind: TypeEngine[Any]) -> Any:

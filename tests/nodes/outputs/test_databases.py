@@ -358,6 +358,12 @@ def test_sqlite_never_rounds_a_long_decimal(file, item):
     assert file.sql("SELECT * FROM t") == [(1234567890123.25, 2**63 - 1, 0.1)]
 
 
+def test_a_float_that_was_exported_with_17_digits_is_no_long_decimal(file):
+    file.sql("CREATE TABLE t (latitude NUMERIC)")
+    store(file, [{"latitude": "51.507350899999999"}])
+    assert file.sql("SELECT * FROM t") == [(51.5073509,)]
+
+
 def test_keys_that_differ_in_any_way_are_rows_of_their_own(db):
     keys = ["A", "a", "a ", "á"]
     store(db, [{"k": key} for key in keys], key=["k"])
