@@ -13,7 +13,7 @@ CHANGING = (Role.DESTINATION, Role.DATABASE)
 
 def parts_of(plan: Plan, name: str, value: Any) -> list[str]:
     """The texts of one input."""
-    if isinstance(value, str) and plan.inputs[name].settings.get("kind") == "list":
+    if isinstance(value, str) and _is_list(plan, name):
         return listed_in(value)
     return [part for part in (value if isinstance(value, list) else [value]) if isinstance(part, str)]
 
@@ -24,14 +24,19 @@ def located(plan: Plan, inputs: Mapping[str, Any], *roles: Role) -> dict[str, li
     for name, value in inputs.items():
         places = [str(locate(Given(part), plan.flow.folder)) for part in parts_of(plan, name, value)]
         paths = [place for place in places if place not in ("", "-") and "://" not in place]
-        used = _addresses(Survey(plan, plan.flow.folder, {name: as_input(places)}), roles) if paths else ()
-        if any(address.startswith(path) for address in used for path in paths):
+        survey = Survey(plan, plan.flow.folder, {name: as_input(plan, name, places)})
+        if paths and any(address.startswith(tuple(paths)) for address in _addresses(survey, roles)):
             found[name] = places
     return found
 
 
-def as_input(places: list[str]) -> str | list[str]:
-    return places[0] if len(places) == 1 else places
+def as_input(plan: Plan, name: str, places: list[str]) -> str | list[str]:
+    """A list input would take one path with a comma for two."""
+    return places[0] if len(places) == 1 and not _is_list(plan, name) else places
+
+
+def _is_list(plan: Plan, name: str) -> bool:
+    return name in plan.inputs and plan.inputs[name].settings.get("kind") == "list"
 
 
 def _addresses(survey: Survey, roles: tuple[Role, ...]) -> Iterator[str]:

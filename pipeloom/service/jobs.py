@@ -1,11 +1,11 @@
 """Turns a job into a run, with no more rights than this machine's operator gave."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from pipeloom.engine.addresses import Given, marked
 from pipeloom.engine.checking.plan import make_plan
@@ -19,6 +19,8 @@ from pipeloom.engine.services.store import Store
 from pipeloom.engine.trust.permit import HOW_TO_TRUST
 
 HOW_TO_TRUST_JOBS = "Start the worker with --trust, or trust the flow on the worker's machine with `pipeloom trust`."
+REREAD = re.compile(r"[,\n]|\s$")
+"""What a list input cuts a path at, or trims from it. The rest could name a file of the worker's own."""
 
 
 @contextmanager
@@ -31,14 +33,16 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
     trusted = trusting and job.trusted
     ticket = Ticket(job.id, str(path), job.flow_key, job.inputs, frozenset(job.hosts if is_believed else ()))
     named = job.named if is_believed else ()
-    inputs = {**job.inputs, **{name: as_input(paths) for name, paths in job.paths.items() if name in named}}
-    inputs = {name: marked(value, Given) if name in named else value for name, value in inputs.items()}
+    inputs = {name: marked(value, Given) if name in named else value for name, value in job.inputs.items()}
+    places = {name: paths for name, paths in job.paths.items() if name in named}
     with TemporaryDirectory(prefix="pipeloom-job-") as scratch:
         if trusted or (is_believed and path.parent.is_dir()):
             flow = unpack(job.flow)
         else:
             flow = unpack(job.flow) if _is_trusted_here(job, store) else unpack(job.flow, partial(below, scratch))
-            inputs |= _set_out(job, scratch)
+            places |= _set_out(job, scratch)
+        for name, paths in places.items():
+            inputs[name] = marked(as_input(make_plan(flow), name, paths), Given)
         try:
             run = Run(
                 flow,
@@ -56,13 +60,19 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
         yield run
 
 
-def _set_out(job: Job, scratch: str) -> dict[str, Any]:
-    """Write the files that the job brought. Gives the inputs that name them, as the paths of these copies."""
-    for name, content in job.files.items():
-        below(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-        below(scratch, name).write_bytes(content)
+def _set_out(job: Job, scratch: str) -> dict[str, list[str]]:
+    """Write the files that the job brought. Gives the inputs that name them, with the paths of these copies."""
+
+    def copy(path: str, name: str) -> str:
+        place = below(scratch, name)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.write_bytes(job.files[path])
+        return str(place)
+
+    for path in job.files:
+        copy(path, path)
     brought = {name: paths for name, paths in job.paths.items() if all(path in job.files for path in paths)}
-    return {name: as_input([Given(below(scratch, path)) for path in paths]) for name, paths in brought.items()}
+    return {name: [copy(path, REREAD.sub("_", path)) for path in paths] for name, paths in brought.items()}
 
 
 def _is_trusted_here(job: Job, store: Store) -> bool:

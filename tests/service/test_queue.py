@@ -23,7 +23,7 @@ from pipeloom.service import worker
 from pipeloom.service.scheduling import take_due
 from pipeloom.service.submitting import submit
 from pipeloom.service.worker import Worker
-from tests.flows import command, data_of, pipeloom_command, template, text_of
+from tests.flows import command, data_of, pipeloom_command, rss, template, text_of
 from tests.redis_server import running_redis, until
 
 
@@ -312,3 +312,22 @@ def test_a_worker_says_so_if_its_redis_would_forget_in_a_crash(redis_url):
     with closing(open_store(redis_url)) as store, store.tables.connected() as client:
         client.config_set("appendonly", "no")
     assert "set `appendonly yes`" in start()
+
+
+def test_a_comma_in_the_name_of_a_brought_file_leads_to_none_of_the_workers(shared, redis_url, write):
+    private, own = write("private.xml", rss("a", "b")), str(write("own.xml", ""))
+    nodes = {"at": ("input", {"kind": "list"}), "rows": "fetch_feed"}
+    flow, name = pipeloom.load(write("a.flow.json", text_of(["at rows.sources"], **nodes))), f"{own},{private}"
+    with closing(Queue(shared.tables)) as queue:
+        job = queue.job(submit(flow, {"at": own}, redis_url))
+        queue.update(replace(job, paths={"at": [name]}, files={name: rss("brought").encode()}))
+    assert [(run.outcome, run.items) for run in work(shared)] == [("done", 1)]
+
+
+@pytest.mark.parametrize("kind", ["text", "list"])
+def test_a_job_reads_an_input_from_a_folder_with_a_comma(kind, store, url, write, monkeypatch):
+    monkeypatch.chdir(write("News, local/feed.xml", rss("a")).parent)
+    nodes = {"at": ("input", {"kind": kind}), "rows": "fetch_feed"}
+    submit(pipeloom.load(write("flows/a.flow.json", text_of(["at rows.sources"], **nodes))), {"at": "feed.xml"}, url)
+    monkeypatch.chdir("..")
+    assert [(run.outcome, run.items) for run in work(store)] == [("done", 1)]
