@@ -20,6 +20,7 @@ from pipeloom.engine.items import Item, Stream
 from pipeloom.engine.running.attendance import taking_turns
 from pipeloom.engine.running.delivery import Claim
 from pipeloom.engine.running.runtime import Pending
+from pipeloom.engine.running.topology import output_served
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.request import PLAIN_GET, Request
 from pipeloom.engine.state.seen import SeenSet
@@ -117,7 +118,7 @@ class Context:
         if shared_as and runtime.turns:
             self.shared(SHARED + shared_as, lambda: taking_turns(runtime, [SHARED + shared_as]))
         # Each run fills one output, so one set for them all would leave the others empty.
-        output = self._execution.topology.output_for(self._step.id)
+        output = output_served(self._execution.outermost, self.node.partition("/")[0])
         return self.state.seen(f"{self.node}/{output}" if output else self.node, shared_as)
 
     def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:

@@ -215,6 +215,8 @@ class Run:
             is_unsaved_state = self._execution.topology.remembers and not (self._is_known or runtime.preview)
             if is_unsaved_state and starts_afresh(runtime.store.tables, self.plan):
                 self.warn(CHANGED)
+            if self.plan.has_effects and not runtime.dry_run and self._execution.topology.is_a_look_inside:
+                self.warn("--node leaves out a node that delivers the new items, so they will be written or sent again")
             runtime.about = self._execution.heading(self._output, runtime.about)
             on_failure.pop_all()
             self._around = around.pop_all()

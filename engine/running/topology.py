@@ -67,13 +67,6 @@ class Topology:
         after_result = plan.flow.downstream(self.result)
         return any(step.type.role == "output" or step.id in after_result for step in fed if step.id not in plan.needed)
 
-    def output_for(self, node: str) -> str:
-        """The output that this run fills, if the node feeds it and also an earlier one."""
-        fed = self.plan.flow.downstream(node)
-        steps = (self.plan.steps[id] for id in self.plan.flow.nodes if id in fed and id in self.plan.steps)
-        outputs = [step.id for step in steps if step.type.role == "output"]
-        return self.result if self.result and self.result in outputs[1:] else ""
-
     def _joints(self, awaited: set[str], watched: bool) -> list[Joint]:
         ports: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for wire in (wire for step in self._steps for wires in step.feeds.values() for wire in wires):
@@ -107,3 +100,15 @@ class Topology:
     @cached_property
     def _paced(self) -> set[str]:
         return self.plan.flow.downstream(*(step.id for step in self._steps if step.type.paced))
+
+
+def output_served(plan: Plan, node: str) -> str:
+    """The output that a run fills, if the node has to remember for it apart from an earlier one that it also feeds.
+
+    Not if its items are written or sent too, as the run of each output would do that again.
+    """
+    downstream = plan.flow.downstream(node)
+    fed = [plan.steps[id] for id in plan.flow.nodes if id in downstream and id in plan.steps]
+    outputs = [step.id for step in fed if step.type.role == "output"]
+    is_apart = plan.result in outputs[1:] and not any(step.is_root for step in fed)
+    return plan.result if plan.result and is_apart else ""

@@ -10,7 +10,7 @@ from pipeloom import nodes as n
 from pipeloom.engine import May
 from pipeloom.engine.running import novelty
 from pipeloom.nodes.machinery.feeds.memory import entry_of
-from tests.flows import flow_of, template
+from tests.flows import data_of, flow_of, template
 
 
 def rows(*numbers):
@@ -315,6 +315,25 @@ def test_each_of_several_outputs_gets_every_new_item():
         ["rows new a", "new b"], rows=("items", {"items": [{"id": 1}]}), new="only_new", a="output", b="output"
     )
     assert [run(flow, node=node) for node in "abab"] == [[1], [1], [], []]
+
+
+def test_each_of_several_outputs_gets_every_new_item_of_a_sub_flow():
+    inner = data_of(["rows new"], rows=("items", {"items": [{"id": 1}]}), new="only_new")
+    flow = flow_of(["inner a", "inner b"], inner=("flow", {"flow": inner}), a="output", b="output")
+    assert [run(flow, node=node) for node in "abab"] == [[1], [1], [], []]
+
+
+def test_several_outputs_do_not_send_an_item_once_each(web):
+    nodes = {"rows": ("items", {"items": [{"id": 1}]}), "post": ("send_webhook", {"url": web.page("/", "")})}
+    flow = flow_of(["rows new post a", "new b"], **nodes, new="only_new", a="output", b="output")
+    assert ([run(flow, node=node) for node in "ba"], len(web.requests)) == ([[1], []], 1)
+
+
+def test_choosing_one_of_two_senders_says_that_its_items_will_come_again(web, caplog):
+    post = ("send_webhook", {"url": web.page("/", "")})
+    flow = flow_of(["rows new a", "new b"], rows=("items", {"items": [{"id": 1}]}), new="only_new", a=post, b=post)
+    assert [run(flow, node="a"), run(flow, node="b")] == [[1], [1]]
+    assert "sent again" in caplog.text
 
 
 def test_choosing_the_node_that_delivers_uses_items_up(tmp_path):
