@@ -31,6 +31,8 @@ from pipeloom.engine import (
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 TEXT_TYPE = re.compile(r"^text/|[/+](?:json|xml|javascript)\b|charset=")
 SNIFFED = 1024
+FORM_TAKEN = 302
+"""How most sites answer a form that went well."""
 
 
 def _may(settings: Mapping[str, Any]) -> May:
@@ -103,9 +105,8 @@ def http_request(
     if parameters := _encoded(query):
         url = url.partition("#")[0]
         url += ("" if url.endswith(("?", "&")) else "&" if "?" in url else "?") + parameters
-    reply = ctx.send(
-        url, Request(method, data or None, timeout, "*/*", content_type, options, frozenset(allow_statuses))
-    )
+    allowed = frozenset([*allow_statuses, FORM_TAKEN] if form else allow_statuses)
+    reply = ctx.send(url, Request(method, data or None, timeout, "*/*", content_type, options, allowed))
     item: Item = {
         "url": ctx.redact(reply.address),
         "status": reply.status,

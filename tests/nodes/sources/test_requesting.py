@@ -109,3 +109,12 @@ def test_text_is_text_whatever_its_type_and_encoding(web, content_type, encoding
 def test_text_stays_text_in_a_body_that_is_typed_as_json(web, body):
     list(n.items([{"q": 'a"\n'}]) | n.http_request(web.page("/", ""), method="POST", body=template(body)))
     assert web.requests[0].body.decode() == body.replace("{{ q }}", 'a\\"\\n')
+
+
+def test_a_302_after_a_form_leads_to_its_result_unless_that_is_a_login_page(web):
+    url = web.page("/form", "", 302, {"Location": web.page("/next", "Thank you")})
+    flow = n.http_request(url, method="POST", form={"name": "desk"})
+    assert [item["body"] for item in flow] == ["Thank you"]
+    web.page("/next", '<input type="password">')
+    with pytest.raises(PipeloomError, match="nothing was delivered"):
+        list(flow)
