@@ -16,8 +16,9 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.templates.spelling import misuse
 
 NUMERAL = re.compile(r"\s*-?\d{1,300}(?:\.\d{1,300})?\s*")
-DRESSED = re.compile(r"(?!\d{4}[-/])[-+$€£¥]{0,2}\d[\d,./ -]{0,30}[%€]?")
-"""An amount, or a date that does not start with its year: the alphabet gives neither its order."""
+AMOUNT = r"(?!\d{4}\.\d\d\.)[-+$€£¥]{0,2}\d(?:[\d,.]| \d{3}(?!\d)){0,30} ?[%€]?"
+DRESSED = re.compile(rf"{AMOUNT}|\d\d?[-/]\d\d?[-/]\d{{2,4}}")
+"""An amount, or a date that does not start with its year: the alphabet gives neither its order. A code is neither."""
 ORDERINGS = {"gt": operator.gt, "gteq": operator.ge, "lt": operator.lt, "lteq": operator.le}
 HALVES_UP = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 

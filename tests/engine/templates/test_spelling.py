@@ -135,6 +135,8 @@ def test_an_expression_reads_and_gives_values_as_a_field_does(template, expected
         ("{{ day > 'soon' }}", "a value is text"),
         ("{{ '$' ~ ten > '$9' }}", "would be ordered as text"),
         ("{{ [ten, '1,200'] | max }}", "would be ordered as text"),
+        ("{{ '1 200,50 €' > '900 €' }}", "would be ordered as text"),
+        ("{{ '14/03/2026' > '2/12/2025' }}", "would be ordered as text"),
         ("{{ none_yet | abs }}", "a field has no value"),
         ("{{ none_yet / 2 }}", "a field has no value"),
         ("{{ absent - 1 }}", "a field has no value"),
@@ -158,3 +160,10 @@ def test_a_mistyped_field_is_noticed_in_an_expression_too():
         problems("{{ titel | upper }}")
     assert problems("{% if titel %}x{% endif %}") == ['no item has the field "titel". Did you mean "title"?']
     assert problems("{{ author | default('Desk') }}{% for i in range(2) %}{{ i }}{{ loop.index }}{% endfor %}") == []
+
+
+@pytest.mark.parametrize(
+    "codes", [["978-1-40", "978-3-16"], ["2025.12.01", "2026.03.14"], ["020 7946 0001", "020 7946 0018"]]
+)
+def test_codes_and_dates_that_start_with_the_year_are_ordered_as_text(codes):
+    assert rendered("{{ codes | sort | join(';') }}", {"codes": codes[::-1]}) == ";".join(codes)
