@@ -37,14 +37,19 @@ class Mailer:
         recipients = _mailboxes(self.to, "to")
         sender = self._sender(recipients[0])
         with self._session() as smtp:
-            _require(*smtp.mail(sender[1]))
+            status, words = smtp.mail(sender[1])
+            if status >= 300:
+                raise Unreachable(f"{NOT_TAKEN} from {sender[1]}: {_said(status, words)}")
             replies = {address: smtp.rcpt(address) for _, address in recipients}
             refusals = {address: reply for address, reply in replies.items() if reply[0] >= 300}
             for address, (status, words) in refusals.items():
                 # Nobody gets it until all can who ever will, as it could not come again for one of them alone.
                 if status < 500 or len(refusals) == len(replies):
                     raise Unreachable(f"{NOT_TAKEN} for {address}: {_said(status, words)}")
-            _require(*smtp.data(_written(message, sender, recipients)))
+            status, words = smtp.data(_written(message, sender, recipients))
+            if status >= 300:
+                # Only this status can blame the items. Other refusals get none, so the server is soon given up.
+                raise Unreachable(f"{NOT_TAKEN}: {_said(status, words)}", status=status)
         return [f"{NOT_TAKEN} for {address}: {_said(*reply)}" for address, reply in refusals.items()]
 
     def _sender(self, first_recipient: Mailbox) -> Mailbox:
@@ -73,19 +78,13 @@ class Mailer:
                 with suppress(OSError):  # the message is taken, however the server says goodbye
                     smtp.quit()
         except smtplib.SMTPAuthenticationError as error:
-            # With no status it is soon given up. Servers lock an account after many such attempts.
             raise Unreachable(f"{NOT_TAKEN}: it refused the login: {_said(*error.args)}") from None
         except smtplib.SMTPResponseException as error:
-            raise Unreachable(f"{NOT_TAKEN}: {_said(*error.args)}", status=error.smtp_code) from None
+            raise Unreachable(f"{NOT_TAKEN}: {_said(*error.args)}") from None
         except (OSError, OverflowError) as error:
             raise Unreachable(f"{NOT_TAKEN}: {getattr(error, 'strerror', None) or error}") from None
         except UnicodeError:
             raise PipeloomError("the server's name is not valid, or the login has a letter beyond ASCII") from None
-
-
-def _require(status: int, words: bytes) -> None:
-    if status >= 300:
-        raise smtplib.SMTPResponseException(status, words)
 
 
 def _said(status: int, words: bytes | str) -> str:

@@ -40,7 +40,13 @@ def free_port():
 class Mailbox:
     def __init__(self):
         self.mails, self.recipients, self.logins, self.refuses = [], [], [], lambda text: None
-        self.turned_down = {}
+        self.turned_down, self.senders = {}, []
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        self.senders.append(address)
+        if address not in self.turned_down:
+            envelope.mail_from = address
+        return self.turned_down.get(address, "250 OK")
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address not in self.turned_down:
@@ -258,7 +264,9 @@ def test_no_items_no_mail_and_a_failed_digest_comes_again(mailbox, tmp_path):
 
 
 def to_two(mailbox, tmp_path):
-    mail = n.send_email(**mailbox.settings | {"to": "gone@news.example; Sport <sport@news.example>"})
+    mail = n.send_email(
+        **mailbox.settings | {"to": "gone@news.example; Sport <sport@news.example>"}, sender="t@a.example"
+    )
     return saved(tmp_path, n.items(numbered(2)) | n.only_new() | mail)
 
 
@@ -384,3 +392,10 @@ def test_an_item_that_the_receiver_repeats_is_no_refusal(web):
 def test_a_sender_may_be_only_a_name(mailbox):
     list(n.items(numbered(1)) | n.send_email(**mailbox.settings, sender="Tides"))
     assert mailbox.mails[0]["From"] == "Tides <desk@news.example>"
+
+
+def test_a_server_that_refuses_the_sender_is_not_asked_again_for_each_item(mailbox):
+    mailbox.turned_down = {"t@a.example": "554 Not allowed"}
+    with pytest.raises(pipeloom.PipeloomError):
+        list(n.items(numbered(20)) | n.send_email(**mailbox.settings, sender="t@a.example"))
+    assert len(mailbox.senders) == 1
