@@ -101,9 +101,8 @@ class JsonPages:
             for key, value in found.items():
                 if isinstance(value, list):
                     path = f"{self._path.text}.{key}" if self._path else key
-                    raise PipeloomError(
-                        f'counting pages needs their list. Set `path` to "{path}", if that is it', "path"
-                    )
+                    advice = f'Set `path` to "{path}" if that is it, or to "@" if each page is one item'
+                    raise PipeloomError(f"counting pages needs their list. {advice}", "path")
 
     def _counted(self, page: ItemPage, address: str, data: Any) -> ItemPage:
         if (self._next and not self._mark(self._next, data)) or not page.listed:

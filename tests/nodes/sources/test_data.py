@@ -280,6 +280,14 @@ def test_counting_pages_asks_for_their_list(web, paging):
         list(n.fetch_json(api(web, lambda _: {"goods": [{"id": 1}], "total": 9}), paging=paging))
 
 
+def test_a_page_that_is_one_item_is_told_how_to_be_read(web):
+    web.page("/?page=1", '{"id": 1, "tags": []}')
+    web.page("/?page=2", '{"id": 2, "tags": []}')
+    with pytest.raises(RunFailed, match='"@" if each page is one item'):
+        list(n.fetch_json(web.url + "/?page=1", paging="page_number"))
+    assert [item["id"] for item in n.fetch_json(web.url + "/?page=1", path="@", paging="page_number")] == [1, 2]
+
+
 @pytest.mark.parametrize("past_the_end", [[], [3]])
 def test_one_cursor_may_serve_for_every_page(web, past_the_end):
     pages = iter([[1], [2], [3], past_the_end])
