@@ -24,7 +24,7 @@ BY_SUFFIX = {
     ".opml": "read_opml",
     ".txt": "read_lines",
 }
-PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!doctype(?!\s+html)[^>\[]*(?:\[.*?\])?\s*>)*+", re.I | re.S)
+PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!doctype(?!\s+html)[^>\[]*(?:\[.*?\])?\s*>|)*+", re.I | re.S)
 ROOT = re.compile(r"<(?:[\w.-]+:)?(!doctype|[\w.-]+)", re.IGNORECASE)
 PAGE_ROOTS = ("!doctype", "html", "head", "body", "meta", "title", "link", "script", "style", "div", "p", "h1", "ul")
 JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|-?[\d.]+\s*(?:,|\]\s*$)))')

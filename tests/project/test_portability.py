@@ -1,7 +1,8 @@
-"""The command line does not depend on the system's locale or code page."""
+"""The command line does not depend on the system's locale, code page or build of Python."""
 
 import json
 import os
+import re
 
 import pytest
 
@@ -33,3 +34,12 @@ def test_no_example_leaves_a_files_encoding_to_the_locale(write):
     assert [item["name"] for item in done.items] == list(examples()), done.stderr
     warned = [line for line in done.stderr.splitlines() if "EncodingWarning" in line]
     assert [line for line in warned if "site-packages" not in line] == []
+
+
+def test_no_pattern_meets_the_possessive_repeat_fault_of_debians_python(root):
+    """Before 3.11.5, a round of `(...)*+` that fails keeps what it read. With an empty last branch none fails."""
+    faulty = re.compile(r"(?<!\|)\)(?:[*+?]|\{[^ ]*?\})\+")
+    assert faulty.search("(?:ab?c)*+") and faulty.search("(?:a){0,9}+") and not faulty.search("(?:ab?c|)*+")
+    sources = {path for folder in ("engine", "nodes", "pipeloom", "studio") for path in (root / folder).rglob("*.py")}
+    lines = (line for path in sources for line in path.read_text(encoding="utf-8").splitlines())
+    assert [f"{line}: end the group with |" for line in lines if faulty.search(line)] == []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pipeloom.nodes.machinery.pages.trees import MarkupTree
 
-CONTENT = re.compile(r"""(?P<seconds>\d*+)[\d.]*+[\s;,]++(?:url\s*=\s*)?+(["']?)(?P<link>.+)\2""", re.IGNORECASE)
+CONTENT = re.compile(r"""(?P<seconds>\d*+)[\d.]*+[\s;,]++(?>url\s*=\s*|)(["']?)(?P<link>.+)\2""", re.IGNORECASE)
 
 
 class Refresh(NamedTuple):

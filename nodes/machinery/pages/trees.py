@@ -14,7 +14,7 @@ from pipeloom.nodes.machinery.text.xml_parsing import Element, mended, parse
 
 Markup = Literal["auto", "html", "xml"]
 
-PROLOGUE = re.compile(r"(?:[\s\ufeff]+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+", re.DOTALL | re.I)
+PROLOGUE = re.compile(r"(?:[\s\ufeff]+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>|)*+", re.DOTALL | re.I)
 OPENING = re.compile(r"<[^\W\d][\w:.-]*")
 NEWER_TAGS = ("main", "picture", "template", "dialog")
 USUAL_HTML = re.compile(r"<(?:a|img|p|div|span|br)[\s>/]")

@@ -10,7 +10,7 @@ from pipeloom.engine import PipeloomError, shorten
 from pipeloom.nodes.machinery.plucking.markers import QUOTES, Marker
 from pipeloom.nodes.machinery.plucking.query import MAX_MEGABYTES, Query, name_problems, names_of
 
-TAG = re.compile(r"""<!--.*?(?:-->|\Z)|<[/!?]?[a-zA-Z](?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>])*+>""", re.DOTALL)
+TAG = re.compile(r"""<!--.*?(?:-->|\Z)|<[/!?]?[a-zA-Z](?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>]|)*+>""", re.DOTALL)
 ESCAPE = re.compile(r"\\u00(3c|3e|26)")
 END = itemgetter(0)
 

@@ -12,7 +12,7 @@ from pipeloom.nodes.machinery.feeds.memory import Entry, Source, Whereabouts, en
 from pipeloom.nodes.machinery.feeds.thinning import thinned
 
 URL = re.compile(r"""https?://[^\s"'<>]*[^\s"'<>.,;:!?)\]]""", re.IGNORECASE)
-JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.|)*+"')
 
 
 def stored(items: Sequence[Item], redact: Callable[[str], str]) -> dict[str, Any]:

@@ -12,13 +12,13 @@ SHORTEST = 2 * MOST
 CROWDED = f"a tag has more than {MOST:,} attributes"
 ALL_BUT_MARKS = bytes(code for code in range(256) if code not in b"<=")
 IN_XML = rb"""<[^\s<>]++(?:\s++[^\s<>=]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')){%d}""" % (MOST + 1)
-ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
-TAG_REST = rf"(?:{ATTRIBUTE}){{0,{MOST}}}+[\s/]*+(?:>|\Z)"
+ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?>\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)|)"""
+TAG_REST = rf"(?:{ATTRIBUTE}|){{0,{MOST}}}+[\s/]*+(?:>|\Z)"
 # In these, as in a comment, "a<b" opens no tag.
 VERBATIM = "|".join(
-    rf"(?i:{name})(?=[\s>]){TAG_REST}(?:[^<]++|<(?!/(?i:{name})))*+" for name in ("script", "style", "textarea", "xmp")
+    rf"(?i:{name})(?=[\s>]){TAG_REST}(?:[^<]++|<(?!/(?i:{name}))|)*+" for name in ("script", "style", "textarea", "xmp")
 )
-UNCROWDED = rf"(?:[^<]*+<(?:{VERBATIM}|/?[a-zA-Z][^\s/>]*+{TAG_REST}|!--.*?(?:-->|\Z)|(?!/?[a-zA-Z])))*+[^<]*+"
+UNCROWDED = rf"(?:[^<]*+<(?:{VERBATIM}|/?[a-zA-Z][^\s/>]*+{TAG_REST}|!--.*?(?:-->|\Z)|(?!/?[a-zA-Z]))|)*+[^<]*+"
 
 
 def refuse_crowded_xml(body: bytes) -> None:

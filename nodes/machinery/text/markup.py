@@ -24,7 +24,7 @@ PICTURE = re.compile(r'<img(?![^<>]* src="[h/])\s[^<>]*+>')
 OWN_SOURCE = re.compile(r"""\ssrc\s*+=\s*+["']?+(?!data:)[^\s"'>]""", re.IGNORECASE)
 OTHER_SOURCE = re.compile(r"""\s(?:srcset|data-(?:lazy-)?src(?:set)?|data-original)=["']?+\s*+(?!data:)([^\s"'>]+)""")
 # A link from the root that needs none of urljoin's slow care.
-FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)++/?")
+FROM_ROOT = re.compile(r"(?:/[\w~%-][\w~%.-]*+)+/?")
 SITE = re.compile(r"https?://[\w.:-]+(?=/)")
 FILE_ENDINGS = "php|aspx?|jsp|cgi|html?|xml|json|txt|csv|pdf|png|jpe?g|gif|svg|webp|zip|gz"
 HOST = rf"(?i:(?:[\w-]+\.)+(?!(?:{FILE_ENDINGS})\b)[^\W\d_]{{2,}}(?![\w.-]))"

@@ -13,9 +13,11 @@ REFERENCE = r"\$\$|\$&|\$\{(\w+)\}|\$(\d+)|(?:\\g|\$)<(\w+)>|\\(\d+)|\\[nrt\\$]|
 BETWEEN_SLASHES = r"/(.+)/(?:i|g[im]?|ig|gim)"
 PROBE_SECONDS, ODD_LETTER = 0.1, "\ufffe"
 MOST_REPEATS = 100_000
-TOKEN = r"\{0*(\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\S"
+TOKEN = r"\{0*(\d+)(?:,\d*)?\}|\\.|\[\^?\]?(?:\\.|[^\]\\]|)*+\]|\S"
 # An escape, a group's name, a set of letters, and a letter that may have another form.
-LETTERS = r"\\g<\w+>|\\.|\(\?(?:P?<|P=|[P&(]>?)\w+|(\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\])|(\w[\u0300-\u036f]+|[^\0-~])"
+LETTERS = (
+    r"\\g<\w+>|\\.|\(\?(?:P?<|P=|[P&(]>?)\w+|(\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\]|)*+\])|(\w[\u0300-\u036f]+|[^\0-~])"
+)
 ESCAPES = {"$$": "$", "$&": r"\g<0>", "\\$": "$", "\\": r"\\"}
 
 
