@@ -30,7 +30,9 @@ ICON = f"[starts-with(@class, 'material-icons') or starts-with(@class, 'material
 ANCHOR_SIGN = "a[@class = 'headerlink'][string-length(normalize-space()) = 1]"
 """The "¶" after each heading of a manual or changelog."""
 SPOKEN = ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text")
-"""Classes of text that is for screen readers alone. It counts only where there is no other."""
+"""Classes of text that is for screen readers alone. In a link or a heading it is a hint such as "opens in a new
+window", and counts only where there is no other text. Elsewhere it is often the value, such as "4 of 5 stars"."""
+IN_TITLE = "ancestor::a or ancestor::h1 or ancestor::h2 or ancestor::h3 or ancestor::h4"
 IS_SPOKEN = " or ".join(f"contains(@class, '{name}')" for name in SPOKEN)
 # No text holds this noncharacter, so it can mark the end of a line while white space is collapsed.
 BREAK = "\ufdd0"
@@ -39,7 +41,7 @@ READING = f"""<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transf
 <output method="text" encoding="utf-8"/>
 <param name="aloud"/>
 <template match="span"><if test="not(@class and ({IS_SPOKEN})) or contains(@class, 'not-sr-only') or $aloud
-or {FILLS_CELL}"><apply-templates/></if></template>
+or not({IN_TITLE}) or {FILLS_CELL}"><apply-templates/></if></template>
 <template match="{UNSEEN}"/>
 <template match="{BLOCKS}">{BREAK}<apply-templates/>{BREAK}</template>
 <template match="td|th|button"><apply-templates/><text> </text></template>

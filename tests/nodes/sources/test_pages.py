@@ -267,3 +267,8 @@ def test_the_text_of_a_page_keeps_a_linked_heading_and_a_cell_that_is_only_spoke
     heading = '<h2><a class="headerlink" href="#a">Ferries</a><a class="headerlink" href="#a">¶</a></h2>'
     url = web.page("/", f'{heading}<table><tr><td>Ayr<td><span class="sr-only">Yes</span></table>')
     assert [item["text"] for item in n.fetch_page(url)] == ["Ferries\nAyr Yes"]
+
+
+def test_a_value_for_screen_readers_is_kept_outside_links_and_headings(web):
+    url = web.page("/", '<html><p>Rating: <i class="stars"></i><span class="sr-only">4 of 5</span>')
+    assert [page["text"] for page in n.fetch_page(url)] == ["Rating: 4 of 5"]
