@@ -10,9 +10,6 @@ from urllib.parse import urlsplit
 FARTHEST_UP = 2
 """A file more folders away than this is unlikely to travel with the flow, so its path becomes absolute."""
 
-TURNED_AWAY = re.compile(
-    r"[/?&](?:wp-)?(log-?[io]n|sign[-_]?in|sso|saml|o?auth|authorize|error|denied|maintenance)2?(?=[/.?]|$|=[^0f&])"
-)
 CREDENTIAL = re.compile(
     r"""://[^:/@]*:[^/?#@]+@
     | ://[^:/@\[\s]*:(?!\d*[/?#])[^@\s]{1,200}@
@@ -151,8 +148,3 @@ def shown(address: str) -> str:
         # Cut at a place that cannot be the middle of a secret, whose first half nothing would know to hide.
         text = re.split(r"(?<![:/])[/?#\s]", text, maxsplit=1)[0][:500] + "…"
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
-def is_turned_away(asked: str, reached: str) -> bool:
-    """Whether a redirect leads to what, by its address, is a login or error page."""
-    return not set(TURNED_AWAY.findall(reached.lower())) <= set(TURNED_AWAY.findall(asked.lower()))

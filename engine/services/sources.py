@@ -7,7 +7,7 @@ from dataclasses import replace
 from io import BytesIO
 from typing import BinaryIO, TypeVar
 
-from pipeloom.engine.addresses import is_turned_away, is_url, shown
+from pipeloom.engine.addresses import is_url, shown
 from pipeloom.engine.errors import PipeloomError, TrustNeeded, Unreachable
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.files import Files
@@ -15,6 +15,7 @@ from pipeloom.engine.services.http.cache import Copy, identity
 from pipeloom.engine.services.http.client import HttpClient
 from pipeloom.engine.services.http.request import PLAIN_GET, Request
 from pipeloom.engine.services.store import Store
+from pipeloom.engine.services.turning_away import is_reader_turned_away
 
 T = TypeVar("T")
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
@@ -138,7 +139,7 @@ def _require_content(url: str, document: Document) -> Document:
     if document.status == 202:
         raise Unreachable(f"{shown(url)}: the server answered 202, so the content is not ready. Try later", status=202)
     page = document.address.partition("?")[0]  # some sites give what was asked at ...?error=cookies_not_supported
-    if document.address != url and "html" in document.content_type and is_turned_away(url, page):
+    if document.address != url and "html" in document.content_type and is_reader_turned_away(url, page, document.body):
         raise Unreachable(f"{shown(url)}: it redirects to a login or error page, {shown(page)}", status=403)
     return document
 

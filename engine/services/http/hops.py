@@ -5,21 +5,20 @@ This module loads requests, so it is imported on first use.
 
 import re
 from base64 import b64encode
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 from requests import PreparedRequest
 from requests.structures import CaseInsensitiveDict
 
-from pipeloom.engine.addresses import host_of, is_same_site, is_turned_away, is_url, shown
+from pipeloom.engine.addresses import host_of, is_same_site, is_url, shown
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.http.failure import Failure
 from pipeloom.engine.services.http.request import Request
 
 TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-PASSWORD_BOX = re.compile(rb"""\stype=["']?password\b""", re.IGNORECASE)
 SCRIPT_RESULTS = "script.googleusercontent.com"
 """Where Google Apps Script sends a caller, by a 302, once the script has run."""
 VALIDATORS = ("if-none-match", "if-modified-since")
@@ -77,12 +76,6 @@ class Hop:
 def _page_of(url: str) -> tuple[str, str]:
     parts = urlsplit(url)
     return parts.path.rstrip("/").lower(), parts.query
-
-
-def require_taken(visited: Sequence[str], last_page: bytes) -> None:
-    """Some servers turn data away by the very redirects that mean "done" or "send it there"."""
-    if PASSWORD_BOX.search(last_page) or any(is_turned_away(visited[0], url) for url in visited):
-        raise PipeloomError("the server redirects to a login or error page, so nothing was delivered")
 
 
 def first_hop(url: str, request: Request, extra_headers: Mapping[str, str]) -> Hop:

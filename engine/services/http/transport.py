@@ -18,14 +18,16 @@ from requests.cookies import RequestsCookieJar
 from urllib3.exceptions import HTTPError
 
 from pipeloom.engine.addresses import host_of, is_private, system_proxy
+from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.connections import ATTEMPT, Adapter, Attempt, any_private, resolve
 from pipeloom.engine.services.http.deadline import Deadline, Watchdog
 from pipeloom.engine.services.http.failure import Failure
-from pipeloom.engine.services.http.hops import VALIDATORS, Hop, first_hop, require_taken
+from pipeloom.engine.services.http.hops import VALIDATORS, Hop, first_hop
 from pipeloom.engine.services.http.hosts import Host
 from pipeloom.engine.services.http.replies import bad_status, broken, pause_asked, read_body
 from pipeloom.engine.services.http.request import HttpOptions, Request
+from pipeloom.engine.services.turning_away import is_sender_turned_away
 from pipeloom.engine.trust.permit import Permit
 
 MAX_REDIRECTS = 20
@@ -60,8 +62,9 @@ class Transport:
             visits[hop.url] += 1
             response, body = self._persist(hop, request, cookies, deadline)
             if not response.is_redirect:
-                if visits.total() > 1 and request.method.upper() not in ("GET", "HEAD"):
-                    require_taken(list(visits), body)
+                was_sent_on = visits.total() > 1 and request.method.upper() not in ("GET", "HEAD")
+                if was_sent_on and is_sender_turned_away(list(visits), body):
+                    raise PipeloomError("the server redirects to a login or error page, so nothing was delivered")
                 headers = dict(response.headers.lower_items())
                 private = frozenset(self._private.intersection(map(host_of, [*visits, request.options.proxy])))
                 return Document(hop.url, body, headers.get("content-type", ""), headers, response.status_code, private)

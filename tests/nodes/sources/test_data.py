@@ -327,6 +327,16 @@ def test_objects_may_follow_each_other_as_jq_prints_them(write):
         list(n.fetch_json(str(write("b.json", '{\n "a": 1\n}\n{\n "a": '))))
 
 
+def test_deep_in_an_address_only_a_password_box_makes_a_login_page(web):
+    def read(path, page):
+        target = web.page(path, page, 200, {"Content-Type": "text/html"})
+        return [each["text"] for each in n.fetch_page(web.page("/old", "", 301, {"Location": target}))]
+
+    assert read("/docs/auth/intro", "<p>Tokens") == ["Tokens"]
+    with pytest.raises(RunFailed, match="redirects to a login or error page"):
+        read("/users/sign_in", "<form><input type=password></form>")
+
+
 @pytest.mark.parametrize("reader", [n.fetch_json, n.read_lines, n.read_table, n.fetch_page, n.watch_page])
 def test_a_login_page_or_a_202_is_not_taken_for_the_content(web, reader):
     wall = web.page("/login", "<table><tr><td>User<tr><td>Password</table>", 200, {"Content-Type": "text/html"})
