@@ -112,7 +112,7 @@ def _written(message: Message, sender: Mailbox, recipients: list[Mailbox]) -> st
     # Always encoded, so that text which itself looks like an encoded word stays text.
     mail["Subject"] = Header(" ".join(subject.split())[:LONGEST_TITLE], "utf-8", header_name="Subject").encode()
     mail["From"] = formataddr((sender[0] or "Pipeloom", sender[1]))
-    mail["To"] = ",\n ".join(map(formataddr, recipients))
+    mail["To"] = formataddr(recipients[0]) if len(recipients) == 1 else "undisclosed-recipients:;"
     mail["Date"] = formatdate(localtime=True)
     mail["Message-ID"] = make_msgid(domain=sender[1].rpartition("@")[2])
     return mail.as_string()

@@ -276,6 +276,7 @@ def test_a_recipient_refused_for_good_is_named_and_the_others_get_one_mail(mailb
     assert (run(), run()) == ([0, 1], [])
     assert mailbox.recipients == ["sport@news.example"]
     assert "gone@news.example: 550 No such user" in caplog.text
+    assert mailbox.mails[0]["To"] == "undisclosed-recipients:;"
 
 
 @pytest.mark.parametrize(
