@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Set
-from datetime import date
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -108,8 +108,8 @@ def _described(value: Any) -> Any:
     if isinstance(value, Flow):
         nodes = value.nodes.items()
         return [value.wires, [[id, node.type, node.label, _lasting(node)] for id, node in nodes]]
-    if isinstance(value, date):  # such as a week ago, which is another at each start
-        return "a date"
+    if isinstance(value, datetime) and value.microsecond:  # from the clock, and so another at each start
+        return "a moment"
     # A set's order and an object's address differ from one process to the next.
     return sorted(map(repr, value)) if isinstance(value, Set) else re.sub(r" at 0x\w+", "", repr(value))
 

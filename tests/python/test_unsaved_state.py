@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 
@@ -73,6 +74,13 @@ def test_other_settings_from_the_same_script_are_another_flow_and_say_so(watch):
 
 def test_a_flow_with_other_sources_takes_over_no_state(watch):
     assert [watch("a1", ["a"]).stdout, watch("", ["a"], table="other.csv").stdout] == ["a1;", "a1;"]
+
+
+def test_flows_for_several_days_withhold_nothing_from_each_other():
+    new = n.items([{"id": day, "day": date(2026, 3, day)} for day in (1, 2)]) | n.only_new()
+    for day in (1, 2):
+        rule = {"field": "day", "op": "is", "value": date(2026, 3, day)}
+        assert [row["id"] for row in new | n.filter([rule])] == [day]
 
 
 def test_flows_of_one_script_withhold_nothing_from_each_other():
