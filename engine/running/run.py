@@ -25,7 +25,7 @@ from pipeloom.engine.running.topology import Topology
 from pipeloom.engine.running.watching import Stats, Watcher
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
-from pipeloom.engine.state.inputs import spelt
+from pipeloom.engine.state.inputs import spelt, with_defaults
 from pipeloom.engine.state.state import State
 from pipeloom.engine.state.unsaved import CHANGED, starts_afresh
 from pipeloom.engine.trust.consent import permit_for
@@ -111,10 +111,10 @@ class Run:
         keeps = not (dry_run or preview) or served
 
         def state() -> State:
-            typed, own = spelt(plan.inputs, ticket.inputs if ticket else inputs or {})
+            typed = ticket.inputs if ticket else inputs or {}
+            own = with_defaults(plan.inputs, typed)
             found = State(store.tables, lambda: ticket.flow_key, own) if ticket else store.state_of(flow, own)
-            if keeps or live:
-                found.given = typed
+            found.given, found.may_store = spelt(plan.inputs, typed), keeps or bool(live)
             return found
 
         try:

@@ -1,10 +1,7 @@
-"""Which state a run's inputs lead to.
-
-The defaults have one state, whatever they are edited to, and an input that is given its default counts as not given.
-"""
+"""Spells a run's inputs one way, so that all which mean the same lead to one state."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from pipeloom.engine.addresses import listed_in
 from pipeloom.engine.checking.step import Step
@@ -13,23 +10,15 @@ from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.fields import as_text
 
 
-class Spelt(NamedTuple):
-    """A run's inputs, each in one spelling for all that mean the same."""
-
-    given: dict[str, str]
-    own: dict[str, str]
-    """Those that differ from their defaults."""
+def spelt(declared: Mapping[str, Step], inputs: Mapping[str, Any]) -> dict[str, str]:
+    kinds = {name: step.settings.get("kind") for name, step in declared.items()}
+    return {name: _spelling(kinds.get(name), as_text(value)) for name, value in inputs.items()}
 
 
-def spelt(declared: Mapping[str, Step], inputs: Mapping[str, Any]) -> Spelt:
-    given, own = {}, {}
-    for name, value in inputs.items():
-        settings = declared[name].settings if name in declared else {}
-        kind, default = settings.get("kind"), settings.get("default")
-        given[name] = _spelling(kind, as_text(value))
-        if default is None or given[name] != _spelling(kind, as_text(default)):
-            own[name] = given[name]
-    return Spelt(given, own)
+def with_defaults(declared: Mapping[str, Step], inputs: Mapping[str, Any]) -> dict[str, str]:
+    """What a state goes by."""
+    defaults = {name: step.settings.get("default") for name, step in declared.items()}
+    return spelt(declared, {name: value for name, value in defaults.items() if value is not None} | dict(inputs))
 
 
 def _spelling(kind: str | None, text: str) -> str:

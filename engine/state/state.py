@@ -37,8 +37,9 @@ class Memory(NamedTuple):
 class State:
     def __init__(self, tables: Tables, flow: Callable[[], str], inputs: Mapping[str, Any]) -> None:
         self._tables, self._flow, self._inputs = tables, flow, dict(inputs)
-        self.given: dict[str, str] = {}
-        """For a run that may store: all its inputs, those that equal their defaults too."""
+        self.given = self._inputs
+        """Those of the inputs that were not left to their defaults."""
+        self.may_store = False
 
     @cached_property
     def flow(self) -> str:
@@ -51,14 +52,18 @@ class State:
 
     @cached_property
     def key(self) -> str:
-        """On first use, takes over what the `given` inputs remembered before an edit of a default led them here."""
-        key = f"{self.flow} {self.inputs}"
-        if self.given:
-            table, given = f"inputs {self.flow}", _digest_of(self.given).encode()
-            if (before := one(self._tables, table, given)) != key.encode():
-                if before:
-                    copy_state(self._tables, before.decode(), key)
-                self._tables.put(table, {given: key.encode()})
+        """If an edit of a default has led to a state that is empty, it takes over from the one that was in use."""
+        key, given = f"{self.flow} {self.inputs}", _digest_of(self.given)
+        table = f"inputs {self.flow}"
+        before = (one(self._tables, table, given.encode()) or b"").decode() or f"{self.flow} {given}"
+        if before == key:
+            return key
+        is_empty = not self._tables.sizes(f"state {key} ")
+        if not self.may_store:
+            return before if is_empty else key
+        if is_empty:
+            copy_state(self._tables, before, key)
+        self._tables.put(table, {given.encode(): key.encode()})
         return key
 
     @property

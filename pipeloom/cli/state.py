@@ -10,6 +10,7 @@ from pipeloom.cli.reporting import columns
 from pipeloom.engine.checking.plan import make_plan
 from pipeloom.engine.errors import did_you_mean
 from pipeloom.engine.services.store import open_store
+from pipeloom.engine.state.inputs import with_defaults
 from pipeloom.service.memories import WORDS, forget, shared_sets
 
 
@@ -26,8 +27,9 @@ def command(name: str, reset: bool, node: str | None, shared: bool, as_json: boo
     if node and node not in flow.nodes:
         raise click.UsageError(f'the flow has no node "{node}".{did_you_mean(node, flow.nodes)}')
     with closing(open_store(queue)) as store:
-        state = store.state_of(flow, {})
-        found = [each for each in state.memories(shared_sets(make_plan(flow))) if each.is_of(node)]
+        plan = make_plan(flow)
+        state = store.state_of(flow, with_defaults(plan.inputs, {}))
+        found = [each for each in state.memories(shared_sets(plan)) if each.is_of(node)]
         if reset:
             left = [each for each in found if each.shared_as and not shared]
             found = [each for each in found if each not in left]

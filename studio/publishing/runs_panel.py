@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QTreeWidget, QTre
 from pipeloom.engine.errors import PipeloomError
 from pipeloom.engine.services.store import Store
 from pipeloom.engine.state.history import PastRun
+from pipeloom.engine.state.inputs import with_defaults
 from pipeloom.engine.state.state import Memory
 from pipeloom.service.memories import WORDS, forget, shared_sets
 from pipeloom.studio.document.document import FlowDocument
@@ -75,7 +76,7 @@ class RunsPanel(QFrame):
 
     def _list_state(self, store: Store) -> None:
         flow = self._document.flow
-        state = store.state_of(flow, {})
+        state = store.state_of(flow, with_defaults(self._document.plan.inputs, {}))
         memories = list(state.memories(shared_sets(self._document.plan)))
         if memories != self._memories:
             self._memories = memories

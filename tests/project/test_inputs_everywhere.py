@@ -59,6 +59,18 @@ def test_editing_a_default_forgets_nothing_and_keeps_other_values_apart(new):
     assert new("ferry", 4, a="tide") == [4]
 
 
+def test_a_value_that_becomes_the_default_withholds_nothing_from_the_old_one(new):
+    assert [new("tide", a="tide"), new("tide", a="ferry")] == [[1], [1]]
+    assert [new("ferry", 2, a="ferry"), new("ferry", 2, a="tide")] == [[2], [2]]
+
+
+def test_plain_runs_keep_their_state_when_a_default_is_edited(new, tmp_path):
+    assert [new("tide"), new("ferry", 2), new("pier", 3)] == [[1], [2], [3]]
+    flow = tmp_path / "a.flow.json"
+    flow.write_bytes(flow.read_bytes().replace(b"pier", b"quay"))
+    assert list(pipeloom.run(flow, dry_run=True)) == []
+
+
 def test_first_seen_dates_outlast_the_edit_too(write):
     write("a.html", '<li><a href="https://a.example/a">A</a>')
     nodes = {"list": ("page_to_feed", {"source": "a.html", "item": "li"}), "out": "output"}

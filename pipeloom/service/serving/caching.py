@@ -12,7 +12,7 @@ from pipeloom.engine.errors import Cancelled, InvalidFlow, PipeloomError, Proble
 from pipeloom.engine.running.attendance import figures_of
 from pipeloom.engine.running.run import Run
 from pipeloom.engine.state.history import Outcome, PastRun
-from pipeloom.engine.state.inputs import spelt
+from pipeloom.engine.state.inputs import with_defaults
 from pipeloom.nodes.machinery.writing.formats import Format
 from pipeloom.service.results import Body, Result, keep, kept, result_of
 from pipeloom.service.serving.catalogue import Catalogue, Served
@@ -206,7 +206,7 @@ class ResultCache:
 
     def _has_room(self, served: Served, inputs: Mapping[str, Any]) -> bool:
         """Each set of inputs has state of its own, and visitors can make up any number."""
-        state = self._store.state_of(served.flow, spelt(served.inputs, inputs).own)
+        state = self._store.state_of(served.flow, with_defaults(served.inputs, inputs))
         sizes = Counter[str]()
         for memory in state.memories():
             sizes[memory.inputs] += memory.entries
