@@ -1,7 +1,7 @@
 """Finds the captures of queries in UTF-8 that arrives in chunks of any size."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import unescape
 from itertools import chain
 from operator import itemgetter
@@ -9,16 +9,16 @@ from operator import itemgetter
 from pipeloom.engine import PipeloomError, shorten
 from pipeloom.nodes.machinery.plucking.markers import QUOTES, Marker
 from pipeloom.nodes.machinery.plucking.query import MAX_MEGABYTES, Query, name_problems, names_of
+from pipeloom.nodes.machinery.text.telling import Tell
 
 TAG = re.compile(r"""<!--.*?(?:-->|\Z)|<[/!?]?[a-zA-Z](?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>]|)*+>""", re.DOTALL)
 ESCAPE = re.compile(r"\\u00(3c|3e|26)")
-END = itemgetter(0)
-
-Report = Callable[[str], None]
+ENDLESS_NUMBER = re.compile(r"&#\d{100,};?")
+"""No letter has such a code, and `unescape` fails on a longer one."""
 
 
 def captures(
-    chunks: Iterable[bytes], queries: Sequence[Query], warn: Report, lost: Report, max_megabytes: float = MAX_MEGABYTES
+    chunks: Iterable[bytes], queries: Sequence[Query], warn: Tell, lost: Tell, max_megabytes: float = MAX_MEGABYTES
 ) -> Iterator[tuple[str, str]]:
     """Each capture after its query's name, in the order in which they end. Reads no further than the queries need.
 
@@ -40,17 +40,17 @@ def captures(
 
 
 def captures_in(
-    data: bytes, queries: Sequence[Query], warn: Report, lost: Report, max_megabytes: float
+    data: bytes, queries: Sequence[Query], warn: Tell, lost: Tell, max_megabytes: float
 ) -> list[tuple[str, str]]:
     """As `captures`, for an input that is all there."""
     found = []
     for scanner in _scanners(queries, warn, lost, max_megabytes):
         found += scanner.feed(data, is_end=True)
-    found.sort(key=END)
+    found.sort(key=itemgetter(0))
     return [(name, text) for _, name, text in found]
 
 
-def _scanners(queries: Sequence[Query], warn: Report, lost: Report, max_megabytes: float) -> list["Scanner"]:
+def _scanners(queries: Sequence[Query], warn: Tell, lost: Tell, max_megabytes: float) -> list["Scanner"]:
     if len(queries) > 1:  # a template may give two the same name, which no check before the run can see
         for problem in name_problems(queries):
             raise PipeloomError(problem.message, problem.setting)
@@ -72,7 +72,7 @@ def as_result(lists: dict[str, list[str]]) -> dict[str, str | list[str]]:
 class Scanner:
     """Runs one query. Between chunks it holds only the open capture and what may be the start of a marker."""
 
-    def __init__(self, name: str, query: Query, warn: Report, lost: Report, max_megabytes: float) -> None:
+    def __init__(self, name: str, query: Query, warn: Tell, lost: Tell, max_megabytes: float) -> None:
         self._name, self._query, self._warn, self._lost = name, query, warn, lost
         self._most = round(max_megabytes * 1e6)
         self._activators, self._deactivator, self._finisher = query.markers
@@ -161,6 +161,7 @@ class Scanner:
             sample = shorten(raw[:200].decode(errors="replace"))
             raise PipeloomError(f"the capture {sample} is not in utf-8. Name the right encoding", "encoding") from None
         if query.sanitize:
-            text = TAG.sub("", unescape(ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)))
+            text = ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+            text = TAG.sub("", unescape(ENDLESS_NUMBER.sub("\ufffd", text)))
         text = text.strip()
         return None if 0 < query.maximum <= len(text.encode()) else text

@@ -118,6 +118,7 @@ def test_alternatives_and_matching_quotes():
 def test_sanitize_decodes_and_strips_tags():
     page = r'<b> \u003ci\u003eTea\u003c/i\u003e &amp; <a title="a>b">1 < 2</a><!-- no --></b>'
     assert plucked(page, **BOLD, sanitize=True) == ["Tea & 1 < 2"]
+    assert plucked(f"<b>a&#{'9' * 5000};b</b>", **BOLD, sanitize=True) == ["a\ufffdb"]
 
 
 def test_a_capture_that_never_closes_takes_bounded_memory():
