@@ -10,7 +10,7 @@ from pipeloom.engine.flow.file import SUFFIX, dump_flow, parse_flow
 from pipeloom.engine.flow.model import Flow
 from pipeloom.importing.draft import Draft
 from pipeloom.importing.formats import format_of
-from pipeloom.importing.original import Original, SeveralStarts, read_original
+from pipeloom.importing.original import Original, read_original
 
 
 class Imported(NamedTuple):
@@ -31,11 +31,9 @@ def import_file(path: Path, folder: Path, start: str | None = None) -> Imported:
         return _converted(read_original(path, start), folder.resolve())
     except RecursionError:
         raise PipeloomError(f"{path.name}: is nested too deeply") from None
-    except SeveralStarts as error:
-        error.args = (f"{path.name}: {error}",)
-        raise
     except PipeloomError as error:
-        raise PipeloomError(f"{path.name}: {error}") from None
+        error.args = (f"{path.name}: {error}",)  # the studio asks for a start task by the error's class
+        raise
 
 
 def format_name(path: Path) -> str:

@@ -25,11 +25,11 @@ class Importer(NamedTuple):
 
 
 FORMATS: tuple[Importer, ...] = (
-    # The first that recognises a file gets it.
+    # The first that recognises a file gets it. A bingdog task may have any name, such as a pipe's "modules".
+    Importer("bingdog", is_workflow, convert_workflow),
     Importer("riko", is_riko, convert_pipe),
     Importer("Yahoo! Pipes", is_pipe, convert_pipe),
     Importer("legs", is_job, convert_job),
-    Importer("bingdog", is_workflow, convert_workflow),
     Importer("OPML", is_opml, convert_opml),
     Importer("pluck", is_pluck, convert_pluck),
 )

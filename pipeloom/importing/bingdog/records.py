@@ -62,7 +62,7 @@ def for_each_record(
 
 
 def _table(task: WorkflowTask, handler: str) -> dict[str, Any]:
-    settings = {"source": task.path("source_file"), "header_row": 0}
+    settings = {"source": task.path("source_file"), "header_row": 0, "skip_totals": False}
     if handler == "CsvReaderTaskHandler":
         return {**settings, "separator": ","}
     if task.has("sheet_name"):

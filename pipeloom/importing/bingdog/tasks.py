@@ -73,9 +73,7 @@ class WorkflowTask:
         if isinstance(text := joined(*values), str):
             return self.chain.draft.address(text)
         if key == "source_file":
-            raise NotCarried(
-                "The path of its file comes from data, which may name only URLs. Use List Files, or an input."
-            )
+            raise NotCarried("Its path comes from data, which may name only URLs. Use List Files, or an input.")
         place = next(place for place, value in enumerate(values) if isinstance(value, Held))
         folder, slash, name = joined(*values[:place]).rpartition("/")
         self.note("a value in a path becomes part of one file name, and names no folder.")
@@ -121,9 +119,7 @@ class WorkflowTask:
     def writing(self) -> dict[str, Any]:
         mode = self.text("write_mode", "a")
         if mode[0] not in "aw":
-            raise NotCarried(
-                f'Its write_mode is "{mode}", but a file can only be replaced or added to. Use Write File.'
-            )
+            raise NotCarried(f'Its write_mode is "{mode}", but a file is only replaced or added to. Use Write File.')
         path, encoding = self.path("dist_file"), self.text("encoding", "utf-8")
         return {"path": path, "format": "text", "append": mode[0] == "a", "exact": True, "encoding": encoding}
 

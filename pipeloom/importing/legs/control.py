@@ -124,14 +124,12 @@ def check_exist_create(call: ActionCall, namespace: Value, value: Value) -> Valu
         settings |= {"fields": [namespace.field, key], "shared_as": "legs"}
     else:
         settings["shared_as"] = as_text(namespace.value)
-    note = "what legs had recorded in Redis is not carried over, so at first every value is new."
+    call.chain.draft.note("what legs had recorded in Redis is not carried over, so at first every value is new.")
     last = _last_is(call, "IF")
     if call.scope.room is not Room.ONE and last and last.value(last.step.arguments[1]) == Constant([]):
         call.chain.add("only_new", settings)
-        call.chain.note(note)
         return Constant(False)
     new = call.chain.gather_from("only_new", settings, key, "new")
-    call.chain.note(note)
     return call.compute(computed(f"not {new}"), "flag")
 
 

@@ -15,14 +15,11 @@ from pipeloom.importing.values import Constant, Held, Value, field_rows, roots
 
 
 def is_job(original: Original) -> bool:
-    steps = original.json if isinstance(original.json, list) else [original.json]
-    return any(isinstance(step, dict) and isinstance(step.get("action"), str) and _is_action(step) for step in steps)
-
-
-def _is_action(step: dict[str, Any]) -> bool:
     """A list of records may have a field called "action" too."""
-    action = steps_in(step)[0].action
-    return action in ACTIONS or (action.isupper() and "/" in step["action"] and " " not in action)
+    return any(
+        step.action in ACTIONS or (step.action.isupper() and " " not in step.action and "/" in step.written["action"])
+        for step in steps_in(original.json)
+    )
 
 
 def convert_job(original: Original, draft: Draft) -> None:

@@ -8,23 +8,18 @@ from pipeloom.engine import PipeloomError, as_text, is_url
 from pipeloom.importing.chain import NotCarried
 from pipeloom.importing.legs.calling import ActionCall, LegsAction, fixed
 from pipeloom.importing.legs.steps import steps_in
+from pipeloom.importing.patterns import EVERYTHING, ONLY_ONCE, respelt
 from pipeloom.importing.values import Constant, Held, Value, computed, expression, inert, joined
 
-JAVA_ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
-JAVA_ENDS = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)"}
-MATCHES_ALL = (".*", "^.*$", "")
+IDLE_VALIDATORS = (Constant(".*"), Constant("^.*$"), Constant(""))
 
 
 def pattern(regex: Value, *, whole: bool = False) -> Any:
     """A setting that holds Java's pattern in Python's spelling."""
     if isinstance(regex, Constant):
-        regex = Constant(JAVA_ESCAPE.sub(_respelt, as_text(regex.value)))
+        text = respelt(as_text(regex.value))
+        regex = Constant(f"(?V1){text}" if "&&[" in text else text)  # V1 reads a set within a set
     return joined(r"\A(?:", regex, r")\Z") if whole else joined(regex)
-
-
-def _respelt(escape: re.Match[str]) -> str:
-    quoted = escape[1]
-    return JAVA_ENDS.get(escape[0], escape[0]) if quoted is None else re.escape(quoted)
 
 
 def fetch(call: ActionCall, url: Value) -> Value:
@@ -55,15 +50,13 @@ def _extracting(markup: str, matches: str) -> LegsAction:
         links = any(isinstance(each, Held) or "@" in as_text(each.value) for each in selectors.values())
         settings |= {"field": field, "optional": True, "markup": markup, "keep_links": links}
         call.chain.add("extract", settings, label=label)
-        if not _is_idle(validator):
+        if "tbody" in str(selectors.values()):
+            call.chain.note("legs tidied pages, which adds tbody. If this page has none, take it out of the selector.")
+        if validator not in IDLE_VALIDATORS:
             call.chain.note("legs never applied this step's validator, and nor does the flow. A Filter would.")
         return Held(to, "list" if matches == "all" else "text", may_lack=True, elements="text")
 
     return extract
-
-
-def _is_idle(validator: Value) -> bool:
-    return isinstance(validator, Constant) and validator.value in MATCHES_ALL
 
 
 def _next_selector(call: ActionCall, text: Value) -> Value | None:
@@ -76,7 +69,7 @@ def _next_selector(call: ActionCall, text: Value) -> Value | None:
     if call.step.yields in step.mentions:
         return None
     its_text, selector, validator = map(call.of(step).value, step.arguments)
-    return selector if its_text == text and _is_idle(validator) else None
+    return selector if its_text == text and validator in IDLE_VALIDATORS else None
 
 
 def jsonpath(call: ActionCall, json_text: Value, path: Value) -> Value:
@@ -116,7 +109,10 @@ def replace_regex(call: ActionCall, text: Value, regex: Value, replacement: Valu
             return call.compute(joined(*pieces), "text")
         replacement = Constant(re.sub(r"(?s)\\(.)|\$(\d)(\d?)", lambda each: _reference(each, groups), new))
     rule = {"find": pattern(regex), "with": joined(replacement), "regex": True}
-    return call.apply("replace_text", text, {"rules": [rule]}, "text")
+    replaced = call.apply("replace_text", text, {"rules": [rule]}, "text")
+    if isinstance(regex, Constant) and EVERYTHING.fullmatch(as_text(regex.value)):
+        call.chain.note(f"{ONLY_ONCE}.")
+    return replaced
 
 
 def _is_only_fetched(call: ActionCall) -> bool:

@@ -98,7 +98,7 @@ class Module:
         if value is None or leaf.subkey in ("", "content", "value"):
             return "" if value is None else value
         if leaf.subkey in DATE_PARTS:
-            return self.valued("format_date", {"date": value, **_date_part(leaf.subkey)})
+            return self.valued("format_date", {"date": value, **DATE_PARTS[leaf.subkey]})
         return self.valued("extract_json", {"data": value, "path": leaf.subkey})
 
     def get(self, *keys: str) -> Any:
@@ -121,7 +121,7 @@ class Module:
         whole, _, part = ours.rpartition(".")
         if whole in self.items.names.dates and part in DATE_PARTS:
             ours = self.items.names.ours[path] = f"{whole}_{part}"
-            self.add("format_date", {"field": whole, "to": ours, **_date_part(part)})
+            self.add("format_date", {"field": whole, "to": ours, **DATE_PARTS[part]})
         elif ours in LACKING:
             self.lost(f'a feed item has no "{path}" here: work it out with Set Fields')
         elif whole and part in ITSELF:
@@ -133,11 +133,20 @@ class Module:
         whole = path.strip().removesuffix(".utime")
         return self.read(whole if self.items.names.read(whole) in self.items.names.dates else path)
 
+    def read_text(self, path: str, *, in_place: bool = False) -> str:
+        """For reading as text, where a feed's date is spelled as in RSS."""
+        if not self.items.names.dates.get(ours := self.read(path)):
+            return ours
+        to = self.write(path) if in_place else f"{ours}_text"
+        self.add("format_date", {"field": ours, "to": to, "style": "rfc822"})
+        self.note(f'as text, "{path}" is in UTC, whatever its zone and spelling were')
+        return to
+
     def write(self, path: str, names: Names | None = None) -> str:
         return self._noted(path, (names or self.items.names).write(path.strip()))
 
     def reference(self, path: str) -> Held:
-        ours = self.read(path)
+        ours = self.read_text(path)
         is_word = re.fullmatch(r"[^\W\d][\w:]*(\.[\w:]+)*", ours) and ours.split(".")[0] not in (*NOT_FIELDS, *PER_RUN)
         return Held(ours if is_word else f"this[{json.dumps(ours, ensure_ascii=False)}]")
 
@@ -174,7 +183,3 @@ def switched_on(**switches: bool) -> dict[str, Any]:
 def _literal(value: Any) -> Any:
     """An object could be mistaken for a template, so it becomes text."""
     return value if isinstance(value, int | float) else as_text(value)
-
-
-def _date_part(part: str) -> dict[str, str]:
-    return {"format": DATE_PARTS[part]} if DATE_PARTS[part] else {"style": "unix"}

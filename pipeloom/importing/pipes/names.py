@@ -22,14 +22,15 @@ _PLAIN = STANDARD | {
     "content:encoded": "content", "content": "content", "summary": "summary", "category": "tags",
 }  # fmt: skip
 FEED = _PLAIN | plain_names(_PLAIN) | {"enclosure": "enclosures.0", "pubDate.utime": "published.utime"}
-LACKING = ("published.day_ordinal_suffix", "id.permalink")
+LACKING = ("published.day_ordinal_suffix", "id.permalink", "id.isPermaLink")
 """Parts of Yahoo's feed items that ours do not have."""
 
-DATE_PARTS = {
+_CODES = {
     "year": "%Y", "month": "%-m", "day": "%-d", "hour": "%-H", "minute": "%-M", "second": "%-S", "timezone": "%Z",
-    "day_of_week": "%w", "day_name": "%A", "month_name": "%B", "utime": "",
+    "day_of_week": "%w", "day_name": "%A", "month_name": "%B",
 }  # fmt: skip
-"""The parts of a Yahoo date, as strftime codes."""
+DATE_PARTS = {part: {"format": code} for part, code in _CODES.items()} | {"utime": {"style": "unix"}}
+"""The parts of a Yahoo date, as settings of Format Date."""
 
 
 @dataclass
@@ -39,12 +40,12 @@ class Names:
     ours: dict[str, str] = field(default_factory=dict)
     inner: dict[str, "Names"] = field(default_factory=dict)
     """For the fields that hold a loop's results, by our name."""
-    dates: set[str] = field(default_factory=set)
-    """Our fields that hold a date, whose parts a pipe may read."""
+    dates: dict[str, bool] = field(default_factory=dict)
+    """Our fields whose parts a pipe may read as a date's, and whether each is still a feed's own `pubDate`."""
 
     @classmethod
     def of(cls, ours: Mapping[str, str]) -> "Names":
-        return cls(dict(ours), dates={"published"} & set(ours.values()))
+        return cls(dict(ours), dates={"published": True} if "pubDate" in ours else {})
 
     @classmethod
     def of_all(cls, streams: list["Names"]) -> "Names":
@@ -57,15 +58,15 @@ class Names:
         return names
 
     def copy(self) -> "Names":
-        return Names(dict(self.ours), dict(self.inner), set(self.dates))
+        return Names(dict(self.ours), dict(self.inner), dict(self.dates))
 
     def read(self, path: str) -> str:
         path = next((_joined(self.ours[head], rest) for head, rest in _splits(path) if head in self.ours), path)
         for head, rest in _splits(path):
             if head in self.inner and rest:
                 index, _, after = rest.partition(".")
-                head, rest = (f"{head}.{index}", after) if index.isdecimal() else (head, rest)
-                return _joined(head, self._inner_of(head).read(rest))
+                start, rest = (f"{head}.{index}", after) if index.isdecimal() else (head, rest)
+                return _joined(start, self.inner[head].read(rest))
         return path
 
     def write(self, path: str) -> str:
@@ -74,14 +75,13 @@ class Names:
             self.ours[path] = STANDARD[path]
         ours = self.read(path)
         self.inner.pop(ours, None)
+        if ours in self.dates:
+            self.dates[ours] = False
         return ours
 
     def within(self, ours: str) -> "Names":
         """The names of the items that a field holds."""
         return self.inner.get(ours, Names()).copy()
-
-    def _inner_of(self, head: str) -> "Names":
-        return self.inner.get(head) or self.inner[head.rpartition(".")[0]]
 
 
 def _splits(path: str) -> Iterator[tuple[str, str]]:

@@ -1,9 +1,11 @@
 """The modules that work on a whole stream."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from pipeloom.engine import PipeloomError, shorten
+from pipeloom.importing.patterns import respelt
 from pipeloom.importing.pipes.addresses import with_scheme
 from pipeloom.importing.pipes.conf import Conf, as_number, us_date
 from pipeloom.importing.pipes.module import Items, Module, switched_on
@@ -20,6 +22,7 @@ SECONDS = {
     "microseconds": 1e-6,
 }  # fmt: skip
 REPEAT_COUNT = "y:repeatcount"
+AMOUNT = r"-?(0|[1-9]\d{0,8})(\.\d{1,4})?"  # is compared as a number, so that 1.5 is "1.50" too
 
 
 def filter_(module: Module) -> None:
@@ -45,7 +48,12 @@ def _rule(module: Module, row: Conf) -> dict[str, Any] | None:
         module.note(f'an item that lacks "{path}" meets the rule here')
     if op in ("after", "before"):
         return {"field": module.read_whole(path), "op": op, "value": us_date(value)}
-    rule = {"field": module.read(path), "op": op, "value": value}
+    if op in ("is", "is_not") and re.fullmatch(AMOUNT, str(value)):
+        value = as_number(value)
+    if op == "matches" and isinstance(value, str):
+        value = respelt(value)
+    field = module.read_text(path) if op in ("contains", "not_contains", "matches") else module.read(path)
+    rule = {"field": field, "op": op, "value": value}
     return rule | switched_on(match_case=op in ("is", "is_not", "matches"))
 
 
@@ -162,11 +170,6 @@ def webservice(module: Module) -> None:
     module.note("the service gets the items with Pipeloom's field names, and must answer in JSON")
 
 
-def split(module: Module) -> None:
-    """Any output may feed several nodes, so this needs none."""
-    module.conf.ignore("splits")
-
-
 OPERATORS: dict[str, Callable[[Module], Any]] = {
     "filter": filter_,
     "sort": sort,
@@ -180,5 +183,5 @@ OPERATORS: dict[str, Callable[[Module], Any]] = {
     "join": join,
     "timeout": timeout,
     "webservice": webservice,
-    "split": split,
+    "split": lambda module: module.conf.ignore("splits"),  # any output may feed several nodes
 }

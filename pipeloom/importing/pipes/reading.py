@@ -41,17 +41,12 @@ class Pipe:
 
 def is_pipe(original: Original) -> bool:
     data = _unwrapped(original.json)
-    return any(key in data and not _is_task(data[key]) for key in ("modules", "working"))
-
-
-def _is_task(value: Any) -> bool:
-    """A bingdog workflow's keys are the names of its tasks, which may be any."""
-    return isinstance(value, dict) and "class_name" in value
+    return "modules" in data or "working" in data
 
 
 def is_riko(original: Original) -> bool:
     data = _unwrapped(original.json)
-    return is_pipe(original) and "modules" in data and _speaks_riko(data)
+    return "modules" in data and _speaks_riko(data)
 
 
 def read_pipe(data: Any) -> Pipe:
@@ -112,7 +107,7 @@ def _wires(definition: dict[str, Any], modules: dict[str, dict[str, Any]]) -> li
         listed = [listed]
     wires = [_wire(written, number) for number, written in enumerate(listed, 1)]
     if not _is_dag(definition):
-        hosts = {inner: id for id, written in modules.items() for key, inner in entries(written) if _is_id(key, inner)}
+        hosts = {as_text(inner): id for id in modules for key, inner in entries(modules[id]) if key == "id"}
         hosts |= {id: id for id in modules}
         return [wire._replace(target=hosts.get(wire.target, wire.target)) for wire in wires]
     wires = wires or [PipeWire(*pair, INPUT) for pair in pairwise(modules)]
@@ -121,10 +116,6 @@ def _wires(definition: dict[str, Any], modules: dict[str, dict[str, Any]]) -> li
         wires += [PipeWire(id, "_OUTPUT", INPUT) for id in modules if id not in feeding]
         modules["_OUTPUT"] = {"type": "output"}
     return wires
-
-
-def _is_id(key: str, value: Any) -> bool:
-    return key == "id" and isinstance(value, str)
 
 
 def _wire(written: Any, number: int) -> PipeWire:

@@ -3,11 +3,14 @@
 import re
 from typing import Any
 
+from pipeloom.importing.patterns import EVERYTHING, ONLY_ONCE, respelt
 from pipeloom.importing.pipes.conf import Conf
 from pipeloom.importing.pipes.module import Module, switched_on, template_of
+from pipeloom.importing.pipes.names import FEED
 
 FIELD_REFERENCE = re.compile(r"\$\{(?!\d+\})([^{}]+)\}")
 GROUP_REFERENCE = re.compile(r"[$\\]")
+ESCAPE_OR_DOLLAR = re.compile(r"(\\[\w$\\])|\\(.)|\$(?=\$)")
 
 
 def rename(module: Module) -> None:
@@ -36,11 +39,14 @@ def rename(module: Module) -> None:
         if not (new or copies):
             batch.append({"field": field})
         elif new and (to := module.write(new)) != field:
+            if "content:encoded" in names.ours and {field, to} <= {*FEED.values()} and not (batch and to in changed):
+                # A feed item has these even if its entry does not, and an empty one must not wipe out the other.
+                batch.append({"field": to, "to": to})
             batch.append({"field": field, "to": to} | switched_on(copy=copies))
             if field in names.inner:
                 names.inner[to] = names.inner[field]
             if field in names.dates:
-                names.dates.add(to)
+                names.dates[to] = names.dates[field]
     flush()
 
 
@@ -51,7 +57,7 @@ def regex(module: Module) -> None:
         path, rule = row.text("field").strip(), pattern_rule(module, row)
         if not (path and rule):
             continue
-        field = module.read(path)
+        field = module.read_text(path, in_place=True)
         if template := _as_template(module, rule):
             rules.append({"field": field, **rule, "with": template})
             continue
@@ -109,7 +115,14 @@ def pattern_rule(module: Module, row: Conf) -> dict[str, Any] | None:
         once, ignore_case = not row.flag("globalmatch"), row.flag("casematch")
     if find == "":
         return None
+    if isinstance(new, str):  # \/ is a slash, and $$1 is a dollar sign and a group
+        new = ESCAPE_OR_DOLLAR.sub(lambda match: match[1] or match[2] or "$$", new)
+        if re.search(r"(?<!\\)\\[LUlu]", new):
+            module.lost("a replacement cannot change the case of letters: use Tidy Text")
     if isinstance(find, str):  # a flag that would change nothing is left out
+        if not once and EVERYTHING.fullmatch(find):
+            module.note(ONLY_ONCE)
+        find = respelt(find)
         dot_all, multiline = dot_all and "." in find, multiline and bool(re.search(r"(?<!\[)\^|\$", find))
     if flags := "".join(switched_on(s=dot_all, m=multiline)):
         parts = [f"(?{flags})", find]

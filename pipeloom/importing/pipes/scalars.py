@@ -40,7 +40,8 @@ def apply(module: Module, calls: list[ValueNode]) -> None:
 def _apply_to_items(module: Module, each: Each, calls: list[ValueNode]) -> None:
     calls, field = calls or [("convert", {"type": "text"})], ""
     if _open_subject(*calls[0]):
-        field = module.read(each.field or ("date" if module.type == "dateformat" else "content"))
+        read = module.read if calls[0][0] in ("parse_date", "format_date") else module.read_text
+        field = read(each.field or ("date" if module.type == "dateformat" else "content"))
     to = module.write(each.to) if each.to else "content"
     for type, settings in calls:
         if type == "build_text" and (template := template_of(settings["parts"])) is not None:
@@ -58,7 +59,7 @@ def _apply_to_items(module: Module, each: Each, calls: list[ValueNode]) -> None:
     else:
         module.items.names.ours |= plain_names({each.to: to})
     if type == "parse_date":
-        module.items.names.dates.add(to)
+        module.items.names.dates[to] = False
 
 
 def _open_subject(type: str, settings: dict[str, Any]) -> str | None:
@@ -134,9 +135,8 @@ def strreplace(module: Module) -> list[ValueNode]:
 
 
 def substr(module: Module) -> list[ValueNode]:
-    return [
-        ("substring", {"start": module.number("from", "start", default=0), "length": module.number("length") or None})
-    ]
+    start, length = module.number("from", "start", default=0), module.number("length")
+    return [("substring", {"start": start, "length": length or None})]
 
 
 def termextraction(module: Module) -> list[ValueNode]:
@@ -167,7 +167,7 @@ def _transform(row: Conf) -> ValueNode:
     if name in CASES:
         return "tidy_text", {"case": CASES[name], "trim": "none"}
     if name in TRIMS:
-        return "tidy_text", {"trim": TRIMS[name], "characters": first}
+        return "tidy_text", {"trim": TRIMS[name], "characters": first if isinstance(given, list) else as_text(given)}
     if name == "zfill":
         return "tidy_text", {"trim": "none", "zeros": as_number(first)}
     if name == "replace":

@@ -26,12 +26,9 @@ def fetch(module: Module) -> None:
     module.conf.ignore("offline")
     if module.conf.flag("delay"):
         module.note("does not wait before it fetches")
+    if module.type == "fetchsitefeed":
+        module.note("reads the page's main feed only")
     module.add("fetch_feed", {"sources": [source(module, leaf) for leaf in module.conf.leaves("url")]}, Names.of(FEED))
-
-
-def fetchsitefeed(module: Module) -> None:
-    fetch(module)
-    module.note("reads the page's main feed only")
 
 
 def feedautodiscovery(module: Module) -> None:
@@ -101,7 +98,8 @@ def csv(module: Module) -> None:
         module.lost(f'only " can enclose a cell, not {conf.text("quotechar")}')
     separator = other if other and (len(separator) != 1 or not module.shared.is_riko) else separator
     settings = {"source": source(module), "header_row": header, "columns": columns, "encoding": module.get("encoding")}
-    module.add("read_table", settings | {"separator": "tab" if separator in ("\t", r"\t") else separator}, Names())
+    settings |= {"separator": "tab" if separator in ("\t", r"\t") else separator, "skip_totals": False}
+    module.add("read_table", settings, Names())
 
 
 def itembuilder(module: Module) -> None:
@@ -121,9 +119,7 @@ def entries_of(module: Module, named: Callable[[str], str]) -> list[dict[str, An
     rows = [(row.text("key").strip(), module.setting(row.leaf("value"))) for row in module.conf.rows("attrs")]
     for _, value in rows:
         if isinstance(value, str) and re.match("(?i)file:", value):
-            module.lost(
-                f"a file that an item names is never opened: put {shorten(value, 200)} in the source's own setting"
-            )
+            module.lost(f"a file that an item names is never opened: put {shorten(value, 200)} in the source itself")
     return [{"name": named(key), "value": value} for key, value in rows if key]
 
 
@@ -151,7 +147,7 @@ def tokenizer(module: Module) -> None:
     separator = module.get("to-str", "delimiter") or ","
     settings = {"separator": separator, "unique": conf.flag("dedupe"), "sort": conf.flag("sort")}
     if module.each:
-        settings["field"] = module.read(module.each.field or "content")
+        settings["field"] = module.read_text(module.each.field or "content")
     else:
         settings["text"] = module.value or ""
     module.value = None
@@ -166,7 +162,7 @@ def subelement(module: Module) -> None:
 
 SOURCES: dict[str, Callable[[Module], None]] = {
     "fetch": fetch,
-    "fetchsitefeed": fetchsitefeed,
+    "fetchsitefeed": fetch,
     "feedautodiscovery": feedautodiscovery,
     "fetchdata": fetchdata,
     "fetchpage": fetchpage,

@@ -239,3 +239,14 @@ def test_the_report_says_when_a_record_may_miss_what_an_earlier_one_wrote(tmp_pa
         **in_turn(first=first, save=task("FileWriter", content="old", dist_file="log.txt")),
     }
     assert ("rows: a record may not see what an earlier one wrote" in told(imported(tmp_path, workflow))) == is_told
+
+
+def test_a_closing_total_is_a_record_like_any_other(tmp_path):
+    (tmp_path / "in.csv").write_text("good,cost\ntea,1\nrice,2\nsalt,4\nTotal,7\n")
+    tasks = {"rows": task("Blank", source_file="in.csv", sub_task_list=records("CsvReader", "name"))} | in_turn(
+        name=task("FieldMapping", data_object="record", content="row", mapping={"cost": "1"}),
+        line=task("ContentReplacement", text="$cost;", bean="row", content="line"),
+        add=task("FileWriter", dist_file="out.txt", content="line"),
+    )
+    run(imported(tmp_path, tasks))
+    assert (tmp_path / "out.txt").read_text() == "1;2;4;7;"

@@ -75,6 +75,8 @@ def test_the_unit_cases_of_legs_pass(number, tmp_path):
         ("EXTRACT_REGEX", ["a-7 and more", r"a-(\d)"], None),
         ("REPLACE_REGEX", ["a1 a2", r"a(\d)", r"$10\$\n"], "10$n 20$n"),
         ("REPLACE_REGEX", ["<&>", "^(.*)$", "<b>{{ x }}{$1}</b>"], "<b>{{ x }}{<&>}</b>"),
+        ("REPLACE_REGEX", ["abc&", r"[a-c&&[^b]]|\x{26}\z", "x"], "xbxx"),
+        ("EXTRACT_REGEX", ["a1", r"([a-c&&[^b]])\d"], "a"),
         ("SPLIT", [",a, b,,c,,", ","], ["", "a", " b", "", "c"]),
         ("SPLIT", ["a}b", "}"], ["a", "b"]),
         ("TRIM", [" a "], "a"),
@@ -95,6 +97,17 @@ def test_an_action_gives_what_legs_gives(tmp_path, action, arguments, expected, 
     written = "/".join(["io.legs.specialized.Any", action, *values])
     inputs = {"v0": values.pop("v0")} if source == "inputs" else {}
     assert result(tmp_path, step(written, **values), **inputs) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        (step("REPLACE_REGEX/t/r/n", t="a", r="(.*)", n="[$1]"), "replaced once"),
+        (step("EXTRACT_JSOUP/t/s/v", t=PAGE, s="tbody tr", v=""), "take it out of the selector"),
+    ],
+)
+def test_a_step_that_may_give_something_else_is_named(tmp_path, changed, words):
+    assert words in told(imported(tmp_path, changed))
 
 
 def test_the_state_wins_over_values_and_inner_steps_leave_it_alone(tmp_path):

@@ -38,6 +38,16 @@ def test_totals(write, table):
     assert run(write, dag(table, module("count", count_key="good")))[0] == {"good": "tea", "count": 2}
 
 
+def test_a_closing_total_is_a_row_like_any_other(write):
+    write("prices.csv", "good,cost\ntea,1\nrice,2\nsalt,4\nTotal,7\n")
+    assert run(write, dag(module("csv", url="prices.csv")))[-1] == {"good": "Total", "cost": "7"}
+
+
+def test_a_comma_can_be_stripped(write):
+    strip = module("strtransform", rule={"transform": "rstrip", "args": ",;"})
+    assert run(write, dag(item(content="tea,;,"), strip))[0]["strtransform"] == "tea"
+
+
 def test_join(write, table):
     join = module("join", join_key="good", other_join_key="name", lower=True)
     items = run(write, pipe(table, join, stock=item(name="RICE", left="2"), wires=["stock m1 _OTHER"]))

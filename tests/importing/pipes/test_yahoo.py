@@ -46,6 +46,8 @@ def column(items, field):
         ("pubDate", "after", "04/01/2010", ["high water", "again"]),
         ("y:published.utime", "before", "-1 day", ["low water", "high water", "again"]),
         ("pubDate", "after", "+2 days", []),
+        ("pubDate", "contains", "Apr 2010", ["high water"]),
+        ("pubDate", "matches", r"^(Sat|\QMon,\E)", ["high water", "again"]),
         ("y:published.month", "greater", "4", ["again"]),
         ("y:published.day_of_week", "is", "2", ["low water"]),
         ("y:published.utime", "less", "1268000000", ["low water"]),
@@ -88,6 +90,8 @@ def test_repeats_are_counted_if_the_pipe_asks_for_the_count(write, feed):
         ({"match": "(A)", "replace": "<i>$1${unit-price}</i>"}, "<i>A$1 <b></i>aa\na"),
         ({"match": "(A)", "replace": "$1(${title})"}, "A(Aaa\na)aa\na"),
         ({"match": "A", "replace": "&lt;hr&gt;"}, "<hr>aa\na"),
+        ({"match": "(A)", "replace": r"\/$$1\.\$1\\/\n"}, "/$A.$1\\/\naa\na"),
+        ({"match": r"\x{41}\Q.\E?", "replace": "$${unit-price}"}, "$$1 <b>aa\na"),
     ],
 )
 def test_regex_flags_groups_and_fields(write, settings, title):
@@ -96,6 +100,46 @@ def test_regex_flags_groups_and_fields(write, settings, title):
         module("regex", RULE={"field": "title"} | settings),
     )
     assert run(write, pipe(source, regex)) == [{"title": title, "unit-price": "$1 <b>"}]
+
+
+@pytest.mark.parametrize(
+    ("settings", "severity", "words"),
+    [
+        ({"match": "(.*)", "replace": "[$1]", "globalmatch": "1"}, "note", "replaced once"),
+        ({"match": "(a)", "replace": r"\U$1"}, "partial", "Tidy Text"),
+    ],
+)
+def test_a_replacement_that_works_otherwise_is_named(write, settings, severity, words):
+    (told,) = imported(write, pipe(item(title="a"), module("regex", RULE={"field": "title"} | settings))).report
+    assert told.severity == severity and words in told.message
+
+
+def test_a_feeds_date_is_spelled_as_in_rss_wherever_it_is_text(write, feed):
+    copy = module("rename", RULE={"field": "pubDate", "op": "copy", "newval": "day"})
+    cut = module("regex", RULE={"field": "day", "match": r"^\w+, (\d+ \w+).*", "replace": "$1"})
+    weekday = loop(module("substr", from_="0", length="3"), on="pubDate", to="weekday")
+    year = loop(module("dateformat", format="%Y"), on="pubDate", to="pubDate")
+    joined = loop(module("strconcat", part=[{"subkey": each} for each in ("weekday", "day", "pubDate")]), to="all")
+    items = run(write, pipe(feed, copy, cut, weekday, year, joined))
+    assert column(items, "all") == ["Tue02 Mar2010", "Sat03 Apr2010", "Mon03 May2010"]
+
+
+@pytest.mark.parametrize("op", ["copy", "rename"])
+def test_an_element_that_an_entry_lacks_wipes_out_no_other(write, feed, op):
+    rename = module("rename", RULE={"field": "guid", "op": op, "newval": "description"})
+    assert column(run(write, pipe(feed, rename)), "summary") == ["e", "high water", "again"]
+
+
+def test_of_two_elements_copied_to_one_the_last_that_is_there_counts(write, feed):
+    rename = module("rename", RULE=[{"field": old, "op": "copy", "newval": "title"} for old in ("description", "guid")])
+    assert column(run(write, pipe(feed, rename)), "title") == ["e", "high water", "again"]
+
+
+@pytest.mark.parametrize(("value", "found"), [("1.5", ["1.50", "1.5"]), ("1.50", ["1.50", "1.5"]), ("007", ["007"])])
+def test_a_number_is_the_same_with_trailing_zeros(write, value, found):
+    write("rows.json", json.dumps([{"n": each} for each in ("1.50", "1.5", "15", "007")]))
+    items = run(write, pipe(module("fetchdata", URL="file://rows.json"), rule("n", "is", value)))
+    assert column(items, "n") == found
 
 
 def test_rename_rules_work_in_turn(write):
