@@ -29,6 +29,8 @@ ByRow = defaultdict[int, list[tuple[int, Any]]]
 """For a row's number, something about some of its cells, each after its place in the row."""
 
 CELLS_AT_ONCE = 20_000
+WIDEST_MARGIN = 26
+"""Empty columns on the left count, as in a CSV file. Thousands of them would cost far more than the table."""
 ZEROS = rb'min-integer-digits="(?![01]")'
 LAYOUT_SIGNS = {
     "xl/styles.xml": [rb'formatCode="[^"]*(?<![.\d#])0[^\w.,;"]*[0#]'],
@@ -89,6 +91,8 @@ def _check_results(sheet: str, data: bytes) -> None:
 def _rows(sheet: CalamineSheet, data: bytes) -> Iterator[list[Any]]:
     """A cell that is merged downwards is repeated in each of its rows that holds anything else."""
     shown, tall = _layout(sheet, data)
+    _, first_column = sheet.start or (0, 0)
+    margin = [""] * first_column if first_column <= WIDEST_MARGIN else []
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for number, row in enumerate(rows):
         if row[0] == "" and row.count("") == len(row):
@@ -99,7 +103,7 @@ def _rows(sheet: CalamineSheet, data: bytes) -> Iterator[list[Any]]:
         for column, last in tall.pop(number, ()):
             for below in range(number + 1, last + 1):
                 shown[below].append((column, row[column]))
-        yield [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
+        yield margin + [_value(cell) if type(cell) in (float, CellError) else cell for cell in row]
 
 
 def _layout(sheet: CalamineSheet, data: bytes) -> tuple[ByRow, ByRow]:

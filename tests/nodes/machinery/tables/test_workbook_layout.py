@@ -84,3 +84,11 @@ def test_durations_as_libreoffice_saves_them():
     items = list(n.read_table(str(Path(__file__).with_name("durations.ods"))))
     assert [item["took"] for item in items] == [timedelta(hours=hours) for hours in (36.5, 3, -3, 1000)]
     assert {(item["at"], item["text"]) for item in items} == {(time(9, 30), "PT36H00M05S")}
+
+
+def test_a_table_that_starts_in_column_b_reads_as_its_csv_does(tmp_path, write):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column(0, 1, ["town", "Ayr"])
+    for source in (tmp_path / "a.xlsx", write("a.csv", ",town\n,Ayr\n")):
+        assert list(n.read_table(str(source))) == [{"town": "Ayr"}]
+        assert [row["column_2"] for row in n.read_table(str(source), header_row=0)] == ["town", "Ayr"]
