@@ -180,7 +180,7 @@ def _on_parts(test: Test) -> Test:
 
 def _equality(wanted: Any, fold: Callable[[Any], str], reader: FieldReader) -> Test:
     text, key = fold(wanted).strip(), joinable(wanted)
-    is_number = text.removeprefix("-").replace(".", "", 1).isdecimal()
+    is_number = type(wanted) is float or text.removeprefix("-").replace(".", "", 1).isdecimal()
     is_date = not is_number and DATE_SIGN.search(text) and _spells_date(wanted, reader)
 
     def equal(value: Any) -> bool:

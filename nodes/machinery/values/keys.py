@@ -40,7 +40,8 @@ def hashable(value: Any) -> Hashable:
     if type(value) is str or value is None:
         return value
     if type(value) is int or isinstance(value, float):
-        return str(value if value % 1 else int(value))
+        digits = str(value if value % 1 else int(value))
+        return f"{Decimal(digits):f}" if "e" in digits else digits
     if isinstance(value, dict):
         return frozenset((key, hashable(part)) for key, part in value.items())
     if isinstance(value, list | tuple):
