@@ -2,10 +2,10 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import zipfile
 
 import pytest
@@ -32,7 +32,9 @@ def shipped_files(tree, pyproject):
 def wheel(request, copy_checkout):
     tree = copy_checkout(links=request.param != "checkout without links")
     if request.param == "sdist":
-        shutil.unpack_archive(build("sdist", tree), tree / "unpacked", filter="data")
+        with tarfile.open(build("sdist", tree)) as sdist:
+            sdist.extraction_filter = getattr(tarfile, "data_filter", None)  # new in 3.11.4
+            sdist.extractall(tree / "unpacked")
         [tree] = (tree / "unpacked").iterdir()
     with zipfile.ZipFile(build("wheel", tree)) as archive:
         yield archive
