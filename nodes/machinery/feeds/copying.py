@@ -2,13 +2,12 @@
 
 import re
 from copy import copy as copy_of
-from html import unescape
 
 from lxml.etree import tostring
 
 from pipeloom.nodes.machinery.feeds.vocabulary import LINK_ATTRIBUTES, XML_BASE
 from pipeloom.nodes.machinery.feeds.xml_reading import XmlFeed
-from pipeloom.nodes.machinery.text.markup import LINE_BREAKS, SCRIPT_SCHEME, absolute, as_html, sanitise
+from pipeloom.nodes.machinery.text.markup import LINE_BREAKS, SCRIPT_SCHEME, absolute, as_html, sanitise, unescape
 from pipeloom.nodes.machinery.text.namespaces import NAMESPACES
 from pipeloom.nodes.machinery.text.xml_parsing import Element, attributes_of, inner_html
 

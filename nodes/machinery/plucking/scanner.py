@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from html import unescape
 from itertools import chain
 from operator import itemgetter
 
 from pipeloom.engine import PipeloomError, shorten
 from pipeloom.nodes.machinery.plucking.markers import QUOTES, Marker
 from pipeloom.nodes.machinery.plucking.query import MAX_MEGABYTES, Query, name_problems, names_of
+from pipeloom.nodes.machinery.text.markup import unescape
 from pipeloom.nodes.machinery.text.telling import Tell
 
 TAG = re.compile(r"""<!--.*?(?:-->|\Z)|<[/!?]?[a-zA-Z](?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>]|)*+>""", re.DOTALL)
 ESCAPE = re.compile(r"\\u00(3c|3e|26)")
-ENDLESS_NUMBER = re.compile(r"&#\d{100,};?")
-"""No letter has such a code, and `unescape` fails on a longer one."""
 
 
 def captures(
@@ -162,6 +160,6 @@ class Scanner:
             raise PipeloomError(f"the capture {sample} is not in utf-8. Name the right encoding", "encoding") from None
         if query.sanitize:
             text = ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
-            text = TAG.sub("", unescape(ENDLESS_NUMBER.sub("\ufffd", text)))
+            text = TAG.sub("", unescape(text))
         text = text.strip()
         return None if 0 < query.maximum <= len(text.encode()) else text

@@ -4,12 +4,12 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from html import unescape
 from typing import Any
 
 from pipeloom.engine import Item, Origin, with_origin
 from pipeloom.nodes.machinery.feeds.memory import Entry, Source, Whereabouts, entry_of
 from pipeloom.nodes.machinery.feeds.thinning import thinned
+from pipeloom.nodes.machinery.text.markup import unescape
 
 URL = re.compile(r"""https?://[^\s"'<>]*[^\s"'<>.,;:!?)\]]""", re.IGNORECASE)
 JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.|)*+"')

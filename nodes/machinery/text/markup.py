@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from contextvars import ContextVar
 from functools import cache, lru_cache
-from html import escape, unescape
+from html import escape
+from html import unescape as plain_unescape
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -117,6 +118,13 @@ def as_html(text: str, base: str = "") -> str:
 def lines_as_html(text: str) -> str:
     """Plain text as HTML that breaks its lines in the same places."""
     return escape(text, quote=False).replace("\n", "<br>")
+
+
+def unescape(text: str) -> str:
+    try:
+        return plain_unescape(text)
+    except ValueError:  # a code of thousands of digits, which no letter has
+        return plain_unescape(re.sub(r"&#\d{100,};?", "\ufffd", text))
 
 
 def plain_text(html: str) -> str:

@@ -1,6 +1,5 @@
 """One module while it is turned into nodes."""
 
-import html
 import json
 import re
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from pipeloom.importing.draft import Draft, Wired
 from pipeloom.importing.pipes.conf import Conf, Leaf, as_number
 from pipeloom.importing.pipes.names import DATE_PARTS, ITSELF, LACKING, Names
 from pipeloom.importing.values import Held, joined
+from pipeloom.nodes.machinery.text.markup import unescape
 
 ESCAPED_TAG = re.compile(r"&lt;/?[a-z]", re.IGNORECASE)
 
@@ -113,7 +113,7 @@ class Module:
         if self.shared.is_riko or not isinstance(text, str) or "<" in text or not ESCAPED_TAG.search(text):
             return text
         self.note(f"{shorten(text)} is taken for HTML that the export escaped")
-        return html.unescape(text)
+        return unescape(text)
 
     def read(self, path: str) -> str:
         """Our name for a field. For a part of a date, this adds the node that makes it."""

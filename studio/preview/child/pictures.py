@@ -4,7 +4,6 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator
 from hashlib import sha256
-from html import unescape
 from urllib.parse import unquote_to_bytes
 
 from pipeloom.engine.addresses import is_url
@@ -17,7 +16,7 @@ from pipeloom.engine.items import Item
 from pipeloom.engine.limits import MEGABYTE
 from pipeloom.engine.services.http.request import HttpOptions, Request
 from pipeloom.engine.trust.needs import Survey
-from pipeloom.nodes.machinery.text.markup import absolute
+from pipeloom.nodes.machinery.text.markup import absolute, unescape
 from pipeloom.studio.preview.child.fetching import load
 from pipeloom.studio.preview.child.job import ChildJob
 
