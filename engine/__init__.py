@@ -69,6 +69,7 @@ from pipeloom.engine.services.document import Document
 from pipeloom.engine.services.http.failure import status_in_words
 from pipeloom.engine.services.http.request import PLAIN_HTTP, Http, HttpOptions, Request, Timeout
 from pipeloom.engine.services.secrets import HIDDEN, SECRET_PREFIX
+from pipeloom.engine.services.turning_away import asks_for_password
 from pipeloom.engine.spool import Shelf, SpillFile, Spool
 from pipeloom.engine.templates.escaping import LOOKS_LIKE_HTML
 from pipeloom.engine.templates.template import Template, template_in
@@ -81,7 +82,7 @@ __all__ = [
     "Group", "Http", "HttpOptions", "Item", "Limit", "May", "Named", "NothingFound", "Novelty", "Origin", "PerItem",
     "PipeloomError", "Problem", "Request", "Role", "Route", "RunFailed", "Setting", "Shelf", "Source", "SpillFile",
     "Spool", "Stream", "SubFlow", "Template", "Timeout", "TrustNeeded", "Unreachable", "Use", "as_flag", "as_text",
-    "did_you_mean", "explain", "find", "host_of", "inherit", "install_advice", "is_private", "is_same_site",
-    "is_url", "is_within", "listed_in", "marked", "nearest", "node", "origin_of", "paths_in",
+    "asks_for_password", "did_you_mean", "explain", "find", "host_of", "inherit", "install_advice", "is_private",
+    "is_same_site", "is_url", "is_within", "listed_in", "marked", "nearest", "node", "origin_of", "paths_in",
     "pip_advice", "shorten", "shown", "status_in_words", "system_proxy", "template_in", "tidy_labels", "with_origin",
 ]  # fmt: skip

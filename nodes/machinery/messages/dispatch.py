@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from pipeloom.engine import Context, Document, Item, PipeloomError, Unreachable, shorten
+from pipeloom.engine import Context, Document, Item, PipeloomError, Unreachable, asks_for_password, shorten
 
 T = TypeVar("T")
 REFUSALS = frozenset({400, 413, 415, 422, 552, 554})
@@ -18,6 +18,8 @@ MOST_SILENCES = 3
 
 def require_accepted(reply: Document, sent: bytes) -> None:
     """Some services, Slack's API among them, refuse with the status 200. Others only repeat what they were sent."""
+    if "html" in reply.content_type and asks_for_password(reply.body) and sent not in reply.body:
+        raise PipeloomError("the server answered with a login page, so nothing was delivered")
     if b"false" in reply.body:
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
             said = msgspec.json.decode(reply.body, type=dict)

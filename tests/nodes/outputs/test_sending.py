@@ -385,6 +385,13 @@ def test_a_refusal_with_the_status_200_has_delivered_nothing(web, reply, deliver
     assert (len(list(run)), run.partial) == (delivered, not delivered)
 
 
+@pytest.mark.parametrize(("page", "delivered"), [("<form><input type=password></form>", False), ("<p>Thanks", True)])
+def test_a_login_page_with_the_status_200_has_delivered_nothing(web, page, delivered):
+    url = web.page("/hook", page, 200, {"Content-Type": "text/html"})
+    run = pipeloom.Run(n.items([{"id": 1}]) | n.send_webhook(url))
+    assert (len(list(run)), run.partial) == (delivered, not delivered)
+
+
 def test_an_item_that_the_receiver_repeats_is_no_refusal(web):
     url = web.route("/checks", lambda request: request.reply(request.body, 201))
     assert list(n.items([{"ok": False}]) | n.send_webhook(url)) == [{"ok": False}]
