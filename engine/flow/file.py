@@ -1,6 +1,7 @@
 """The flow file: versioned JSON, written in a stable order."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
@@ -65,11 +66,18 @@ def parse_flow(text: str | bytes) -> Flow:
     return flow_from_data(data)
 
 
-def _slip(error: json.JSONDecodeError) -> str:
+def bracket_after_comma(error: json.JSONDecodeError) -> str:
+    """The closing bracket, if reading stopped for a comma before it."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if (before.endswith(",") and rest.startswith(("]", "}"))) or "trailing comma" in error.msg:
+    # Python 3.13 points at such a comma, and earlier ones at what follows it.
+    stray = re.match(r",\s*([]}])", f",{rest}" if before.endswith(",") else rest)
+    return stray[1] if stray else ""
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    if bracket_after_comma(error):
         return "remove the comma before the closing bracket"
-    return next((advice for starts, advice in SLIPS.items() if rest.startswith(starts)), error.msg)
+    return next((advice for starts, advice in SLIPS.items() if error.doc.startswith(starts, error.pos)), error.msg)
 
 
 def flow_from_data(data: Mapping[str, Any]) -> Flow:

@@ -1,7 +1,6 @@
 """The file that is being imported."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeloom.engine import PipeloomError, shorten
+from pipeloom.engine.flow.file import bracket_after_comma
 
 LARGEST = 20_000_000
 
@@ -67,9 +67,7 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def _fault(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    # Python 3.13 points at such a comma, and earlier ones at what follows it.
-    if stray := re.match(r",\s*([]}])", f",{rest}" if before.endswith(",") else rest):
-        return f"remove the comma before {stray[1]}"
-    found = rest.partition("\n")[0]
+    if bracket := bracket_after_comma(error):
+        return f"remove the comma before {bracket}"
+    found = error.doc[error.pos :].partition("\n")[0]
     return f"{error.msg}, found {shorten(found)}" if found else error.msg

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QProgressBar
 
 from pipeloom.engine.declaring.node_type import May
+from pipeloom.engine.running.attendance import figures_of
 from pipeloom.studio.document.document import FlowDocument
 from pipeloom.studio.look.problems import gravest_first
 from pipeloom.studio.look.widgets import counted
@@ -55,8 +56,7 @@ class RunBar(QProgressBar):
 
 def describe(report: Report, document: FlowDocument) -> str:
     counts = [each.given for each in report.stats.values()]
-    last = report.result or next(reversed(report.stats), "")
-    items = counted(report.stats[last].given if last else 0, "item")
+    items = counted(figures_of(report.stats, report.result)["items"], "item")
     written = f" Finished: {', '.join(report.committed)}." if any(report.committed) else ""
     cause = next(map(document.wording_of, gravest_first(report.problems)), "")
     return {
