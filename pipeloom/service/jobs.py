@@ -41,8 +41,9 @@ def run_of(job: Job, store: Store, trusting: bool, on_problem: Callable[[Problem
         else:
             flow = unpack(job.flow) if _is_trusted_here(job, store) else unpack(job.flow, partial(below, scratch))
             places |= _set_out(job, scratch)
-        for name, paths in places.items():
-            inputs[name] = marked(as_input(make_plan(flow), name, paths), Given)
+        if places:
+            plan = make_plan(flow)
+            inputs |= {name: marked(as_input(plan, name, paths), Given) for name, paths in places.items()}
         try:
             run = Run(
                 flow,

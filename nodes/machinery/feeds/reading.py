@@ -94,8 +94,8 @@ def _xml_feed(body: bytes, address: str) -> XmlFeed:
 def _walked(body: bytes, address: str) -> list[Item]:
     feed = _xml_feed(body, address)
     if body.count(b"</entry>" if feed.dialect == "atom" else b"</item>") > len(feed.entries):
-        body = re.sub(OPEN_CDATA, rb"\g<0>]]>", body)
-        feed = _xml_feed(body, address)
+        body, closed = re.subn(OPEN_CDATA, rb"\g<0>]]>", body)
+        feed = _xml_feed(body, address) if closed else feed
     namespaces = tuple((prefix, uri) for prefix, uri in feed.root.nsmap.items() if prefix)
     return _remembering(map(feed.item, feed.entries), Source(feed.dialect, body, address, namespaces))
 

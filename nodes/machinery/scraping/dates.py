@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 
 from pipeloom.nodes.machinery.values.dates import MONTH_ABROAD, AmbiguousDate, parse_date, without_end
 
@@ -15,13 +16,12 @@ CLOCK = rf"(?:(?:T|,? (?:at |[|-] )?){TIME}(?:{ZONE})?)?"
 SHORT_DASHED = r"(?<![\d-])\d\d?-\d\d?-\d\d(?![\d-])"
 """Its year may come first, too."""
 YEARLESS = rf"\d\d?(?:st|nd|rd|th|\.)? {MONTH_ABROAD}\.?|{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?"
-ABSOLUTE = re.compile(
+ABSOLUTE = (
     rf"(?<![\d.])(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
     rf"|{SHORT_DASHED}|\d\d?\. \d\d?\. \d{{4}}"
     rf"|\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?{MONTH_ABROAD}[.,]?[ -](?:de )?\d{{4}}"
     rf"|\b{MONTH_ABROAD}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
-    rf"|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}",
-    re.IGNORECASE,
+    rf"|\d{{4}} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d){CLOCK}"
 )
 RELATIVE = re.compile(
     r"\b(?:\d+|an?) ?(?:sec|min|hour|hr|day|week|month|year|[mhdw])\w* ago\b|^(?:yesterday|today|just now)$"
@@ -35,17 +35,17 @@ VERSION = re.compile(r"\d\.\d+\.\d|\bv\d", re.IGNORECASE)
 
 def is_date(text: str) -> bool:
     """Whether a short line holds what looks like a date."""
-    return len(text) <= LONGEST_LINE and bool(ABSOLUTE.search(text) or RELATIVE.search(text))
+    return len(text) <= LONGEST_LINE and bool(_absolute().search(text) or RELATIVE.search(text))
 
 
 def is_just_date(text: str) -> bool:
     """Whether a line is a date and no headline, as "2.1.0 - 2026-03-04" is in a changelog."""
-    return len(text) < 30 and is_date(text) and not VERSION.search(ABSOLUTE.sub("", text))
+    return len(text) < 30 and is_date(text) and not VERSION.search(_absolute().sub("", text))
 
 
 def only_mentions_date(text: str) -> bool:
     """Whether it is a sentence such as "The works start on 3 June 2027 and will last a month.", and no byline."""
-    date = ABSOLUTE.search(text) or RELATIVE.search(text)
+    date = _absolute().search(text) or RELATIVE.search(text)
     words_before = len(text[: date.start()].split()) if date else 0
     return words_before > 3 and bool(SENTENCE.fullmatch(text)) and not POSTED.search(text)
 
@@ -59,7 +59,7 @@ def may_be_date(text: str, is_marked: bool) -> bool:
 
 def is_relative(text: str) -> bool:
     """Whether it names another moment each time that it is read."""
-    return bool(RELATIVE.search(text)) and not ABSOLUTE.search(text)
+    return bool(RELATIVE.search(text)) and not _absolute().search(text)
 
 
 def date_in(text: str, day_first: bool | None) -> datetime | None:
@@ -68,7 +68,7 @@ def date_in(text: str, day_first: bool | None) -> datetime | None:
     text = without_end(text)
     if moment := parse_date(text, day_first=day_first):
         return moment
-    part = ABSOLUTE.search(text) or RELATIVE.search(text)
+    part = _absolute().search(text) or RELATIVE.search(text)
     return parse_date(part[0], day_first=day_first) if part else None
 
 
@@ -82,3 +82,9 @@ def orders_shown(texts: Iterable[str]) -> set[bool]:
                 if date_in(text, None):
                     orders.add(first > second)
     return orders
+
+
+@cache
+def _absolute() -> re.Pattern[str]:
+    """Compiled on first use, since a listing with no dates never needs it."""
+    return re.compile(ABSOLUTE, re.IGNORECASE)
